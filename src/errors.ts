@@ -1,0 +1,33 @@
+import { closest, distance } from "fastest-levenshtein";
+
+/** A failure that the user can act on. Its message names the cause and the fix; the command exits 1. */
+export class CotlabError extends Error {
+  override name = "CotlabError";
+}
+
+/** A wrong call, such as an unknown name or a bad flag; the command exits 2. */
+export class UsageError extends CotlabError {
+  override name = "UsageError";
+}
+
+/** One call or one grading failed for good. The attempt's outcome is `error`, and the run goes on. */
+export class CallError extends CotlabError {
+  override name = "CallError";
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a Node or SQLite error, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
+}
+
+/** An error for a name that is not among `known`, with the nearest one when it is plausibly a typo. */
+export function unknownName(what: string, name: string, known: readonly string[]): UsageError {
+  const nearest = known.length > 0 ? closest(name.toLowerCase(), known) : undefined;
+  const near = nearest !== undefined && distance(name.toLowerCase(), nearest) <= Math.max(2, nearest.length / 2);
+  const hint = near ? ` Did you mean "${nearest}"?` : "";
+  return new UsageError(`Unknown ${what} "${name}".${hint}\nChoose from: ${known.join(", ") || "(none)"}.`);
+}

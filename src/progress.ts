@@ -1,0 +1,15 @@
+/** How long work tells the user what is going on. The command prints it on stderr; the library is silent by default. */
+export interface Progress {
+  /** A line that stays: a step or a warning. */
+  note(message: string): void;
+  /** Starts a bar, whose `total` is in `unit`. */
+  bar(label: string, total: number, unit: "bytes" | "attempts" | "items"): ProgressBar;
+}
+
+export interface ProgressBar {
+  /** `done` is the amount so far; the rate is measured from the first update on. */
+  update(done: number, detail?: string): void;
+  stop(): void;
+}
+
+export const SILENT: Progress = { note() {}, bar: () => ({ update() {}, stop() {} }) };

@@ -1,0 +1,118 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { join, sep } from "node:path";
+import { Template } from "@huggingface/jinja";
+import { CotlabError, messageOf, UsageError, unknownName } from "../errors.ts";
+import { fingerprint } from "../hash.ts";
+import type { Json } from "../json.ts";
+import { packageFile } from "../paths.ts";
+import { readTextFile } from "../text-file.ts";
+import { joinText, type LabelledText } from "./text.ts";
+
+const EXTENSION = ".jinja";
+
+/** Stands in for a labelled value while Jinja runs. Noncharacters, which Unicode reserves for this kind of use. */
+const SLOT = /\ufdd0(\d+)\ufdd1/;
+
+export type PromptValues = Readonly<Record<string, Json | LabelledText>>;
+
+export interface Prompts {
+  /**
+   * Renders `prompts/<name>.jinja`, without its last newline. A top-level value may be labelled text, whose spans
+   * carry over; a template can only place such a value, not filter it. Values are never read as template code.
+   */
+  render(name: string, values?: PromptValues): LabelledText;
+}
+
+/** The templates that one task and method may use, and what identifies them. */
+export interface PromptSet extends Prompts {
+  readonly fingerprint: string;
+  /** True when the user's folder changes one of them. */
+  readonly overridden: boolean;
+}
+
+export interface PromptLibrary {
+  /** `names` are templates, or folders when they end in `/`. Any other template is refused, so none escapes the fingerprint. */
+  select(names: readonly string[]): PromptSet;
+}
+
+function readFolder(folder: string): Map<string, string> {
+  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(EXTENSION));
+  return new Map(
+    files
+      .map((file): [string, string] => [
+        file.slice(0, -EXTENSION.length).replaceAll(sep, "/"),
+        readTextFile(join(folder, file)).replace(/\n$/, ""),
+      ])
+      .sort(([a], [b]) => (a < b ? -1 : 1)),
+  );
+}
+
+function readOverrides(folder: string, shipped: ReadonlyMap<string, string>): Map<string, string> {
+  if (!existsSync(folder) || !statSync(folder).isDirectory()) {
+    throw new UsageError(
+      `There is no folder ${folder}. Give --prompts a folder laid out like ${packageFile("prompts")}.`,
+    );
+  }
+  const overrides = readFolder(folder);
+  if (overrides.size === 0) {
+    throw new UsageError(`${folder} has no ${EXTENSION} file. Copy the ones to change from ${packageFile("prompts")}.`);
+  }
+  for (const name of overrides.keys()) {
+    if (!shipped.has(name)) throw unknownName(`prompt template in ${folder}:`, name, [...shipped.keys()]);
+  }
+  return overrides;
+}
+
+function isLabelled(value: Json | LabelledText): value is LabelledText {
+  return typeof value === "object" && value !== null && "content" in value && "spans" in value;
+}
+
+function fill(template: Template, values: PromptValues): LabelledText {
+  const slots: (string | LabelledText)[] = [];
+  const context: Record<string, unknown> = {};
+  for (const [key, value] of Object.entries(values)) {
+    const slotted = isLabelled(value) ? value.content !== "" : typeof value === "string" && SLOT.test(value);
+    if (isLabelled(value) || typeof value === "string") {
+      context[key] = slotted ? `\ufdd0${slots.push(value) - 1}\ufdd1` : isLabelled(value) ? "" : value;
+    } else context[key] = value;
+  }
+  const pieces = template.render(context).split(SLOT);
+  return joinText(pieces.map((piece, index) => (index % 2 === 0 ? piece : (slots[Number(piece)] ?? piece))));
+}
+
+/** The shipped templates, with those in `overrideFolder` in their place. */
+export function openPrompts(overrideFolder?: string): PromptLibrary {
+  const shipped = readFolder(packageFile("prompts"));
+  const sources = new Map([
+    ...shipped,
+    ...(overrideFolder === undefined ? [] : readOverrides(overrideFolder, shipped)),
+  ]);
+  const compiled = new Map<string, Template>();
+
+  return {
+    select(names) {
+      const chosen = new Map(
+        [...sources].filter(([name]) => names.some((one) => (one.endsWith("/") ? name.startsWith(one) : name === one))),
+      );
+      return {
+        fingerprint: fingerprint([...chosen]),
+        overridden: [...chosen].some(([name, source]) => shipped.get(name) !== source),
+        render(name, values = {}) {
+          const source = chosen.get(name);
+          if (source === undefined) {
+            throw new CotlabError(
+              `The prompt template "${name}" is not among the task's or the method's \`templates\`.`,
+            );
+          }
+          try {
+            const template = compiled.get(name) ?? new Template(source);
+            compiled.set(name, template);
+            return fill(template, values);
+          } catch (error) {
+            throw new CotlabError(`The prompt template ${name}${EXTENSION} does not render: ${messageOf(error)}`);
+          }
+        },
+      };
+    },
+  };
+}
