@@ -1,0 +1,24 @@
+import { isWorkedTask, type WorkedTask } from "../../tasks/types.ts";
+import type { Method } from "../types.ts";
+import { sample, winner } from "./sampling.ts";
+import { EXAMPLE_SEED, pose, REASONING_ROOM, WORKED_TASKS } from "./worked.ts";
+
+/** Self-consistency: sampled chains of thought vote with their parsed answers. One without an answer has no vote. */
+export const cotSelfConsistency: Method<WorkedTask> = {
+  name: "cot-sc",
+  suited: WORKED_TASKS,
+  suits: isWorkedTask,
+  settings: () => ({
+    ...EXAMPLE_SEED,
+    samples: { default: 10, min: 1, max: 1000 },
+    temperature: { default: 0.7, min: 0, max: 2, fractional: true },
+  }),
+  async run(context) {
+    const { task, problem, ask, setting } = context;
+    const request = { messages: await pose(context, "cot"), temperature: setting("temperature"), room: REASONING_ROOM };
+    const replies = await sample(ask, request, setting("samples"));
+    const answers = replies.map((reply) => task.read(reply, problem)?.text);
+    const chosen = winner(answers);
+    return replies[answers.indexOf(chosen)] ?? replies[0];
+  },
+};

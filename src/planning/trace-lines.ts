@@ -1,0 +1,81 @@
+import type { Span } from "../prompts/text.ts";
+
+/** Where a jump goes. `unknown` is a return to a place that the line does not name in a way that we can follow. */
+export type JumpTarget =
+  | { readonly to: "start" | "unknown" }
+  | { readonly to: "label"; readonly label: string }
+  | { readonly to: "step"; readonly number: number };
+
+/** One line of a search, as `writeTrace` words it or a model imitates it. `start` and `end` bound its span. */
+export type TraceLine = { readonly start: number; readonly end: number } & (
+  | { readonly kind: "step"; readonly number: number; readonly text: string }
+  | { readonly kind: "state"; readonly label: string | null; readonly text: string }
+  /** `text` is the restated state, and empty if there is none. */
+  | { readonly kind: "jump"; readonly target: JumpTarget; readonly text: string }
+  | { readonly kind: "other"; readonly text: string }
+);
+
+/** A label has two characters a step and a state a few an object. Past this a line is a loop, and is not searched. */
+const MAX_LINE_CHARS = 4000;
+
+const STEP = /^(?:step ?)?(\d{1,6})(?:[.):]|\*\*)[\s*:]+(?=\S)/i;
+const STATE = /^(?:current |new |resulting )?state(?: ?\(?(\d[\d.]*)\)?)?\**:\**/i;
+const JUMP = /^((?:(?:let's |let us )?(?:go(?:ing)? |jump(?:ing)? )?back|backtrack(?:ing)?|return(?:ing)?) to )(.*)/is;
+const BARE_JUMP = /\bbacktrack(?:ing)?[.…!]*$/i;
+
+const trimLabel = (label: string): string => label.split(".").filter(Boolean).join(".");
+
+function jumpTarget(place: string): JumpTarget {
+  const label = /^(?:the )?(?:state |node )?\(?(\d[\d.]*)/i.exec(place)?.[1];
+  if (label !== undefined) return { to: "label", label: trimLabel(label) };
+  if (/^(?:the )?(?:start|initial|beginning|root)/i.test(place)) return { to: "start" };
+  const number = /^(?:the (?:position|state) )?(?:after )?step (\d{1,6})/i.exec(place)?.[1];
+  return number === undefined ? { to: "unknown" } : { to: "step", number: Number(number) };
+}
+
+function readLine(text: string, start: number): TraceLine {
+  const end = start + text.length;
+  if (text.length > MAX_LINE_CHARS) return { kind: "other", text, start, end };
+  const step = STEP.exec(text);
+  if (step) return { kind: "step", number: Number(step[1]), text: text.slice(step[0].length), start, end };
+  const state = STATE.exec(text);
+  if (state) {
+    const label = state[1] === undefined ? null : trimLabel(state[1]);
+    return { kind: "state", label, text: text.slice(state[0].length).trim(), start, end };
+  }
+  const [, lead, place] = JUMP.exec(text) ?? [];
+  if (lead !== undefined && place !== undefined) {
+    const colon = place.indexOf(":");
+    const restated = colon < 0 ? "" : place.slice(colon + 1).trim();
+    return { kind: "jump", target: jumpTarget(place), text: restated, start: start + lead.length, end };
+  }
+  if (BARE_JUMP.test(text)) return { kind: "jump", target: { to: "unknown" }, text: "", start, end };
+  return { kind: "other", text, start, end };
+}
+
+/** The lines that are not blank, without their indentation, bullets and Markdown marks. */
+export function readTraceLines(reply: string): TraceLine[] {
+  const lines: TraceLine[] = [];
+  let offset = 0;
+  for (const line of reply.split("\n")) {
+    const indent = line.search(/[^\s*#>•-]/);
+    if (indent >= 0) lines.push(readLine(line.slice(indent).trimEnd(), offset + indent));
+    offset += line.length + 1;
+  }
+  return lines;
+}
+
+/** A reply's `steps` and `states`, and its `answer` if it has one. On `writeTrace`'s text these are the spans it gave. */
+export function labelTrace(
+  reply: string,
+  answer: { readonly start: number; readonly end: number } | null,
+  lines: readonly TraceLine[] = readTraceLines(reply),
+): Span[] {
+  const spans: Span[] =
+    answer && answer.end > answer.start ? [{ label: "answer", start: answer.start, end: answer.end }] : [];
+  for (const { kind, text, start, end } of lines) {
+    if (kind === "other" || text === "" || (answer && start < answer.end && end > answer.start)) continue;
+    spans.push({ label: kind === "step" ? "steps" : "states", start, end });
+  }
+  return spans.sort((a, b) => a.start - b.start);
+}
