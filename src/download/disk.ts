@@ -1,0 +1,74 @@
+import { randomUUID } from "node:crypto";
+import { mkdirSync, readFileSync, renameSync, rmSync, statfsSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import type { z } from "zod";
+import { CotlabError, codeOf, messageOf } from "../errors.ts";
+
+const FULL = new Set(["ENOSPC", "EDQUOT", "EFBIG"]);
+const ELSEWHERE = "or set COTLAB_HOME to a larger disk, then run the command again.";
+
+/** In decimal units, as the hub shows them. */
+export function formatBytes(bytes: number): string {
+  if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;
+  if (bytes >= 1e6) return `${(bytes / 1e6).toFixed(bytes >= 1e8 ? 0 : 1)} MB`;
+  return bytes >= 1e3 ? `${Math.round(bytes / 1e3)} kB` : `${bytes} bytes`;
+}
+
+/** The size of a regular file, and undefined for anything else. */
+export function fileSize(path: string): number | undefined {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() ? stats.size : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function diskError(error: unknown, path: string): CotlabError {
+  if (error instanceof CotlabError) return error;
+  if (FULL.has(codeOf(error) ?? ""))
+    return new CotlabError(`The disk is full at ${path}.\nFree some space ${ELSEWHERE}`);
+  return new CotlabError(
+    `Cannot write ${path}: ${messageOf(error)}\nSet COTLAB_HOME to a folder that you can write to.`,
+  );
+}
+
+/** Fails before a long write that cannot finish. */
+export function requireSpace(folder: string, bytes: number, what: string): void {
+  let free: number;
+  try {
+    mkdirSync(folder, { recursive: true });
+    const { bavail, bsize, blocks } = statfsSync(folder);
+    // Some network and FUSE file systems report no blocks at all.
+    free = blocks > 0 ? bavail * bsize : Number.POSITIVE_INFINITY;
+  } catch (error) {
+    throw diskError(error, folder);
+  }
+  if (bytes > free) {
+    throw new CotlabError(
+      `${what} needs ${formatBytes(bytes)} and ${folder} has ${formatBytes(free)} free.\nFree some space ${ELSEWHERE}`,
+    );
+  }
+}
+
+/** Readers see the whole file or none. */
+export function writeWhole(path: string, data: string | Uint8Array): void {
+  const part = `${path}.${randomUUID()}.part`;
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(part, data, { flush: true });
+    renameSync(part, path);
+  } catch (error) {
+    if (fileSize(part) !== undefined) rmSync(part);
+    throw diskError(error, path);
+  }
+}
+
+/** A small JSON note that we wrote earlier. A missing or damaged one is undefined, and is worked out again. */
+export function readNote<T>(path: string, schema: z.ZodType<T>): T | undefined {
+  try {
+    return schema.parse(JSON.parse(readFileSync(path, "utf8")));
+  } catch {
+    return undefined;
+  }
+}

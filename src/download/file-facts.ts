@@ -1,0 +1,73 @@
+import { createHash, type Hash } from "node:crypto";
+import { createReadStream, realpathSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { z } from "zod";
+import { CotlabError, messageOf } from "../errors.ts";
+import { fingerprint } from "../hash.ts";
+import { cotlabHome } from "../paths.ts";
+import { type Progress, SILENT } from "../progress.ts";
+import { readNote, writeWhole } from "./disk.ts";
+
+/** Smaller files hash in a blink, and a bar would only flicker. */
+export const BAR_FROM_BYTES = 2 ** 20;
+const READ_BYTES = 4 * 2 ** 20;
+
+function noteFor(kind: string, path: string): string {
+  // The change time catches a file that was replaced by one with the same size and a restored modification time.
+  const { size, mtimeMs, ctimeMs } = statSync(path);
+  return join(cotlabHome(), "facts", `${fingerprint([kind, realpathSync(path), size, mtimeMs, ctimeMs])}.json`);
+}
+
+function save(note: string, value: unknown): void {
+  try {
+    writeWhole(note, JSON.stringify(value));
+  } catch {
+    // A read-only or full COTLAB_HOME only means that the fact is worked out again next time.
+  }
+}
+
+/** A fact about a large file, worked out once for as long as the file stays untouched. */
+export async function factAbout<T>(
+  path: string,
+  kind: string,
+  schema: z.ZodType<T>,
+  compute: () => Promise<T>,
+): Promise<T> {
+  const note = noteFor(kind, path);
+  const known = readNote(note, schema);
+  if (known !== undefined) return known;
+  const value = await compute();
+  save(note, value);
+  return value;
+}
+
+/** Feeds the whole file to `hashes`. */
+export async function hashFile(path: string, hashes: readonly Hash[], progress: Progress): Promise<void> {
+  const { size } = statSync(path);
+  const bar = (size >= 100 * BAR_FROM_BYTES ? progress : SILENT).bar(`Hashing ${basename(path)}`, size, "bytes");
+  try {
+    let done = 0;
+    for await (const chunk of createReadStream(path, { highWaterMark: READ_BYTES })) {
+      for (const hash of hashes) hash.update(chunk);
+      done += chunk.length;
+      bar.update(done);
+    }
+  } catch (error) {
+    throw new CotlabError(`Cannot read ${path}: ${messageOf(error)}`);
+  } finally {
+    bar.stop();
+  }
+}
+
+export function sha256Of(path: string, progress: Progress): Promise<string> {
+  return factAbout(path, "sha256", z.string().length(64), async () => {
+    const hash = createHash("sha256");
+    await hashFile(path, [hash], progress);
+    return hash.digest("hex");
+  });
+}
+
+/** For a file that was hashed as it was written. */
+export function rememberSha256(path: string, sha256: string): void {
+  save(noteFor("sha256", path), sha256);
+}
