@@ -4,6 +4,14 @@ import { type Message, SPAN_LABELS, type Span } from "../prompts/text.ts";
 export const TOKEN_LABELS = ["first_token", "template", ...SPAN_LABELS] as const;
 export type TokenLabel = (typeof TOKEN_LABELS)[number];
 
+export function labelIndex(label: TokenLabel): number {
+  return TOKEN_LABELS.indexOf(label);
+}
+
+/** Whose reply is measured: the model's own, or one that a solver wrote for the same prompt. */
+export const TRACES = ["own", "reference"] as const;
+export type Trace = (typeof TRACES)[number];
+
 export interface AttentionRequest {
   readonly messages: readonly Message[];
   readonly thinking: boolean;
