@@ -1,0 +1,22 @@
+/** A table for people, as plain text that each format escapes in its own way. */
+export interface Table {
+  readonly title: string;
+  readonly columns: readonly Column[];
+  readonly rows: readonly (readonly TableCell[])[];
+  /** Sentences that belong under the table. */
+  readonly notes: readonly string[];
+}
+
+export interface Column {
+  readonly header: string;
+  /** A `key` names its row, and is repeated when a table has to be split. A `number` is set to the right. */
+  readonly kind: "key" | "text" | "number";
+}
+
+export interface TableCell {
+  readonly text: string;
+  /** The id of the condition whose items this cell sums up. */
+  readonly condition?: number;
+  /** With `condition`, where the cell is a difference: the id of the other side. */
+  readonly baseline?: number;
+}
