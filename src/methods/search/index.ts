@@ -1,0 +1,3 @@
+import type { Method } from "../types.ts";
+
+export const SEARCH_METHODS: readonly Method[] = [];

@@ -1,0 +1,3 @@
+import type { Task } from "../types.ts";
+
+export const INDUCTION_TASKS: readonly Task[] = [];

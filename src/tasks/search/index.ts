@@ -1,0 +1,3 @@
+import type { Task } from "../types.ts";
+
+export const SEARCH_TASKS: readonly Task[] = [];
