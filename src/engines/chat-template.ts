@@ -1,0 +1,142 @@
+import { Template } from "@huggingface/jinja";
+import { CallError, CotlabError, messageOf } from "../errors.ts";
+import { joinText, type Message, type Span } from "../prompts/text.ts";
+
+/** What a template's clock always shows: the date that Llama 3.1's and 3.2's templates fall back on. */
+const FROZEN_DATE: Readonly<Record<string, string>> = {
+  Y: "2024",
+  y: "24",
+  m: "07",
+  d: "26",
+  b: "Jul",
+  B: "July",
+  a: "Fri",
+  A: "Friday",
+  H: "00",
+  M: "00",
+  S: "00",
+  "%": "%",
+};
+
+/** Marks where a message ends while the template runs. A noncharacter, which Unicode reserves for this kind of use. */
+const END_MARK = /\ufdd2(\d+)\ufdd3/;
+
+export interface Range {
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface RenderedPrompt {
+  /** The conversation as the model reads it, up to where its reply starts. */
+  readonly text: string;
+  /** Where the messages' own text is, in rising order. The template wrote the rest. */
+  readonly contents: readonly Range[];
+  /** The messages' spans, in `text`. */
+  readonly spans: readonly Span[];
+  /** Text of the messages that the template rewrote or left out, so that it is not in `contents`. */
+  readonly unplaced: readonly string[];
+}
+
+export type ChatTemplate = (messages: readonly Message[], thinking: boolean) => RenderedPrompt;
+
+function foldSystem(messages: readonly Message[]): readonly Message[] {
+  const [system, user, ...rest] = messages;
+  if (system?.role !== "system" || user?.role !== "user") return messages;
+  const parts = [system, user].map(({ content, spans = [] }) => ({ content, spans }));
+  return [{ role: "user", ...joinText(parts, "\n\n") }, ...rest];
+}
+
+/** For each message, where its last visible character ends in `text`; -1 if that is unknown. */
+function findEnds(messages: readonly Message[], text: string, render: (contents: string[]) => string): number[] {
+  const marked = messages.map(({ content }, index) => {
+    const end = content.trimEnd().length;
+    return end === 0 ? content : `${content.slice(0, end)}\ufdd2${index}\ufdd3${content.slice(end)}`;
+  });
+  const ends = messages.map(() => -1);
+  let unmarked = "";
+  for (const [index, piece] of render(marked).split(END_MARK).entries()) {
+    if (index % 2 === 0) unmarked += piece;
+    else ends[Number(piece)] = unmarked.length;
+  }
+  if (unmarked === text) return ends;
+
+  // The marks changed what the template did. A search can be misled only by a message that the template also writes.
+  let cursor = 0;
+  return messages.map(({ content }) => {
+    const at = text.indexOf(content.trim(), cursor);
+    if (at >= 0) cursor = at + content.trim().length;
+    return at < 0 ? -1 : cursor;
+  });
+}
+
+function locate(messages: readonly Message[], text: string, ends: readonly number[]): RenderedPrompt {
+  const contents: Range[] = [];
+  const spans: Span[] = [];
+  const unplaced: string[] = [];
+  messages.forEach(({ content, spans: own = [] }, index) => {
+    const visible = content.trimEnd().length;
+    let end = ends[index] ?? -1;
+    if (visible === 0) return;
+    // Templates trim a message, or drop the thinking at its start, so it is matched outwards from its end.
+    const shift = end - visible;
+    let start = end;
+    while (start > Math.max(shift, 0) && text[start - 1] === content[start - 1 - shift]) start--;
+    const missing = end < 0 ? content : content.slice(0, start - shift);
+    if (missing.trim() !== "") unplaced.push(missing);
+    if (end < 0) return;
+    if (text.startsWith(content.slice(visible), end)) end += content.length - visible;
+    contents.push({ start, end });
+    for (const span of own) {
+      const moved = { ...span, start: Math.max(start, span.start + shift), end: Math.min(end, span.end + shift) };
+      if (moved.start < moved.end) spans.push(moved);
+    }
+  });
+  const byStart = (a: Range, b: Range) => a.start - b.start;
+  return { text, contents: contents.sort(byStart), spans: spans.sort(byStart), unplaced };
+}
+
+/**
+ * A model's own Jinja chat template, with a frozen clock. A system message that the template refuses or ignores is
+ * folded into the first user turn. Messages that it refuses otherwise are a `CallError`.
+ */
+export function openChatTemplate(source: string, tokens: { bosText: string; eosText: string }): ChatTemplate {
+  let template: Template;
+  try {
+    // The library's own `strftime_now` reads the real clock and cannot be replaced, so the template calls another name.
+    template = new Template(source.replace(/\bstrftime_now\b/g, "frozen_strftime"));
+  } catch (error) {
+    throw new CotlabError(
+      `The model's chat template cannot be read: ${messageOf(error)}\nUse another copy of the model.`,
+    );
+  }
+
+  const renderAsGiven: ChatTemplate = (messages, thinking) => {
+    const render = (contents: readonly string[]) =>
+      template.render({
+        messages: messages.map(({ role }, index) => ({ role, content: contents[index] })),
+        add_generation_prompt: true,
+        bos_token: tokens.bosText,
+        eos_token: tokens.eosText,
+        enable_thinking: thinking,
+        thinking,
+        frozen_strftime: (format: string) => format.replace(/%-?(.)/g, (whole, code) => FROZEN_DATE[code] ?? whole),
+      });
+    try {
+      const text = render(messages.map(({ content }) => content));
+      return locate(messages, text, findEnds(messages, text, render));
+    } catch (error) {
+      throw new CallError(`The model's chat template refuses these messages: ${messageOf(error)}`);
+    }
+  };
+
+  return (messages, thinking) => {
+    if (messages[0]?.role !== "system") return renderAsGiven(messages, thinking);
+    try {
+      const rendered = renderAsGiven(messages, thinking);
+      if (rendered.text.includes(messages[0].content.trim())) return rendered;
+    } catch {
+      // If the system message was not the cause, the folded messages fail in the same way below.
+    }
+    return renderAsGiven(foldSystem(messages), thinking);
+  };
+}

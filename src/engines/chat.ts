@@ -1,0 +1,105 @@
+import { CallError } from "../errors.ts";
+import type { Message, Span } from "../prompts/text.ts";
+import { openChatTemplate, type Range, type RenderedPrompt } from "./chat-template.ts";
+import { type ThinkingStart, thinkingStart } from "./thinking.ts";
+import { encodeContinuation, type Tokenizer, tokenOffsets } from "./tokenizer.ts";
+
+export interface EncodedPrompt extends RenderedPrompt {
+  readonly ids: readonly number[];
+  /** For each of `ids`, where in `text` it starts. */
+  readonly offsets: readonly number[];
+  /** `spans`, in positions of `ids`. A token that two spans share belongs to the first. */
+  readonly tokenSpans: readonly Span[];
+  readonly thinking: ThinkingStart;
+}
+
+/** A tokenizer with its chat template: messages in, token ids out. */
+export interface Chat {
+  readonly tokenizer: Tokenizer;
+  /** BOS comes exactly once, and only the template can write a control token. Nothing is truncated. */
+  encodePrompt(messages: readonly Message[], thinking: boolean): EncodedPrompt;
+  /** Tokenises the start of a reply to `prompt`. After a control token, SentencePiece's space is the model's habit. */
+  encodeReply(prompt: EncodedPrompt, text: string): number[];
+}
+
+function controlPattern(tokenizer: Tokenizer): RegExp {
+  const names = tokenizer.controlTokens.filter((name) => name !== "").sort((a, b) => b.length - a.length);
+  return new RegExp(names.map((name) => name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")).join("|") || "(?!)", "g");
+}
+
+/** The stretches between two of the template's control tokens in which a message imitates one. */
+function imitations({ text, contents }: RenderedPrompt, control: RegExp): Range[] {
+  const ranges: Range[] = [];
+  let start = 0;
+  let imitated = false;
+  let next = 0;
+  for (const { 0: name, index } of text.matchAll(control)) {
+    while ((contents[next]?.end ?? Number.POSITIVE_INFINITY) <= index) next++;
+    if ((contents[next]?.start ?? Number.POSITIVE_INFINITY) < index + name.length) imitated = true;
+    else {
+      if (imitated) ranges.push({ start, end: index });
+      [start, imitated] = [index + name.length, false];
+    }
+  }
+  return imitated ? [...ranges, { start, end: text.length }] : ranges;
+}
+
+function inTokens(spans: readonly Span[], offsets: readonly number[]): Span[] {
+  const tokenSpans: Span[] = [];
+  let end = 0;
+  for (const span of spans) {
+    let start = end;
+    const before = (token: number) => {
+      const [own = 0, next = Number.POSITIVE_INFINITY] = [offsets[token], offsets[token + 1]];
+      return own < span.start && next <= span.start;
+    };
+    while (before(start)) start++;
+    end = start;
+    while ((offsets[end] ?? Number.POSITIVE_INFINITY) < span.end) end++;
+    if (start < end) tokenSpans.push({ label: span.label, start, end });
+  }
+  return tokenSpans;
+}
+
+export function openChat(templateSource: string, tokenizer: Tokenizer): Chat {
+  const render = openChatTemplate(templateSource, tokenizer);
+  const control = controlPattern(tokenizer);
+
+  function encode(prompt: RenderedPrompt): number[] {
+    const parts: number[][] = [];
+    let done = 0;
+    for (const { start, end } of imitations(prompt, control)) {
+      parts.push(tokenizer.encode(prompt.text.slice(done, start), true));
+      parts.push(tokenizer.encode(prompt.text.slice(start, end), false));
+      done = end;
+    }
+    return parts.flat().concat(tokenizer.encode(prompt.text.slice(done), true));
+  }
+
+  return {
+    tokenizer,
+    encodePrompt(messages, thinking) {
+      const prompt = render(messages, thinking);
+      const stray = prompt.unplaced.flatMap((text) => text.match(control) ?? [])[0];
+      if (stray !== undefined) {
+        throw new CallError(`A message contains ${stray}, which this model's chat template cannot keep as plain text.`);
+      }
+      const ids = encode(prompt);
+      const offsets = tokenOffsets(tokenizer, ids, prompt.text);
+      if (tokenizer.bos !== null && ids[0] !== tokenizer.bos) {
+        ids.unshift(tokenizer.bos);
+        offsets.unshift(0);
+      }
+      if (ids.length === 0) throw new CallError("The model's chat template makes an empty prompt of these messages.");
+      const tokenSpans = inTokens(prompt.spans, offsets);
+      return { ...prompt, ids, offsets, tokenSpans, thinking: thinkingStart(templateSource, prompt) };
+    },
+    encodeReply(prompt, text) {
+      const last = prompt.text.slice(prompt.offsets.at(-1));
+      const afterControl = tokenizer.controlTokens.includes(last);
+      return afterControl && !text.startsWith(" ")
+        ? tokenizer.encode(text, false)
+        : encodeContinuation(tokenizer, text);
+    },
+  };
+}

@@ -1,0 +1,208 @@
+import { basename } from "node:path";
+import koffi, { type LibraryHandle } from "koffi";
+
+/** A C pointer. Null is `null`. */
+export type Pointer = bigint;
+
+/** llama.cpp's graph builders recurse, and expect the stack of an ordinary thread. */
+const STACK_BYTES = 8 * 2 ** 20;
+
+type Field = readonly [type: string, initial: number | boolean | null];
+
+/** The parameter structs of the pinned llama.cpp, each field with the default that the start-up check expects. */
+const MODEL_PARAMS = {
+  devices: ["void *", null],
+  tensor_buft_overrides: ["void *", null],
+  n_gpu_layers: ["int32_t", -1],
+  split_mode: ["int", 1],
+  load_mode: ["int", -1],
+  lazy_mode: ["int", 1],
+  main_gpu: ["int32_t", 0],
+  tensor_split: ["void *", null],
+  progress_callback: ["void *", null],
+  progress_callback_user_data: ["void *", null],
+  kv_overrides: ["void *", null],
+  vocab_only: ["bool", false],
+  check_tensors: ["bool", false],
+  use_extra_bufts: ["bool", true],
+  no_host: ["bool", false],
+  no_alloc: ["bool", false],
+  load_mtp: ["bool", false],
+} as const satisfies Record<string, Field>;
+
+const CONTEXT_PARAMS = {
+  n_ctx: ["uint32_t", 512],
+  n_batch: ["uint32_t", 2048],
+  n_ubatch: ["uint32_t", 512],
+  n_seq_max: ["uint32_t", 1],
+  n_rs_seq: ["uint32_t", 0],
+  n_outputs_max: ["uint32_t", 0],
+  n_outputs_max_per_seq: ["uint32_t", 1],
+  n_threads: ["int32_t", 4],
+  n_threads_batch: ["int32_t", 4],
+  ctx_type: ["int", 0],
+  rope_scaling_type: ["int", -1],
+  pooling_type: ["int", -1],
+  attention_type: ["int", -1],
+  /** -1 lets llama.cpp choose, 0 is off and 1 is on. */
+  flash_attn_type: ["int", -1],
+  rope_freq_base: ["float", 0],
+  rope_freq_scale: ["float", 0],
+  yarn_ext_factor: ["float", -1],
+  yarn_attn_factor: ["float", -1],
+  yarn_beta_fast: ["float", -1],
+  yarn_beta_slow: ["float", -1],
+  yarn_orig_ctx: ["uint32_t", 0],
+  defrag_thold: ["float", -1],
+  cb_eval: ["void *", null],
+  cb_eval_user_data: ["void *", null],
+  type_k: ["int", 1],
+  type_v: ["int", 1],
+  moe_cache_size: ["size_t", 0],
+  abort_callback: ["void *", null],
+  abort_callback_data: ["void *", null],
+  embeddings: ["bool", false],
+  offload_kqv: ["bool", true],
+  no_perf: ["bool", true],
+  op_offload: ["bool", true],
+  swa_full: ["bool", true],
+  kv_unified: ["bool", false],
+  samplers: ["void *", null],
+  n_samplers: ["size_t", 0],
+  ctx_other: ["void *", null],
+} as const satisfies Record<string, Field>;
+
+type Params<Fields extends Record<string, Field>> = {
+  readonly [Name in keyof Fields]?: Fields[Name][1] extends null
+    ? Pointer | null
+    : Fields[Name][1] extends boolean
+      ? boolean
+      : number;
+};
+
+/** Consecutive tokens of one sequence. */
+export interface Piece {
+  readonly sequence: number;
+  /** The position of the first token. */
+  readonly start: number;
+  readonly tokens: readonly number[];
+  /** How many of the last tokens need logits. */
+  readonly outputs: number;
+}
+
+export interface Libllama {
+  /** For declaring more functions: `llama.h`'s, and `ggml.h`'s and `ggml-backend.h`'s. */
+  readonly llama: LibraryHandle;
+  readonly ggml: LibraryHandle;
+  /** Null when llama.cpp refuses; it logs the reason. */
+  loadModel(path: string, params: Params<typeof MODEL_PARAMS>): Promise<Pointer | null>;
+  /** Null when llama.cpp refuses, as it does when memory is short. */
+  createContext(model: Pointer, params: Params<typeof CONTEXT_PARAMS>): Pointer | null;
+  freeContext(context: Pointer): void;
+  /** Evaluates the pieces as one batch, off the main thread. One call at a time. Rejects unless llama.cpp succeeds. */
+  decode(context: Pointer, pieces: readonly Piece[]): Promise<void>;
+}
+
+/** A model whose weights are loaded. */
+export interface NativeModel {
+  readonly lib: Libllama;
+  readonly pointer: Pointer;
+  readonly threads: number;
+  /** The longest sequence allowed: `--context`, or the model's own. */
+  readonly window: number;
+}
+
+function loadedLibrary(name: RegExp): LibraryHandle {
+  // Node's types do not describe the report, which lists every library that the process has loaded.
+  const { sharedObjects } = process.report.getReport() as { sharedObjects: string[] };
+  const path = sharedObjects.find((file) => name.test(basename(file)));
+  if (path === undefined) throw new Error(`node-llama-cpp has loaded no library named like ${name.source}`);
+  return koffi.load(path);
+}
+
+/** Declares a parameter struct, and returns its defaults if they are the expected ones. */
+function checkedDefaults(llama: LibraryHandle, name: string, fields: Record<string, Field>): object {
+  const members = Object.fromEntries(Object.entries(fields).map(([field, [type]]) => [field, type]));
+  koffi.struct(`llama_${name}_params`, members);
+  // With room to spare, a struct that has grown cannot write past the end before it is noticed.
+  koffi.struct(`padded_${name}_params`, { params: `llama_${name}_params`, spare: koffi.array("uint8_t", 1024) });
+  const { params } = llama.func(`padded_${name}_params llama_${name}_default_params()`)();
+  for (const [field, [, initial]] of Object.entries(fields)) {
+    if (params[field] !== initial) {
+      throw new Error(`llama.cpp is not the expected version: ${name} parameter ${field} is ${params[field]}`);
+    }
+  }
+  return params;
+}
+
+function offThread<Result>(call: ReturnType<LibraryHandle["func"]>, ...args: unknown[]): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    call.async(...args, (error: unknown, result: Result) => (error ? reject(error) : resolve(result)));
+  });
+}
+
+/** A `llama_batch` in C memory, which grows as needed. */
+function batchWriter(): (pieces: readonly Piece[]) => object {
+  const allocate = (capacity: number) => {
+    const base: Pointer = koffi.alloc("uint8_t", capacity * 25);
+    const memory = koffi.view(base, capacity * 25);
+    const at = (column: number) => base + BigInt(column * capacity);
+    const ints = (column: number) => new Int32Array(memory, column * capacity, capacity);
+    // Bytes per token: 8 for the address of its sequence id; 4 each for that id, their count, token and position; 1 flag.
+    new BigUint64Array(memory, 0, capacity).forEach((_, index, addresses) => {
+      addresses[index] = at(8) + BigInt(4 * index);
+    });
+    ints(12).fill(1);
+    const struct = { seq_id: base, n_seq_id: at(12), token: at(16), pos: at(20), logits: at(24), embd: null };
+    const flags = new Int8Array(memory, 24 * capacity, capacity);
+    return { capacity, struct, sequences: ints(8), tokens: ints(16), positions: ints(20), flags };
+  };
+  let batch = allocate(1);
+  return (pieces) => {
+    const count = pieces.reduce((sum, piece) => sum + piece.tokens.length, 0);
+    if (count > batch.capacity) {
+      koffi.free(batch.struct.seq_id);
+      batch = allocate(2 * count);
+    }
+    let at = 0;
+    for (const { sequence, start, tokens, outputs } of pieces) {
+      batch.tokens.set(tokens, at);
+      for (let index = 0; index < tokens.length; index++, at++) {
+        batch.sequences[at] = sequence;
+        batch.positions[at] = start + index;
+        batch.flags[at] = index >= tokens.length - outputs ? 1 : 0;
+      }
+    }
+    return { ...batch.struct, n_tokens: count };
+  };
+}
+
+/**
+ * Binds the libllama that node-llama-cpp has loaded, so call it after `getLlama()`, once, in a child process. Throws
+ * when the library is not laid out as the pinned version is.
+ */
+export function openLibllama(): Libllama {
+  koffi.config({ sync_stack_size: STACK_BYTES, async_stack_size: STACK_BYTES });
+  const llama = loadedLibrary(/^(lib)?llama\./);
+  const ggml = loadedLibrary(/^(lib)?ggml-base\./);
+  const modelDefaults = checkedDefaults(llama, "model", MODEL_PARAMS);
+  const contextDefaults = checkedDefaults(llama, "context", CONTEXT_PARAMS);
+  const columns = ["token", "embd", "pos", "n_seq_id", "seq_id", "logits"].map((name) => [name, "void *"]);
+  koffi.struct("llama_batch", { n_tokens: "int32_t", ...Object.fromEntries(columns) });
+
+  const load = llama.func("void *llama_model_load_from_file(const char *, llama_model_params)");
+  const init = llama.func("void *llama_init_from_model(void *, llama_context_params)");
+  const decode = llama.func("int32_t llama_decode(void *, llama_batch)");
+  const writeBatch = batchWriter();
+  return {
+    llama,
+    ggml,
+    loadModel: (path, params) => offThread(load, path, { ...modelDefaults, ...params }),
+    createContext: (model, params) => init(model, { ...contextDefaults, ...params }),
+    freeContext: llama.func("void llama_free(void *)"),
+    async decode(context, pieces) {
+      const status = await offThread<number>(decode, context, writeBatch(pieces));
+      if (status !== 0) throw new Error(`llama_decode failed with status ${status}`);
+    },
+  };
+}
