@@ -1,4 +1,4 @@
-import type { Span } from "../prompts/text.ts";
+import type { Span, SpanLabel } from "../prompts/text.ts";
 import { type AttentionRequest, labelIndex, type TokenLabel } from "./types.ts";
 
 /** A text as the model reads it. */
@@ -19,22 +19,20 @@ export interface LabelledTokens {
   readonly queries: AttentionRequest["queries"];
 }
 
-/** What text is when nothing more is known of it. Any other span that a token touches wins over these. */
-const BACKGROUND: ReadonlySet<TokenLabel> = new Set(["instructions", "commentary"]);
-
-function labelText({ text, offsets, spans }: TokenisedText, uncovered: TokenLabel): TokenLabel[] {
+/** For each token, the span that has most of its characters, and the earlier in a tie. */
+function mainSpans({ text, offsets }: TokenisedText, spans: readonly Span[]): (SpanLabel | undefined)[] {
   let firstSpan = 0;
   return offsets.map((start, token) => {
     // A token that holds only some bytes of a character is as wide as that character.
     const end = Math.max(offsets[token + 1] ?? text.length, start + 1);
     while ((spans[firstSpan]?.end ?? Infinity) <= start) firstSpan++;
-    let best = { label: uncovered, weight: 0 };
+    let main: SpanLabel | undefined;
+    let most = 0;
     for (let at = firstSpan, span = spans[at]; span !== undefined && span.start < end; span = spans[++at]) {
       const overlap = Math.min(end, span.end) - Math.max(start, span.start);
-      const weight = BACKGROUND.has(span.label) ? Math.min(overlap, 0.5) : overlap;
-      if (weight > best.weight) best = { label: span.label, weight };
+      if (overlap > most) [main, most] = [span.label, overlap];
     }
-    return best.label;
+    return main;
   });
 }
 
@@ -43,15 +41,21 @@ function piecesOf({ text, offsets }: TokenisedText): string[] {
 }
 
 /**
- * Gives every token one label. A token that straddles spans takes the one that has most of its characters, and the
- * earlier in a tie. `prompt` is the rendered chat, whose spans cover all that the messages say: the rest is the template.
+ * Gives every token one label. A token that touches a span belongs to it, so that no span is left without its tokens.
+ * `contents` are the stretches of the rendered prompt that the messages wrote: the rest is the template's.
  */
 export function labelTokens(
-  prompt: TokenisedText,
+  prompt: TokenisedText & { readonly contents: readonly Omit<Span, "label">[] },
   reply: TokenisedText,
   queries: AttentionRequest["queries"],
 ): LabelledTokens {
-  const labels = Uint8Array.from([...labelText(prompt, "template"), ...labelText(reply, "commentary")], labelIndex);
+  const messageText = prompt.contents.map((range): Span => ({ ...range, label: "instructions" }));
+  const inMessage = mainSpans(prompt, messageText);
+  const names: TokenLabel[] = [
+    ...mainSpans(prompt, prompt.spans).map((label, token) => label ?? inMessage[token] ?? "template"),
+    ...mainSpans(reply, reply.spans).map((label) => label ?? "commentary"),
+  ];
+  const labels = Uint8Array.from(names, labelIndex);
   labels[0] = labelIndex("first_token");
   return { promptTokens: prompt.offsets.length, pieces: [...piecesOf(prompt), ...piecesOf(reply)], labels, queries };
 }
