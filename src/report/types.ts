@@ -281,8 +281,8 @@ export interface Attention extends ConditionRef {
   readonly trace: "own" | "reference";
   readonly n: number;
   /** Steps ÷ (steps + problem), and steps ÷ (steps + problem + restated states). Null on pattern tasks. */
-  readonly steps_of_problem: AttentionShare | null;
-  readonly steps_of_problem_and_states: AttentionShare | null;
+  readonly steps_vs_problem: AttentionShare | null;
+  readonly steps_vs_problem_states: AttentionShare | null;
   /** What the answer's tokens pay to the demonstrations, and the mean distance. Null on the other tasks. */
   readonly demonstrations: AttentionShare | null;
   readonly distance: number | null;
