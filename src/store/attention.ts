@@ -23,7 +23,13 @@ CREATE TABLE attention (
   labels        BLOB NOT NULL,    -- one byte for each token
   pieces        TEXT NOT NULL,    -- JSON: each token's text
   PRIMARY KEY (condition_id, item, trace)
-);
+) STRICT;
+
+-- A reply that the window stopped is the only kind that a later run replaces, and its attention goes with it.
+CREATE TRIGGER attention_follows_reply AFTER DELETE ON attempts WHEN old.full_window IS NOT NULL
+BEGIN
+  DELETE FROM attention WHERE condition_id = old.condition_id AND item = old.item AND trace = 'own';
+END;
 `;
 
 export interface AttentionKey {
