@@ -1,0 +1,143 @@
+import { CotlabError } from "../../errors.ts";
+import type { Json } from "../../json.ts";
+import type { DataSource, Item } from "../types.ts";
+import { type AnswerKind, canonical, writeValue } from "./reply/answer-kinds.ts";
+import { readAnswer } from "./reply/read-answer.ts";
+import type { Pair, PatternKey, PatternProblem, PatternTask } from "./types.ts";
+
+/** One question: some demonstrations, a new input and its right output. Values are text or any JSON. */
+export interface PatternItem extends Pair {
+  readonly demonstrations: readonly Pair[];
+  /** Give items that share a rule or demonstrations the same name, and intervals will allow for it. */
+  readonly cluster?: string;
+  /** The true rule, in words or as Python. `execute` needs it. */
+  readonly rule?: string;
+  /** What a judge holds a stated rule against; by default `rule`. */
+  readonly criteria?: string;
+  /** The pairs that an inferred program must reproduce; by default the demonstrations and the test pair. */
+  readonly pairs?: readonly Pair[];
+}
+
+interface Common {
+  readonly name: string;
+  /** Opens the prompt, in place of a general sentence about a hidden rule. */
+  readonly description?: string;
+  /** Lets `--shots` choose how many of each item's demonstrations are shown, from the first. */
+  readonly shots?: PatternTask["shots"];
+  /** How `infer` checks a rule. For listed items: by a judge if they have rules in words, else as Python if it can. */
+  readonly inference?: PatternTask["inference"];
+  /** The folder under `prompts/pattern/tasks/` that words the question. */
+  readonly wording?: string;
+}
+
+interface Listed extends Common {
+  readonly items: readonly PatternItem[];
+  /** How answers compare. By default it follows from the outputs. */
+  readonly answers?: AnswerKind;
+}
+
+interface Loaded extends Common {
+  readonly items: (data: DataSource) => readonly PatternItem[] | Promise<readonly PatternItem[]>;
+  readonly answers: AnswerKind;
+  /** The pinned files that `items` reads. */
+  readonly files?: readonly string[];
+  /** True when every item has a `rule`. */
+  readonly hasRules?: boolean;
+}
+
+export type PatternTaskDefinition = Listed | Loaded;
+
+const shown = (value: Json): string => (typeof value === "string" ? value : writeValue(value));
+const isNumbers = (value: Json): boolean =>
+  Array.isArray(value) && value.every((element) => typeof element === "number" || isNumbers(element));
+const isGrid = (value: Json): boolean =>
+  Array.isArray(value) && value.length > 0 && value.every((row) => Array.isArray(row) && !row.some(Array.isArray));
+
+function answerKindOf(items: readonly PatternItem[]): AnswerKind {
+  if (items.every(({ output }) => isNumbers(output))) {
+    return items.every(({ output }) => isGrid(output)) ? "grid" : "list";
+  }
+  if (items.every(({ output }) => typeof output !== "string")) return "json";
+  // Where a rule changes only case or spacing, comparing as words would pass a copy of the input.
+  const needsExactness = ({ input, output }: Pair): boolean => {
+    const words = canonical("words", shown(output));
+    return words === null || (shown(input) !== shown(output) && canonical("words", shown(input)) === words);
+  };
+  return items.some(needsExactness) ? "exact" : "words";
+}
+
+function traitsOf(
+  definition: PatternTaskDefinition,
+): Pick<PatternTask, "answers" | "hasRules" | "inference" | "files"> {
+  if (isLoaded(definition)) {
+    const { answers, files, inference, hasRules = false } = definition;
+    return { answers, files, inference, hasRules };
+  }
+  const { items, answers = answerKindOf(items) } = definition;
+  const hasRules = items.every(({ rule }) => rule !== undefined);
+  const inWords = hasRules && !items.every(({ rule = "" }) => /^(?:def \w+\(|(?:\w+ = )?lambda )/m.test(rule));
+  const programmable = hasRules || items.every(({ output }) => typeof output !== "string");
+  const inference = definition.inference ?? (inWords ? "judge" : programmable ? "python" : undefined);
+  return { answers, hasRules, inference };
+}
+
+function isLoaded(definition: PatternTaskDefinition): definition is Loaded {
+  return typeof definition.items === "function";
+}
+
+/**
+ * Makes a task that every pattern method, diagnostic and report works on.
+ *
+ * @example
+ * definePatternTask({
+ *   name: "plurals",
+ *   items: [{ demonstrations: [{ input: "cat", output: "cats" }], input: "dog", output: "dogs" }],
+ * });
+ */
+export function definePatternTask(definition: PatternTaskDefinition): PatternTask {
+  const { name, description, shots, wording = "general" } = definition;
+  const traits = traitsOf(definition);
+  const { answers, inference } = traits;
+
+  function toItem(item: PatternItem, id: number, count: number | undefined): Item<PatternProblem, PatternKey> {
+    const { input, output, cluster, rule, criteria } = item;
+    const refuse = (fault: string): CotlabError => new CotlabError(`Item ${id} of the task ${name} ${fault}.`);
+    if (input === undefined || output === undefined || !Array.isArray(item.demonstrations)) {
+      throw refuse("needs `demonstrations`, `input` and `output`");
+    }
+    const demonstrations: readonly Pair[] = item.demonstrations.slice(0, count);
+    if (demonstrations.length < (count ?? 1)) {
+      throw refuse(`has ${demonstrations.length} demonstrations and needs ${count ?? 1}. Add some`);
+    }
+    const expected = shown(output);
+    if (!isLoaded(definition) && canonical(answers, expected) === null) {
+      throw refuse(`has an output that is empty or cannot be compared as "${answers}". Change it, or \`answers\``);
+    }
+    const pairs = inference === "python" ? (item.pairs ?? [...item.demonstrations, { input, output }]) : undefined;
+    const written = demonstrations.map((pair) => ({ input: shown(pair.input), output: shown(pair.output) }));
+    return {
+      id,
+      cluster,
+      shots: written.length,
+      problem: { demonstrations: written, input: shown(input), description },
+      expected,
+      key: { rule, criteria, pairs },
+    };
+  }
+
+  return {
+    name,
+    family: "pattern",
+    wording,
+    templates: [`pattern/tasks/${wording}/`],
+    shots,
+    ...traits,
+    async load(data, count = shots?.default) {
+      const items = isLoaded(definition) ? await definition.items(data) : definition.items;
+      if (items.length === 0) throw new CotlabError(`The task ${name} has no items. Give it at least one.`);
+      return items.map((item, id) => toItem(item, id, shots && count));
+    },
+    read: (reply, problem) => readAnswer(reply, problem, answers),
+    check: (answer, item) => ({ correct: answer.text === canonical(answers, item.expected) }),
+  };
+}

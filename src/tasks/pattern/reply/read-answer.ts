@@ -1,0 +1,97 @@
+import type { Answer, ReplyText } from "../../types.ts";
+import type { PatternProblem } from "../types.ts";
+import { type AnswerKind, canonical } from "./answer-kinds.ts";
+import { fieldValues, isPlaceholder, memberOf } from "./fields.ts";
+import { endOfBrackets, findObjects, memberText, type ReplyObject } from "./objects.ts";
+import { answerLines, bareStatement, closingStatement, type Range, type Statement, unwrapped } from "./statements.ts";
+
+/** In order of preference within one object. */
+export const ANSWER_KEYS = ["final answer", "answer", "output"] as const;
+
+/** Words that mark a sentence of English, unless the task itself uses them. */
+const PROSE_WORDS = new Set(
+  "i we you it the this that there is are of not no cannot sorry please let what how i'm don't can't it's let's".split(
+    " ",
+  ),
+);
+
+const packed = (text: string): string => text.replace(/\s+/g, "");
+const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}']+/gu) ?? [];
+const count = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;
+const isUnclosed = (text: string): boolean => count(text, /[[({]/g) > count(text, /[\])}]/g);
+
+/** Whether unlabelled text is talk about the task. Any text could be a word sequence, so the demonstrations decide. */
+function isProse(text: string, { demonstrations, input }: PatternProblem): boolean {
+  const outputs = demonstrations.map(({ output }) => output).join(" ");
+  if (text.includes("\n") && !outputs.includes("\n") && endOfBrackets(text, 0) !== text.length) return true;
+  if (wordsOf(outputs).filter((word) => PROSE_WORDS.has(word)).length > 2) return false;
+  const known = new Set(wordsOf(`${outputs} ${input}`));
+  const words = wordsOf(text);
+  return words.length > 2 && words.some((word) => PROSE_WORDS.has(word) && !known.has(word));
+}
+
+/** An object such as `{"input": …, "output": …}` for another input is a demonstration that a rationale repeats. */
+function isDemonstration(text: string, object: ReplyObject, problem: PatternProblem): boolean {
+  const input = memberOf(object, ["input"]);
+  if (input === undefined || memberOf(object, ANSWER_KEYS)?.key !== "output") return false;
+  return packed(memberText(text, input)) !== packed(problem.input);
+}
+
+/** The stretches between the objects. */
+export function proseRanges(text: string, objects: readonly ReplyObject[]): Range[] {
+  return [...objects, undefined].map((object, index) => ({
+    start: objects[index - 1]?.end ?? 0,
+    end: object?.start ?? text.length,
+  }));
+}
+
+/** Whether the reply ends in an object that has begun to give another answer than `last`. */
+function isWithdrawn(text: string, last: Statement, objects: readonly ReplyObject[]): boolean {
+  const open = objects.at(-1);
+  const begun = open && !open.closed && open.start > last.start ? memberOf(open, ANSWER_KEYS) : undefined;
+  if (begun === undefined) return false;
+  const [whole, partial] = [packed(last.text), packed(memberText(text, begun)).replace(/["'],?$/, "")];
+  return !whole.startsWith(partial);
+}
+
+/** Where the reply gives its last whole answer, whether or not that is a value of the right kind. */
+export function locateAnswer(reply: ReplyText, problem: PatternProblem, kind: AnswerKind): Statement | null {
+  const { text, cutOff } = reply;
+  const objects = findObjects(text);
+  const prose = proseRanges(text, objects);
+  const isValue = ({ text: value }: Statement): boolean =>
+    !isPlaceholder(value) && !(kind === "symbols" && isUnclosed(value)) && canonical(kind, value) !== null;
+
+  const replies = objects.filter((object) => !isDemonstration(text, object, problem));
+  const field = fieldValues(reply, ANSWER_KEYS, replies).at(-1);
+  // In a reply that was cut off, a line with text after it may be one step of a rationale, and the last line may be
+  // half written.
+  const contentEnd = text.trimEnd().length;
+  const endsWhole = text.includes("\n", contentEnd) || (text.endsWith("]", contentEnd) && kind !== "symbols");
+  const line = prose
+    .flatMap((range) => answerLines(text, range))
+    .findLast(
+      (found) =>
+        found.from >= (field?.end ?? 0) && (!cutOff || (found.lineEnd >= contentEnd && endsWhole)) && isValue(found),
+    );
+  const labelled = line ?? field;
+  if (labelled) return isWithdrawn(text, labelled, objects) ? null : labelled;
+  if (cutOff) return null;
+
+  const textual = kind === "words" || kind === "symbols" || kind === "exact";
+  const closing = closingStatement(text, prose.at(-1) ?? { start: 0, end: 0 });
+  const bare = kind === "json" || (objects.length === 0 && !/^(?:```\w*\s*)?\{/.test(text.trimStart()));
+  const unlabelled = closing ?? (bare ? bareStatement(text) : null);
+  return unlabelled && isValue(unlabelled) && !(textual && isProse(unlabelled.text, problem)) ? unlabelled : null;
+}
+
+/** The answer of a reply to a pattern task. It is never shown the expected answer. */
+export function readAnswer(reply: ReplyText, problem: PatternProblem, kind: AnswerKind): Answer | null {
+  const found = locateAnswer(reply, problem, kind);
+  if (found === null) return null;
+  const inner = unwrapped(found.text, { start: 0, end: found.text.length });
+  const isQuoted = reply.text[found.start - 1] === '"';
+  const value = kind === "symbols" && !isQuoted ? found.text.replace(/(?<=[)\]])\.$/, "") : found.text;
+  const text = canonical(kind, value) ?? canonical(kind, found.text.slice(inner.start, inner.end));
+  return text === null ? null : { text, start: found.start, end: found.end };
+}
