@@ -35,6 +35,9 @@ export interface Download {
   readonly explain?: (status: number) => string | undefined;
 }
 
+/** The digest in the name keeps the start of one version from being joined to the end of another. */
+export const partPath = (target: string, digest: Digest): string => `${target}.${digest.hex.slice(0, 12)}.part`;
+
 function startHashes({ bytes, digest }: Download) {
   const sha256 = createHash("sha256");
   const git = digest.kind === "git" ? createHash("sha1").update(`blob ${bytes}\0`) : undefined;
@@ -180,8 +183,7 @@ export async function download(job: Download, progress: Progress): Promise<void>
   await withLock(job.target, progress, async () => {
     if (await isInPlace(job, progress)) return;
     if (fileSize(job.target) !== undefined) progress.note(`${job.target} has the wrong hash; downloading it again`);
-    // The digest in the name keeps the start of one version from being joined to the end of another.
-    const path = `${job.target}.${job.digest.hex.slice(0, 12)}.part`;
+    const path = partPath(job.target, job.digest);
     try {
       for (let again = false; ; again = true) {
         const { sha256, found } = await transfer(job, path, progress);

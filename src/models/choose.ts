@@ -1,0 +1,146 @@
+import { posix } from "node:path";
+import { CotlabError, UsageError, unknownName } from "../errors.ts";
+import { isGguf, parseGgufName, plainQuant, shardsOf } from "./gguf-name.ts";
+import { IMPORT_QUANTS, type ImportQuant, isWeights } from "./import/import.ts";
+
+/** Q8_0 first: it is close to the original, and its replies do not depend on the batch. */
+const GGUF_PREFERENCE = ["q8_0", "q6_k", "q5_k_m", "q4_k_m", "q4_0", "f16", "bf16", "f32"];
+/** GGUF files that are not language models. */
+const COMPANION = /mmproj|imatrix/i;
+const ONNX_GRAPH = /^(?:decoder_)?model(?:_merged)?(?:_(\w+))?\.onnx$/;
+
+/** The small files that say what the weights mean. */
+const DESCRIPTIONS = [
+  "config.json",
+  "generation_config.json",
+  "tokenizer.json",
+  "tokenizer_config.json",
+  "special_tokens_map.json",
+  "chat_template.jinja",
+];
+
+/** Paths are relative to the folder or repository, with forward slashes. */
+export type Choice = {
+  /** The quantisation as a spec names it. */
+  readonly key: string;
+  /** The same, but only when it is not the one that would be chosen anyway. */
+  readonly suffix?: string;
+  readonly files: readonly string[];
+} & (
+  | { readonly format: "gguf" }
+  | { readonly format: "safetensors"; readonly folder: string; readonly quant: ImportQuant }
+  /** `folder` holds the tokenizer. The graph itself names the files of its external data. */
+  | { readonly format: "onnx"; readonly folder: string; readonly graph: string }
+);
+
+interface Option {
+  readonly aliases: readonly string[];
+  /** What to write to get this one alone. */
+  readonly path: string;
+  /** Options of one family are the same model at different precisions. */
+  readonly family: string;
+  readonly choice: Choice;
+}
+
+const inFolder = (folder: string, names: readonly string[], all: ReadonlySet<string>): string[] =>
+  names.map((name) => posix.join(folder, name)).filter((path) => all.has(path));
+
+function ggufOptions(paths: readonly string[], named: boolean): Option[] {
+  const rank = ({ choice: { key } }: Option): number => GGUF_PREFERENCE.indexOf(key) + 1 || GGUF_PREFERENCE.length + 1;
+  const options = new Map<string, Option>();
+  for (const path of paths.filter((one) => isGguf(one) && (named || !COMPANION.test(posix.basename(one))))) {
+    const { stem, model, quant } = parseGgufName(path);
+    const files = shardsOf(path);
+    // Some repositories hold one file both whole and split.
+    const id = posix.join(posix.dirname(path), stem);
+    if (options.has(id) && files.length > 1) continue;
+    const choice = { format: "gguf", files, key: quant ?? "gguf" } as const;
+    options.set(id, { aliases: [], path: files[0] ?? path, family: model, choice });
+  }
+  return [...options.values()].sort((a, b) => rank(a) - rank(b));
+}
+
+function safetensorsOptions(all: ReadonlySet<string>, folder: string): Option[] {
+  const here = [...all].filter((path) => isWeights(path) && posix.dirname(path) === folder);
+  // Mistral's repositories hold the weights a second time, as consolidated.safetensors.
+  const usual = here.filter((path) => /^model(-\d+-of-\d+)?\.safetensors$/.test(posix.basename(path)));
+  if (here.length === 0 || !all.has(posix.join(folder, "config.json"))) return [];
+  const files = [...inFolder(folder, [...DESCRIPTIONS, "tokenizer.model"], all), ...(usual.length > 0 ? usual : here)];
+  return IMPORT_QUANTS.map((quant) => ({
+    aliases: [],
+    path: folder,
+    family: folder,
+    choice: { format: "safetensors", folder, files, quant, key: quant },
+  }));
+}
+
+function onnxOptions(paths: readonly string[], all: ReadonlySet<string>): Option[] {
+  const graphs = paths.filter((path) => path.endsWith(".onnx"));
+  const usual = graphs.filter((path) => ONNX_GRAPH.test(posix.basename(path)));
+  // Beside a merged decoder, Optimum also writes one that has no cache.
+  const merged = usual.filter((path) => posix.basename(path).includes("_merged"));
+  const options = ([merged, usual].find((some) => some.length > 0) ?? graphs).map((graph): Option => {
+    const variant = ONNX_GRAPH.exec(posix.basename(graph))?.[1]?.toLowerCase();
+    const beside = posix.dirname(graph);
+    const folder = all.has(posix.join(beside, "tokenizer.json")) ? beside : posix.dirname(beside);
+    const files = [...inFolder(folder, [...DESCRIPTIONS, "genai_config.json"], all), graph];
+    return {
+      aliases: variant ? [plainQuant(variant)] : [],
+      path: graph,
+      family: beside,
+      choice: { format: "onnx", folder, graph, files, key: variant ? `onnx-${variant}` : "onnx" },
+    };
+  });
+  return options.sort((a, b) => Number(b.choice.key === "onnx") - Number(a.choice.key === "onnx"));
+}
+
+function only(options: readonly Option[], source: string): Option | undefined {
+  if (options.length <= 1) return options[0];
+  const names = options.slice(0, 8).map(({ path }) => path);
+  const more = options.length > names.length ? `, and ${options.length - names.length} more` : "";
+  throw new UsageError(`${source} holds several models. Add the path of one to the name:\n${names.join(", ")}${more}.`);
+}
+
+/** The model is there, but not at that quantisation. */
+export class MissingQuant extends UsageError {}
+
+export interface Wish {
+  /** A file or folder among the paths; empty for all of them. */
+  readonly within: string;
+  readonly quant?: string;
+}
+
+function optionsAmong(paths: readonly string[], within: string): Option[] {
+  const all = new Set(paths);
+  const inside = paths.filter((path) => within === "" || path === within || path.startsWith(`${within}/`)).sort();
+  const folder = isWeights(within) ? posix.dirname(within) : within || ".";
+  return [...ggufOptions(inside, all.has(within)), ...safetensorsOptions(all, folder), ...onnxOptions(inside, all)];
+}
+
+/** Picks one model among the files of a folder or repository: GGUF before safetensors before ONNX. */
+export function choose(paths: readonly string[], { within, quant }: Wish, source: string): Choice {
+  const options = optionsAmong(paths, within);
+  const [first] = options;
+  if (!first) {
+    throw new CotlabError(
+      `${source} has no GGUF file, no safetensors with a config.json, and no ONNX graph.\n` +
+        "Check the name. Other formats can be converted with llama.cpp's convert_hf_to_gguf.py.",
+    );
+  }
+  const alike = (to: Option) => options.filter(({ choice }) => choice.format === to.choice.format);
+  const rivals = alike(first).filter(
+    (one) => one === first || one.family !== first.family || one.choice.key === first.choice.key,
+  );
+  if (quant === undefined) return (only(rivals, source) ?? first).choice;
+
+  const wanted = plainQuant(quant);
+  const fits = ({ choice: { key }, aliases }: Option): boolean =>
+    key === quant || key === wanted || aliases.includes(wanted);
+  const best = options.find(fits);
+  const match = best && only(alike(best).filter(fits), source);
+  if (!match) {
+    const keys = new Set(options.map(({ choice }) => choice.key));
+    throw new MissingQuant(unknownName(`quantisation of ${source}:`, quant, [...keys]).message);
+  }
+  return { ...match.choice, suffix: match === first && rivals.length === 1 ? undefined : match.choice.key };
+}

@@ -1,0 +1,135 @@
+import { join, relative } from "node:path";
+import { z } from "zod";
+import { fileSize, formatBytes, readNote, requireSpace, writeWhole } from "../download/disk.ts";
+import { partPath } from "../download/download.ts";
+import { sha256Of } from "../download/file-facts.ts";
+import { CotlabError } from "../errors.ts";
+import { fingerprint } from "../hash.ts";
+import { cotlabHome } from "../paths.ts";
+import type { Progress } from "../progress.ts";
+import { choose, type Wish } from "./choose.ts";
+import { externalData, prepare } from "./from-folder.ts";
+import { downloadFromHub, type HubFile, hubFolder, listHub } from "./hub.ts";
+import { IMPORT_VERSION, isWeights } from "./import/import.ts";
+import type { HubRepo } from "./spec.ts";
+import type { Found, Weights } from "./weights.ts";
+
+/** Less than this is over before anyone has read the line. */
+const NOTE_FROM_BYTES = 50e6;
+
+export interface HubRequest extends HubRepo, Wish {
+  /** Hashes that the files must have, whatever the hub says. */
+  readonly sha256?: Readonly<Record<string, string>>;
+}
+
+/** What a request came to last time. Paths are relative to COTLAB_HOME, so that it can be copied to another machine. */
+const Pulled = z.object({
+  files: z.array(z.object({ path: z.string(), bytes: z.number(), sha256: z.string() })).min(1),
+  onnx: z.object({ folder: z.string(), graph: z.string() }).optional(),
+  suffix: z.string().optional(),
+  importVersion: z.literal(IMPORT_VERSION).optional(),
+});
+type Pulled = z.infer<typeof Pulled>;
+
+const inHome = (path: string): string => join(cotlabHome(), path);
+const notePath = (request: HubRequest): string =>
+  join(hubFolder(request), `.pulled-${fingerprint([request.within, request.quant]).slice(0, 16)}.json`);
+
+function pulled(request: HubRequest): Pulled | undefined {
+  const note = readNote(notePath(request), Pulled);
+  return note?.files.every(({ path, bytes }) => fileSize(inHome(path)) === bytes) ? note : undefined;
+}
+
+/** Where an earlier download of the request lies, judged by sizes alone. */
+export function pulledPath(request: HubRequest): string | undefined {
+  const note = pulled(request);
+  const path = note?.onnx?.graph ?? note?.files[0]?.path;
+  return path === undefined ? undefined : inHome(path);
+}
+
+async function recall(request: HubRequest, progress: Progress): Promise<Found | undefined> {
+  const note = pulled(request);
+  if (!note) return undefined;
+  for (const { path, sha256 } of note.files) if ((await sha256Of(inHome(path), progress)) !== sha256) return undefined;
+  const files = note.files.map(({ path }) => inHome(path));
+  const weights: Weights = note.onnx
+    ? { format: "onnx", files, folder: inHome(note.onnx.folder), graph: inHome(note.onnx.graph) }
+    : { format: "gguf", files };
+  return { weights, suffix: note.suffix };
+}
+
+async function remember(
+  requests: readonly HubRequest[],
+  { weights, suffix }: Found,
+  imported: boolean,
+  progress: Progress,
+) {
+  const inner = (path: string): string => relative(cotlabHome(), path).replaceAll("\\", "/");
+  const files = [];
+  for (const path of weights.files)
+    files.push({ path: inner(path), bytes: fileSize(path) ?? 0, sha256: await sha256Of(path, progress) });
+  const onnx = weights.format === "onnx" ? { folder: inner(weights.folder), graph: inner(weights.graph) } : undefined;
+  const note: Pulled = { files, onnx, suffix, importVersion: imported ? IMPORT_VERSION : undefined };
+  for (const request of requests) writeWhole(notePath(request), JSON.stringify(note));
+}
+
+async function downloadAll(request: HubRequest, files: readonly HubFile[], progress: Progress): Promise<void> {
+  const folder = hubFolder(request);
+  const missing = files.filter(({ path, bytes }) => fileSize(join(folder, path)) !== bytes);
+  const kept = ({ path, digest }: HubFile): number => fileSize(partPath(join(folder, path), digest)) ?? 0;
+  const total = missing.reduce((sum, file) => sum + file.bytes - kept(file), 0);
+  if (total > 0) requireSpace(folder, total, request.repo);
+  if (total >= NOTE_FROM_BYTES) progress.note(`Downloading ${formatBytes(total)} of ${request.repo} to ${folder}`);
+  for (const file of files) await downloadFromHub(request, file, progress);
+}
+
+/** The model from the hub. Once it is on disk the network is left alone, even if the repository has changed since. */
+export async function fromHub(request: HubRequest, options: { progress: Progress; weights?: boolean }): Promise<Found> {
+  const { progress } = options;
+  const known = await recall(request, progress);
+  if (known) return known;
+
+  const listing = new Map((await listHub(request)).map((file) => [file.path, file]));
+  const source = [request.repo, request.within].filter(Boolean).join("/");
+  const choice = choose([...listing.keys()], request, source);
+  const listed = (paths: readonly string[]): HubFile[] =>
+    paths.map((path) => {
+      const file = listing.get(path);
+      if (!file)
+        throw new CotlabError(
+          `${request.repo} lacks ${path}, which the model needs.\nUse another quantisation or repository.`,
+        );
+      const hex = request.sha256?.[path];
+      return hex ? { ...file, digest: { kind: "sha256", hex } } : file;
+    });
+  const files = listed(choice.files);
+  const root = hubFolder(request);
+  const absent = files.some(({ path, bytes }) => fileSize(join(root, path)) !== bytes);
+
+  if (choice.format === "safetensors") {
+    // The small files come first, so that a model that cannot be imported is refused before its weights are fetched.
+    await downloadAll(
+      request,
+      files.filter(({ path }) => !isWeights(path)),
+      progress,
+    );
+    const { describeModel } = await import("./import/convert.ts");
+    const { metadata } = describeModel(join(root, choice.folder), choice.quant);
+    if (options.weights === false && absent) {
+      const { importHeader } = await import("./header-only.ts");
+      return { weights: importHeader(metadata, files, choice.quant), suffix: choice.suffix };
+    }
+  } else if (choice.format === "gguf" && options.weights === false && absent) {
+    const { remoteHeader } = await import("./header-only.ts");
+    return { weights: await remoteHeader(request, files), suffix: choice.suffix };
+  }
+  await downloadAll(request, files, progress);
+  if (choice.format === "onnx") await downloadAll(request, listed(await externalData(root, choice.graph)), progress);
+
+  const found = { weights: await prepare(root, choice, progress), suffix: choice.suffix };
+  // The default quantisation is found again whether or not it is named.
+  const spellings = choice.suffix === undefined ? [undefined, choice.key] : [request.quant, choice.key];
+  const requests = spellings.map((quant) => ({ ...request, quant }));
+  await remember([request, ...requests], found, choice.format === "safetensors", progress);
+  return found;
+}

@@ -1,0 +1,88 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { resolve } from "node:path";
+import type { GGUFParseOutput } from "@huggingface/gguf";
+import { z } from "zod";
+import { fileSize } from "../download/disk.ts";
+import { factAbout } from "../download/file-facts.ts";
+import { CotlabError, messageOf } from "../errors.ts";
+
+/** Values and bytes in a block of each ggml tensor type. */
+// biome-ignore format: a table
+const BLOCKS: Readonly<Record<number, readonly [values: number, bytes: number]>> = {
+  0: [1, 4], 1: [1, 2], 2: [32, 18], 3: [32, 20], 6: [32, 22], 7: [32, 24], 8: [32, 34], 9: [32, 36],
+  10: [256, 84], 11: [256, 110], 12: [256, 144], 13: [256, 176], 14: [256, 210], 15: [256, 292],
+  16: [256, 66], 17: [256, 74], 18: [256, 98], 19: [256, 50], 20: [32, 18], 21: [256, 110], 22: [256, 82],
+  23: [256, 136], 24: [1, 1], 25: [1, 2], 26: [1, 4], 27: [1, 8], 28: [1, 8], 29: [256, 56], 30: [1, 2],
+  34: [256, 54], 35: [256, 66], 39: [32, 17], 40: [64, 36], 41: [128, 18], 42: [64, 18], 43: [1, 1],
+};
+
+const GgufFacts = z.object({
+  template: z.string().nullable(),
+  contextLength: z.number().nullable(),
+  quant: z.string().nullable(),
+  tensors: z.number(),
+  /** How many files the model has. */
+  shards: z.number(),
+});
+export type GgufFacts = z.infer<typeof GgufFacts>;
+
+export async function factsOf({ metadata, tensorInfos }: GGUFParseOutput): Promise<GgufFacts> {
+  const { GGMLFileQuantizationType } = await import("@huggingface/gguf");
+  const values = new Map<string, unknown>(Object.entries(metadata));
+  const template = values.get("tokenizer.chat_template");
+  return {
+    template: typeof template === "string" && template.trim() ? template : null,
+    contextLength: Number(values.get(`${values.get("general.architecture")}.context_length`)) || null,
+    quant: GGMLFileQuantizationType[Number(values.get("general.file_type"))]?.toLowerCase() ?? null,
+    tensors: tensorInfos.length,
+    shards: Number(values.get("split.count")) || 1,
+  };
+}
+
+function describedSize({ tensorInfos, tensorDataOffset, tensorInfoByteRange }: GGUFParseOutput): number {
+  return tensorInfos.reduce((end, { shape, dtype, offset }) => {
+    // Of a type newer than the table, only the start can be checked.
+    const [values, bytes] = BLOCKS[dtype] ?? [1, 0];
+    const count = shape.reduce((product, length) => product * Number(length), 1);
+    return Math.max(end, Number(tensorDataOffset + offset) + (count / values) * bytes);
+  }, tensorInfoByteRange[1]);
+}
+
+function checkMagic(path: string): void {
+  const start = Buffer.alloc(8);
+  try {
+    const file = openSync(path, "r");
+    readSync(file, start);
+    closeSync(file);
+  } catch (error) {
+    throw new CotlabError(`Cannot read ${path}: ${messageOf(error)}`);
+  }
+  if (start.toString("latin1") === "version ") {
+    throw new CotlabError(`${path} is a Git LFS pointer, not the weights.\nRun \`git lfs pull\` in its folder.`);
+  }
+  if (start.toString("latin1", 0, 4) !== "GGUF") {
+    throw new CotlabError(`${path} is not a GGUF file.\nGive a GGUF file, a safetensors folder or an ONNX folder.`);
+  }
+}
+
+/** Reads the header, once for each state of the file, and checks that the file is as long as the header says. */
+export async function readGguf(path: string): Promise<GgufFacts> {
+  const size = fileSize(path);
+  if (size === undefined) {
+    throw new CotlabError(`${path} is missing.\nPut every part of a split GGUF in one folder, under its own name.`);
+  }
+  return factAbout(path, "gguf 1", GgufFacts, async () => {
+    checkMagic(path);
+    const { gguf } = await import("@huggingface/gguf");
+    const parsed = await gguf(resolve(path), { allowLocalFile: true }).catch((error: unknown) => {
+      throw new CotlabError(`${path} is truncated or damaged: ${messageOf(error).split("\n")[0]}\nDownload it again.`);
+    });
+    const needed = describedSize(parsed);
+    if (size < needed) {
+      throw new CotlabError(
+        `${path} is truncated: it has ${size} bytes and needs at least ${needed}.\nDownload it again.`,
+      );
+    }
+    return factsOf(parsed);
+  });
+}

@@ -1,0 +1,134 @@
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { type Digest, DOWNLOAD_IDLE_MS, download } from "../download/download.ts";
+import {
+  httpFetch,
+  isTransient,
+  networkReason,
+  printableUrl,
+  retryAfterMs,
+  splitCredentials,
+} from "../download/http.ts";
+import { mirrorFrom } from "../download/mirror.ts";
+import { CotlabError, UsageError } from "../errors.ts";
+import { cotlabHome } from "../paths.ts";
+import type { Progress } from "../progress.ts";
+import { type HubRepo, isInnerPath } from "./spec.ts";
+
+const TRIES = 3;
+const FIRST_WAIT_MS = 250;
+const MAX_WAIT_MS = 60_000;
+const OTHERWISE = "Check the network, set HF_ENDPOINT to a mirror, or put a copy of the model in ./models.";
+
+export interface HubFile {
+  readonly path: string;
+  readonly bytes: number;
+  readonly digest: Digest;
+}
+
+const Listed = z.object({
+  path: z.string(),
+  size: z.int().nonnegative(),
+  oid: z.string().regex(/^[0-9a-f]{40}$/),
+  // A gated repository lists its files with the hashes starred out.
+  lfs: z.object({ oid: z.string().regex(/^(?:[0-9a-f]{64}|\*+)$/) }).optional(),
+});
+
+function access(): { endpoint: string; headers: Record<string, string> } {
+  const { url, headers } = splitCredentials(mirrorFrom("HF_ENDPOINT", "https://huggingface.co"));
+  const token = process.env.HF_TOKEN?.trim();
+  if (token && !/^[\x21-\x7e]+$/.test(token))
+    throw new UsageError("HF_TOKEN has a space or a line break in it. Set it again.");
+  return {
+    endpoint: url.replace(/\/$/, ""),
+    headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers },
+  };
+}
+
+function refusal({ repo, revision }: HubRepo, status: number): string | undefined {
+  const page = `${access().endpoint}/${repo}`;
+  if (status === 404)
+    return `The hub has no ${repo} at revision ${revision}, or lacks a file of it.\nCheck the name at ${page}.`;
+  if (status !== 401 && status !== 403) return undefined;
+  const token = process.env.HF_TOKEN ? "check that HF_TOKEN may read it" : "set HF_TOKEN to your access token";
+  return (
+    `The hub refused ${repo} (HTTP ${status}): it is gated, private, misspelt or not on this mirror.\n` +
+    `Check the name and accept any terms at ${page}, and ${token}.`
+  );
+}
+
+/** A small request, tried a few times. It gives only a good answer, already read to its end. */
+export async function hubFetch(source: HubRepo, url: string, extra: Record<string, string> = {}): Promise<Response> {
+  const { endpoint, headers } = access();
+  const own = new URL(url).origin === new URL(endpoint).origin;
+  for (let tries = 1; ; tries++) {
+    let reason: string;
+    let waitMs: number | undefined;
+    try {
+      const response = await httpFetch(url, { headers: { ...(own && headers), ...extra }, idleMs: DOWNLOAD_IDLE_MS });
+      const { status } = response;
+      if (response.ok && (status === 206 || !extra.range)) {
+        return new Response(await response.arrayBuffer(), { status, headers: response.headers });
+      }
+      await response.body?.cancel();
+      reason = response.ok ? "it does not serve parts of files" : `HTTP ${status}`;
+      if (!isTransient(status))
+        throw new CotlabError(refusal(source, status) ?? `${printableUrl(url)}: ${reason}.\n${OTHERWISE}`);
+      waitMs = retryAfterMs(response);
+    } catch (error) {
+      if (error instanceof CotlabError) throw error;
+      reason = networkReason(error);
+    }
+    if (tries === TRIES) throw new CotlabError(`Cannot reach ${endpoint} for ${source.repo}: ${reason}.\n${OTHERWISE}`);
+    await sleep(Math.min(MAX_WAIT_MS, waitMs ?? FIRST_WAIT_MS * tries));
+  }
+}
+
+export async function listHub(source: HubRepo): Promise<HubFile[]> {
+  const { listFiles } = await import("@huggingface/hub");
+  const { endpoint } = access();
+  const fetch = (url: unknown) => hubFetch(source, String(url));
+  const files: HubFile[] = [];
+  try {
+    for await (const entry of listFiles({ ...source, recursive: true, hubUrl: endpoint, fetch })) {
+      if (entry.type !== "file") continue;
+      const { path, size, oid, lfs } = Listed.parse(entry);
+      // A name that leads out of the repository's folder is never a model's file.
+      if (!isInnerPath(path)) continue;
+      files.push({ path, bytes: size, digest: lfs ? { kind: "sha256", hex: lfs.oid } : { kind: "git", hex: oid } });
+    }
+  } catch (error) {
+    if (error instanceof CotlabError) throw error;
+    throw new CotlabError(`${endpoint} did not answer with the list of files of ${source.repo}.\n${OTHERWISE}`);
+  }
+  if (files.some(({ digest }) => digest.hex.startsWith("*"))) throw new CotlabError(refusal(source, 403));
+  return files;
+}
+
+export function hubFolder({ repo, revision }: HubRepo): string {
+  const short = /^[0-9a-f]{40}$/.test(revision) ? revision.slice(0, 12) : revision;
+  return join(cotlabHome(), "hub", revision === "main" ? repo : `${repo}@${short}`);
+}
+
+export const hubUrl = ({ repo, revision }: HubRepo, path: string): string =>
+  `${access().endpoint}/${repo}/resolve/${revision}/${path.split("/").map(encodeURIComponent).join("/")}`;
+
+export async function downloadFromHub(
+  source: HubRepo,
+  { path, bytes, digest }: HubFile,
+  progress: Progress,
+): Promise<void> {
+  await download(
+    {
+      url: hubUrl(source, path),
+      target: join(hubFolder(source), path),
+      bytes,
+      digest,
+      headers: access().headers,
+      otherwise: OTHERWISE,
+      explain: (status) => refusal(source, status),
+    },
+    progress,
+  );
+}

@@ -1,0 +1,51 @@
+import { renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { diskError, fileSize, readNote, writeWhole } from "../../download/disk.ts";
+import { rememberSha256, sha256Of } from "../../download/file-facts.ts";
+import { withLock } from "../../download/lock.ts";
+import { fingerprint } from "../../hash.ts";
+import { cotlabHome } from "../../paths.ts";
+import type { Progress } from "../../progress.ts";
+
+/** Raise it whenever the import would write other bytes, so that older imports are made again. */
+export const IMPORT_VERSION = 1;
+
+export const IMPORT_QUANTS = ["q8_0", "f16"] as const;
+export type ImportQuant = (typeof IMPORT_QUANTS)[number];
+
+export const isWeights = (file: string): boolean => file.endsWith(".safetensors");
+
+/** Imports `files` of `folder`, unless the same bytes have been imported before, and gives the GGUF's path. */
+export async function importSafetensors(
+  folder: string,
+  files: readonly string[],
+  quant: ImportQuant,
+  progress: Progress,
+): Promise<string> {
+  const sources = [];
+  for (const file of files.toSorted()) sources.push([file, await sha256Of(join(folder, file), progress)]);
+  const target = join(cotlabHome(), "imports", `${fingerprint([IMPORT_VERSION, sources]).slice(0, 16)}-${quant}.gguf`);
+  const note = `${target}.json`;
+  const isInPlace = async (): Promise<boolean> =>
+    fileSize(target) !== undefined && readNote(note, z.string()) === (await sha256Of(target, progress));
+  if (await isInPlace()) return target;
+
+  const { convert } = await import("./convert.ts");
+  await withLock(target, progress, async () => {
+    if (await isInPlace()) return;
+    if (fileSize(target) !== undefined) progress.note(`${target} has the wrong hash; importing it again`);
+    const part = `${target}.part`;
+    try {
+      const weights = files.filter(isWeights).map((file) => join(folder, file));
+      const sha256 = await convert(folder, weights, quant, part, progress);
+      writeWhole(note, JSON.stringify(sha256));
+      renameSync(part, target);
+      rememberSha256(target, sha256);
+    } catch (error) {
+      rmSync(part, { force: true });
+      throw diskError(error, target);
+    }
+  });
+  return target;
+}

@@ -1,0 +1,138 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { readJsonFile } from "../json-file.ts";
+import { float, type Metadata, text, uint } from "./gguf-header.ts";
+import { CONVERT, cannotImport } from "./refusal.ts";
+import { quoted } from "./safetensors.ts";
+
+/** Mistral without a sliding window computes exactly what Llama does. */
+const ARCHITECTURES = ["LlamaForCausalLM", "MistralForCausalLM"];
+/** Each is many times the largest published model's, and keeps a damaged file from asking for all memory. */
+const MAX_LAYERS = 1024;
+const MAX_WIDTH = 2 ** 20;
+const MAX_VOCABULARY = 1_000_000;
+
+const Width = z.int().positive().max(MAX_WIDTH);
+const Positive = z.number().positive();
+const Rope = z.strictObject({
+  rope_type: z.string().optional(),
+  type: z.string().optional(),
+  rope_theta: Positive.optional(),
+  factor: Positive.optional(),
+  low_freq_factor: Positive.optional(),
+  high_freq_factor: Positive.optional(),
+  original_max_position_embeddings: Positive.optional(),
+});
+
+const Kind = z.object({ architectures: z.array(z.string()).nullish(), model_type: z.string().optional() });
+const Config = z.looseObject({
+  hidden_size: Width,
+  intermediate_size: Width,
+  num_hidden_layers: z.int().positive().max(MAX_LAYERS),
+  num_attention_heads: Width,
+  num_key_value_heads: Width.nullish(),
+  head_dim: Width.nullish(),
+  vocab_size: z.int().positive().max(MAX_VOCABULARY),
+  max_position_embeddings: z.int32().positive(),
+  rms_norm_eps: Positive,
+  rope_theta: Positive.optional(),
+  rope_scaling: Rope.nullish(),
+  rope_parameters: Rope.nullish(),
+  sliding_window: z.int().nullish(),
+  tie_word_embeddings: z.boolean().default(false),
+});
+
+/** Settings that change the computation, with the only value that the import knows. */
+const REQUIRED: Readonly<Record<string, unknown>> = {
+  hidden_act: "silu",
+  attention_bias: false,
+  mlp_bias: false,
+  rope_interleaved: false,
+  partial_rotary_factor: 1,
+  quantization_config: undefined,
+  auto_map: undefined,
+};
+
+export interface LlamaConfig {
+  readonly layers: number;
+  readonly width: number;
+  readonly feedForward: number;
+  readonly heads: number;
+  readonly kvHeads: number;
+  readonly headDim: number;
+  readonly vocabulary: number;
+  readonly tied: boolean;
+  /** Llama 3.1's divisor for each RoPE frequency. */
+  readonly ropeFactors?: Float32Array;
+  readonly metadata: Metadata;
+}
+
+function llama3Factors(rope: z.infer<typeof Rope>, theta: number, headDim: number): Float32Array | undefined {
+  const { factor, low_freq_factor: low, high_freq_factor: high, original_max_position_embeddings: original } = rope;
+  if (!factor || !low || !high || !original || high <= low) return undefined;
+  return Float32Array.from({ length: headDim / 2 }, (_, pair) => {
+    // Rounded to float32 so that the last bit of a platform's `pow` cannot reach the file.
+    const wavelength = Math.fround(2 * Math.PI * theta ** ((2 * pair) / headDim));
+    const smooth = Math.min(1, Math.max(0, (original / wavelength - low) / (high - low)));
+    return 1 / ((1 - smooth) / factor + smooth);
+  });
+}
+
+export function readLlamaConfig(folder: string): LlamaConfig {
+  const path = join(folder, "config.json");
+  const kind = readJsonFile(path, Kind);
+  const architecture = kind.architectures?.[0] ?? kind.model_type ?? "not stated";
+  if (!ARCHITECTURES.includes(architecture)) {
+    throw cannotImport(folder, `its architecture is ${quoted(architecture)}, and the import knows only Llama's`);
+  }
+  const config = readJsonFile(path, Config, CONVERT);
+  for (const [key, known] of Object.entries(REQUIRED)) {
+    if ((config[key] ?? known) !== known) throw cannotImport(folder, `the import does not know its ${key}`);
+  }
+  // transformers gives Mistral a window unless the file says null.
+  const window =
+    config.sliding_window === undefined && architecture !== ARCHITECTURES[0] ? 4096 : config.sliding_window;
+  if (window && window < config.max_position_embeddings) throw cannotImport(folder, "it has a sliding window");
+
+  const heads = config.num_attention_heads;
+  const kvHeads = config.num_key_value_heads ?? heads;
+  const headDim = config.head_dim ?? config.hidden_size / heads;
+  if (headDim % 2 !== 0 || heads % kvHeads !== 0) throw cannotImport(folder, "its heads do not divide evenly");
+
+  const rope = config.rope_scaling ?? config.rope_parameters ?? {};
+  const theta = rope.rope_theta ?? config.rope_parameters?.rope_theta ?? config.rope_theta ?? 10_000;
+  const scaling = rope.rope_type ?? rope.type ?? "default";
+  const ropeFactors = scaling === "llama3" ? llama3Factors(rope, theta, headDim) : undefined;
+  const linear = scaling === "linear" ? rope.factor : undefined;
+  if (!ropeFactors && !linear && (scaling !== "default" || rope.factor)) {
+    throw cannotImport(folder, `the import does not know its RoPE scaling (${quoted(scaling)})`);
+  }
+
+  return {
+    layers: config.num_hidden_layers,
+    width: config.hidden_size,
+    feedForward: config.intermediate_size,
+    vocabulary: config.vocab_size,
+    tied: config.tie_word_embeddings,
+    heads,
+    kvHeads,
+    headDim,
+    ropeFactors,
+    metadata: {
+      "general.architecture": text("llama"),
+      "llama.block_count": uint(config.num_hidden_layers),
+      "llama.context_length": uint(config.max_position_embeddings),
+      "llama.embedding_length": uint(config.hidden_size),
+      "llama.feed_forward_length": uint(config.intermediate_size),
+      "llama.attention.head_count": uint(heads),
+      "llama.attention.head_count_kv": uint(kvHeads),
+      "llama.attention.key_length": uint(headDim),
+      "llama.attention.value_length": uint(headDim),
+      "llama.attention.layer_norm_rms_epsilon": float(config.rms_norm_eps),
+      "llama.rope.freq_base": float(theta),
+      "llama.rope.dimension_count": uint(headDim),
+      ...(linear && { "llama.rope.scaling.type": text("linear"), "llama.rope.scaling.factor": float(linear) }),
+      "llama.vocab_size": uint(config.vocab_size),
+    },
+  };
+}

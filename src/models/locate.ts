@@ -1,0 +1,140 @@
+import { existsSync } from "node:fs";
+import { basename, join, posix, resolve } from "node:path";
+import { UsageError, unknownName } from "../errors.ts";
+import type { Progress } from "../progress.ts";
+import { type CatalogEntry, catalog } from "./catalog.ts";
+import { type Choice, choose, MissingQuant } from "./choose.ts";
+import { chooseAt, fromPath, isFolder, listFolder, prepare } from "./from-folder.ts";
+import { fromHub, type HubRequest, pulledPath } from "./from-hub.ts";
+import { isGguf, parseGgufName, plainQuant } from "./gguf-name.ts";
+import type { ModelSpec } from "./spec.ts";
+import type { Found } from "./weights.ts";
+
+const OWN_FOLDER = "models";
+
+export interface ResolveOptions {
+  readonly progress: Progress;
+  /** False for a dry run: of a GGUF or safetensors model that is not on disk, only the header is fetched. */
+  readonly weights?: boolean;
+}
+
+export interface Located extends Found {
+  readonly name: string;
+  /** A catalog model's default quantisation, which its label leaves out. */
+  readonly usual?: string;
+  /** A quantisation that the spec asked of a lone file, whose header must agree. */
+  readonly claimed?: string;
+}
+
+interface OwnCopy {
+  readonly root: string;
+  readonly choice: Choice;
+}
+
+/** The first of `tries` that has what was asked for. Any other trouble with the user's files is theirs to hear of. */
+function firstThatFits(tries: readonly (() => OwnCopy)[]): OwnCopy | undefined {
+  for (const attempt of tries) {
+    try {
+      return attempt();
+    } catch (error) {
+      if (!(error instanceof MissingQuant)) throw error;
+    }
+  }
+  return undefined;
+}
+
+function repoCopies(repo: string, within: string, quant: string | undefined): (() => OwnCopy)[] {
+  const paths = [repo, posix.basename(repo)].map((folder) => join(OWN_FOLDER, folder, within));
+  return paths.filter((path) => existsSync(path)).map((path) => () => chooseAt(path, quant));
+}
+
+/** A catalog model in ./models: under its catalog name, its repository's name or its published file name. */
+function ownCopy({ name, repo, file, quant: usual }: CatalogEntry, quant: string | undefined): OwnCopy | undefined {
+  if (!isFolder(OWN_FOLDER)) return undefined;
+  const models = [name, parseGgufName(file ?? repo).model];
+  const loose = listFolder(OWN_FOLDER, 0).filter((path) => isGguf(path) && models.includes(parseGgufName(path).model));
+  const tries = (wanted: string | undefined) => [
+    ...(loose.length > 0
+      ? [() => ({ root: OWN_FOLDER, choice: choose(loose, { within: "", quant: wanted }, OWN_FOLDER) })]
+      : []),
+    ...repoCopies(name, "", wanted),
+    ...repoCopies(repo, "", wanted),
+  ];
+  return firstThatFits(quant === undefined ? [...tries(usual), ...tries(undefined)] : tries(quant));
+}
+
+const hubRequest = ({ repo, revision, sha256, quant: usual }: CatalogEntry, quant = usual): HubRequest => ({
+  repo,
+  revision,
+  sha256,
+  within: "",
+  quant: plainQuant(quant),
+});
+
+/** Where a catalog model's default quantisation lies on this machine. Quick, and without the network. */
+export function catalogPath(entry: CatalogEntry): string | undefined {
+  const own = ownCopy(entry, undefined);
+  if (!own) return pulledPath(hubRequest(entry));
+  return resolve(own.root, own.choice.format === "gguf" ? (own.choice.files[0] ?? "") : own.choice.folder);
+}
+
+async function useOwn({ root, choice }: OwnCopy, name: string, progress: Progress): Promise<Found> {
+  progress.note(`Using ${choice.format === "gguf" ? join(root, choice.files[0] ?? "") : root} for ${name}`);
+  return { weights: await prepare(root, choice, progress), suffix: choice.suffix };
+}
+
+async function locatePath(path: string, quant: string | undefined, progress: Progress): Promise<Located> {
+  const found = await fromPath(path, quant, progress);
+  const { weights } = found;
+  if (weights.format === "onnx") {
+    const variant =
+      /^model\.onnx$/.test(basename(weights.graph)) || isFolder(path) ? found.suffix : basename(weights.graph, ".onnx");
+    return { weights, suffix: variant, name: basename(weights.folder) };
+  }
+  if (isFolder(path)) return { ...found, name: folderName(path) };
+  if (path.endsWith(".safetensors")) return { ...found, name: folderName(join(path, "..")) };
+  return { ...found, name: parseGgufName(path).stem, claimed: quant };
+}
+
+/** A snapshot in the hub's own cache is named after its repository, not its commit. */
+function folderName(path: string): string {
+  const [, owner, repo] = /models--([^\\/]+?)--([^\\/]+)[\\/]snapshots[\\/][^\\/]+$/.exec(resolve(path)) ?? [];
+  return owner ? `${owner}/${repo}` : basename(resolve(path));
+}
+
+async function locateName(name: string, quant: string | undefined, options: ResolveOptions): Promise<Located> {
+  const entries = catalog();
+  const entry = entries.find((one) => one.name === name.toLowerCase());
+  if (entry) {
+    const own = ownCopy(entry, quant);
+    const found = own
+      ? await useOwn(own, entry.name, options.progress)
+      : await fromHub(hubRequest(entry, quant), options);
+    return { ...found, name: entry.name, usual: entry.quant };
+  }
+  const path = [name, join(OWN_FOLDER, name), join(OWN_FOLDER, `${name}.gguf`)].find((one) => existsSync(one));
+  if (path !== undefined || /\.(gguf|onnx|safetensors)$/i.test(name))
+    return locatePath(path ?? name, quant, options.progress);
+  const own = isFolder(OWN_FOLDER)
+    ? listFolder(OWN_FOLDER, 0)
+        .filter(isGguf)
+        .map((file) => file.slice(0, -".gguf".length))
+    : [];
+  const { message } = unknownName("model", name, [...entries.map((one) => one.name), ...own]);
+  throw new UsageError(`${message} Or give a path, hf:owner/repo, or a server's http://host:port/v1.`);
+}
+
+/** Finds a model's files: in ./models, else in COTLAB_HOME, else on the hub. */
+export async function locate(spec: Exclude<ModelSpec, { kind: "server" }>, options: ResolveOptions): Promise<Located> {
+  if (spec.kind === "path") return locatePath(spec.path, spec.quant, options.progress);
+  if (spec.kind === "name") return locateName(spec.name, spec.quant, options);
+  const { repo, revision, within, quant } = spec;
+  const name = repo + (revision === "main" ? "" : `@${revision}`) + (within && `/${within}`);
+  // A folder does not say which revision it holds.
+  const own = revision === "main" ? firstThatFits(repoCopies(repo, within, quant)) : undefined;
+  return {
+    ...(own ? await useOwn(own, name, options.progress) : await fromHub(spec, options)),
+    name,
+    claimed: isGguf(within) ? quant : undefined,
+  };
+}
