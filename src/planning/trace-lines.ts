@@ -7,7 +7,12 @@ export type JumpTarget =
   | { readonly to: "step"; readonly number: number };
 
 /** One line of a search, as `writeTrace` words it or a model imitates it. `start` and `end` bound its span. */
-export type TraceLine = { readonly start: number; readonly end: number } & (
+export type TraceLine = {
+  readonly start: number;
+  readonly end: number;
+  /** True when the line is indented or has a bullet. */
+  readonly nested: boolean;
+} & (
   | { readonly kind: "step"; readonly number: number; readonly text: string }
   | { readonly kind: "state"; readonly label: string | null; readonly text: string }
   /** `text` is the restated state, and empty if there is none. */
@@ -33,24 +38,24 @@ function jumpTarget(place: string): JumpTarget {
   return number === undefined ? { to: "unknown" } : { to: "step", number: Number(number) };
 }
 
-function readLine(text: string, start: number): TraceLine {
-  const end = start + text.length;
-  if (text.length > MAX_LINE_CHARS) return { kind: "other", text, start, end };
+function readLine(text: string, start: number, nested: boolean): TraceLine {
+  const place = { start, end: start + text.length, nested };
+  if (text.length > MAX_LINE_CHARS) return { kind: "other", text, ...place };
   const step = STEP.exec(text);
-  if (step) return { kind: "step", number: Number(step[1]), text: text.slice(step[0].length), start, end };
+  if (step) return { kind: "step", number: Number(step[1]), text: text.slice(step[0].length), ...place };
   const state = STATE.exec(text);
   if (state) {
     const label = state[1] === undefined ? null : trimLabel(state[1]);
-    return { kind: "state", label, text: text.slice(state[0].length).trim(), start, end };
+    return { kind: "state", label, text: text.slice(state[0].length).trim(), ...place };
   }
-  const [, lead, place] = JUMP.exec(text) ?? [];
-  if (lead !== undefined && place !== undefined) {
-    const colon = place.indexOf(":");
-    const restated = colon < 0 ? "" : place.slice(colon + 1).trim();
-    return { kind: "jump", target: jumpTarget(place), text: restated, start: start + lead.length, end };
+  const [, lead, rest] = JUMP.exec(text) ?? [];
+  if (lead !== undefined && rest !== undefined) {
+    const colon = rest.indexOf(":");
+    const restated = colon < 0 ? "" : rest.slice(colon + 1).trim();
+    return { kind: "jump", target: jumpTarget(rest), text: restated, ...place, start: start + lead.length };
   }
-  if (BARE_JUMP.test(text)) return { kind: "jump", target: { to: "unknown" }, text: "", start, end };
-  return { kind: "other", text, start, end };
+  if (BARE_JUMP.test(text)) return { kind: "jump", target: { to: "unknown" }, text: "", ...place };
+  return { kind: "other", text, ...place };
 }
 
 /** The lines that are not blank, without their indentation, bullets and Markdown marks. */
@@ -59,7 +64,7 @@ export function readTraceLines(reply: string): TraceLine[] {
   let offset = 0;
   for (const line of reply.split("\n")) {
     const indent = line.search(/[^\s*#>•-]/);
-    if (indent >= 0) lines.push(readLine(line.slice(indent).trimEnd(), offset + indent));
+    if (indent >= 0) lines.push(readLine(line.slice(indent).trimEnd(), offset + indent, /^(?:\s|[*•-] )/.test(line)));
     offset += line.length + 1;
   }
   return lines;

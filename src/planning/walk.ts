@@ -5,7 +5,7 @@ export interface SearchSpace<State, Move> {
   readonly start: State;
   /** Moves from `start` to a goal. */
   readonly solution: readonly Move[];
-  /** Steps between restated states, and so between the points where a search branches. By default 1. */
+  /** Steps between restated states, which are where a search prefers to branch. By default 1. */
   readonly stride?: number;
   moves(state: State): readonly Move[];
   apply(state: State, move: Move): State;
@@ -50,8 +50,8 @@ export interface WalkOptions {
   readonly failureLength?: number;
 }
 
-/** Random branches may run into the goal or a corner; this many draws find a usable one in any space that has some. */
-const BRANCH_DRAWS = 20;
+/** States to expand, at one node of the solution, in looking for a branch that ends in a setback. */
+const DETOUR_BUDGET = 50;
 
 function startWalk<State, Move>(space: SearchSpace<State, Move>) {
   type Node = SearchNode<State, Move>;
@@ -121,14 +121,13 @@ export function guidedWalk<State, Move>(
       .map((option) => ({ ...option, estimate: space.estimate(option.state) }))
       .sort((a, b) => a.estimate - b.estimate);
 
+  let budget = 0;
   /** The most promising way off the solution at `from` that does end in a setback. */
   function detour(from: State, state: State, moves: Move[], seen: string[]): { moves: Move[]; why: string } | null {
     const why = moves.length > 0 ? space.setback(state, from) : undefined;
     if (why !== undefined) return { moves, why };
-    if (moves.length === failureLength) return null;
-    // Within the first stride the way off may share its first moves with the solution; after it, it is greedy.
-    const options = byPromise(failingOptions(space, state, new Set(seen)));
-    for (const option of moves.length < stride ? options : options.slice(0, 1)) {
+    if (moves.length === failureLength || budget-- <= 0) return null;
+    for (const option of byPromise(failingOptions(space, state, new Set(seen)))) {
       const found = detour(from, option.state, [...moves, option.move], [...seen, space.describeState(option.state)]);
       if (found) return found;
     }
@@ -136,9 +135,12 @@ export function guidedWalk<State, Move>(
   }
 
   const detours = new Map<number, { moves: Move[]; why: string }>();
-  for (const [depth, state] of random.shuffle([...states.slice(0, -1).entries()])) {
+  const offStride = (depth: number): number => Math.sign(depth % stride);
+  const places = random.shuffle([...states.slice(0, -1).entries()]).sort(([a], [b]) => offStride(a) - offStride(b));
+  for (const [depth, state] of places) {
     if (detours.size === failures) break;
-    const found = depth % stride === 0 ? detour(state, state, [], onSolution) : null;
+    budget = DETOUR_BUDGET;
+    const found = detour(state, state, [], onSolution);
     if (found) detours.set(depth, found);
   }
 
@@ -179,12 +181,13 @@ export function randomWalk<State, Move>(
     walk.jump(trajectory.tip);
     for (const move of trajectory.rest.splice(0, count)) {
       trajectory.tip = walk.step(move);
-      if (trajectory.tip.moves.length % stride === 0) forks.push(trajectory.tip);
+      forks.push(trajectory.tip);
     }
   }
 
   function drawFailure(from: Node): Move[] {
-    const length = Math.min(failureLength, stride * random.int(1, strides(failureLength)));
+    const whole = stride * random.int(1, strides(failureLength)) - (from.moves.length % stride);
+    const length = Math.min(failureLength, whole);
     const moves: Move[] = [];
     for (let state = from.state; moves.length < length; ) {
       const options = failingOptions(space, state, seen);
@@ -210,10 +213,12 @@ export function randomWalk<State, Move>(
       unopened--;
       // A branch from the end of a failed trajectory would only lengthen that one.
       const usable = forks.filter((node) => node.children.length > 0 || node === success.tip);
-      for (let draw = 0; draw < BRANCH_DRAWS && !next; draw++) {
-        const tip = random.pick(usable);
+      const onStride = (node: Node): number => (node.moves.length % stride === 0 ? 1 : 0);
+      for (const tip of random.shuffle(usable).sort((a, b) => onStride(b) - onStride(a))) {
         const rest = drawFailure(tip);
-        if (rest.length > 0) next = { tip, rest };
+        if (rest.length === 0) continue;
+        next = { tip, rest };
+        break;
       }
       if (!next) continue;
       open.push(next);

@@ -1,0 +1,167 @@
+/**
+ * Reads STRIPS domains and problems with types, constants, equality and negative conditions. `:requirements` is not
+ * enforced, since files often declare too much or too little: a feature is refused where it is used.
+ */
+import {
+  bracketed,
+  type Literal,
+  ROOT_TYPE,
+  readDefinition,
+  readLiterals,
+  readTypedList,
+  refusal,
+  type Scope,
+  type Typed,
+} from "./pddl-syntax.ts";
+import { headOf, isWord, type List, PddlError, quoted, type Sexpr } from "./sexpr.ts";
+
+export interface ActionSchema {
+  readonly name: string;
+  readonly parameters: readonly Typed[];
+  readonly precondition: readonly Literal[];
+  readonly effect: readonly Literal[];
+}
+
+export interface Domain {
+  /** Each type's direct supertypes. */
+  readonly types: ReadonlyMap<string, readonly string[]>;
+  readonly constants: readonly Typed[];
+  /** The number of arguments of each predicate. */
+  readonly predicates: ReadonlyMap<string, number>;
+  readonly actions: ReadonlyMap<string, ActionSchema>;
+}
+
+/** Plain JSON, so that it can be an item's problem. */
+export interface Problem {
+  readonly objects: readonly Typed[];
+  /** Atoms such as `(on a b)`. */
+  readonly init: readonly string[];
+  readonly goal: readonly Literal[];
+}
+
+/** Competition files, grounded ones included, stay under a few megabytes. */
+export const MAX_PDDL_BYTES = 16 * 2 ** 20;
+
+const withoutLine = ({ name, types }: Typed): Typed => ({ name, types });
+
+function readParameters(node: Sexpr, source: string, types: Domain["types"]): Typed[] {
+  if (isWord(node)) throw new PddlError(source, node.line, "expected a list of parameters, such as (?x ?y).");
+  const parameters = readTypedList(node.items, source, types);
+  const wrong = parameters.find(({ name }) => !/^\?./.test(name));
+  if (wrong) throw new PddlError(source, wrong.line, `the parameter ${quoted(wrong.name)} must be "?" and a name.`);
+  return parameters.map(withoutLine);
+}
+
+function readAction({ items, line }: List, types: Domain["types"], outer: Scope): ActionSchema {
+  const { source } = outer;
+  const [name] = items;
+  if (!isWord(name) || name.word.startsWith(":")) throw new PddlError(source, line, "the action has no name.");
+  const parts = new Map<string, Sexpr>();
+  for (let at = 1; at < items.length; at += 2) {
+    const [key, value] = [items[at], items[at + 1]];
+    const where = key?.line ?? line;
+    if (!isWord(key) || ![":parameters", ":precondition", ":effect"].includes(key.word)) {
+      const found = isWord(key) ? key.word : (headOf(key) ?? "(");
+      throw new PddlError(source, where, `expected :parameters, :precondition or :effect, not ${quoted(found)}.`);
+    }
+    if (parts.has(key.word)) throw new PddlError(source, where, `the action has ${key.word} twice.`);
+    if (!value) throw new PddlError(source, where, `nothing follows ${key.word}.`);
+    parts.set(key.word, value);
+  }
+  const part = (key: string): Sexpr => parts.get(key) ?? { items: [], line };
+  const parameters = readParameters(part(":parameters"), source, types);
+  const variables = new Set(parameters.map((parameter) => parameter.name));
+  if (variables.size < parameters.length) {
+    throw new PddlError(source, part(":parameters").line, "two parameters have the same name.");
+  }
+  const scope = { ...outer, isTerm: (term: string) => variables.has(term) || outer.isTerm(term) };
+  const precondition = readLiterals(part(":precondition"), scope);
+  const effect = readLiterals(part(":effect"), scope);
+  if (effect.some(({ predicate }) => predicate === "=")) {
+    throw new PddlError(source, part(":effect").line, 'an effect cannot change "=".');
+  }
+  return { name: name.word, parameters, precondition, effect };
+}
+
+/** Gives the sections under a keyword, having refused any that is not `allowed`. */
+function sectionsOf(text: string, source: string, kind: "domain" | "problem", allowed: readonly string[]) {
+  const { sections, line } = readDefinition(text, source, kind);
+  for (const { keyword, line } of sections) {
+    if (allowed.includes(keyword)) continue;
+    throw refusal(source, line, keyword, `a ${kind} has no section ${quoted(keyword)}. Use ${allowed.join(", ")}.`);
+  }
+  const all = (keyword: string) => sections.filter((section) => section.keyword === keyword);
+  return { line, all, itemsOf: (keyword: string) => all(keyword).flatMap(({ items }) => items) };
+}
+
+export function parseDomain(text: string, source = "The domain"): Domain {
+  const { all, itemsOf } = sectionsOf(text, source, "domain", [
+    ":requirements",
+    ":types",
+    ":constants",
+    ":predicates",
+    ":action",
+  ]);
+  const types = new Map<string, string[]>([[ROOT_TYPE, []]]);
+  for (const { name, types: parents } of all(":types").flatMap(({ items }) => readTypedList(items, source))) {
+    const known = types.get(name) ?? [];
+    types.set(name, known);
+    for (const parent of parents) {
+      known.push(parent);
+      if (!types.has(parent)) types.set(parent, []);
+    }
+  }
+  const constants = all(":constants").flatMap(({ items }) => readTypedList(items, source, types).map(withoutLine));
+
+  const predicates = new Map<string, number>();
+  for (const node of itemsOf(":predicates")) {
+    const name = headOf(node);
+    if (isWord(node) || name === undefined) throw new PddlError(source, node.line, "expected (NAME ?x …).");
+    const arity = readParameters({ items: node.items.slice(1), line: node.line }, source, types).length;
+    if ((predicates.get(name) ?? arity) !== arity) {
+      throw new PddlError(source, node.line, `the predicate ${quoted(name)} is declared twice, in different ways.`);
+    }
+    predicates.set(name, arity);
+  }
+
+  const names = new Set(constants.map(({ name }) => name));
+  const actions = new Map<string, ActionSchema>();
+  for (const section of all(":action")) {
+    const action = readAction(section, types, { source, predicates, isTerm: (term) => names.has(term) });
+    if (actions.has(action.name)) {
+      throw new PddlError(source, section.line, `the action ${quoted(action.name)} is defined twice.`);
+    }
+    actions.set(action.name, action);
+  }
+  return { types, constants, predicates, actions };
+}
+
+export function parseProblem(text: string, domain: Domain, source = "The problem"): Problem {
+  const { all, itemsOf, line } = sectionsOf(text, source, "problem", [
+    ":domain",
+    ":requirements",
+    ":objects",
+    ":init",
+    ":goal",
+  ]);
+  const objects = all(":objects").flatMap(({ items }) => readTypedList(items, source, domain.types).map(withoutLine));
+  const names = new Set([...domain.constants, ...objects].map(({ name }) => name));
+  const scope: Scope = { source, predicates: domain.predicates, isTerm: (term) => names.has(term) };
+
+  const init = new Map<string, boolean>();
+  for (const node of itemsOf(":init")) {
+    for (const { positive, predicate, args } of readLiterals(node, scope)) {
+      const atom = bracketed(predicate, args);
+      if (predicate === "=") throw new PddlError(source, node.line, ':init cannot set "=".');
+      if (init.get(atom) === !positive)
+        throw new PddlError(source, node.line, `${quoted(atom)} is both true and false.`);
+      init.set(atom, positive);
+    }
+  }
+  if (all(":goal").length === 0) throw new PddlError(source, line, "the problem has no (:goal …).");
+  return {
+    objects,
+    init: [...init].filter(([, positive]) => positive).map(([atom]) => atom),
+    goal: itemsOf(":goal").flatMap((node) => readLiterals(node, scope)),
+  };
+}

@@ -1,0 +1,56 @@
+import { type DomainKit, searchSpace } from "../../planning/domain-kit.ts";
+import type { Example } from "../../planning/examples.ts";
+import { writeChain, writeTrace } from "../../planning/trace-writer.ts";
+import { type Action, planText, type World } from "../../planning/world.ts";
+import type { Prompts } from "../../prompts/templates.ts";
+import { type LabelledText, labelled, type Message, message } from "../../prompts/text.ts";
+import type { PromptStyle } from "../types.ts";
+
+export const TASK_TEMPLATES = ["planning/system", "planning/problem", "planning/reply"];
+
+/** The rules and the form of the final plan. Every method gets this same message. */
+export function rulesMessage({ rules }: DomainKit, prompts: Prompts): Message {
+  const text = prompts.render(`planning/rules/${rules.template}`, rules.values).content;
+  return message("system", labelled("instructions", prompts.render("planning/system", { rules: text }).content));
+}
+
+export function problemText({ wording }: DomainKit, world: World, prompts: Prompts): string {
+  const values = { setting: wording.setting(world), start: wording.state(world.start), goal: wording.goal(world) };
+  return prompts.render("planning/problem", values).content;
+}
+
+export function problemMessage(kit: DomainKit, world: World, prompts: Prompts): Message {
+  return message("user", labelled("problem", problemText(kit, world, prompts)));
+}
+
+/** The plan in PDDL, with objects named as the prompts name them. */
+export function shownPlan({ wording }: DomainKit, plan: readonly Action[]): string {
+  return planText(plan.map(({ name, args }) => ({ name, args: args.map(wording.name) })));
+}
+
+/** A whole reply: the work, which may be empty, and then the plan. */
+export function replyText(
+  kit: DomainKit,
+  work: LabelledText | "",
+  plan: readonly Action[],
+  prompts: Prompts,
+): LabelledText {
+  return prompts.render("planning/reply", { work, plan: labelled("answer", shownPlan(kit, plan)) });
+}
+
+export function exampleTurn(question: string, reply: string): Message[] {
+  return [message("user", labelled("examples", question)), message("assistant", labelled("examples", reply))];
+}
+
+export function exampleTurns(
+  kit: DomainKit,
+  examples: readonly Example[],
+  style: PromptStyle,
+  prompts: Prompts,
+): Message[] {
+  return examples.flatMap(({ world, plan, trace }) => {
+    const space = searchSpace(kit, world, plan);
+    const work = style === "direct" ? "" : style === "cot" ? writeChain(space) : writeTrace(space, style, trace);
+    return exampleTurn(problemText(kit, world, prompts), replyText(kit, work, plan, prompts).content);
+  });
+}
