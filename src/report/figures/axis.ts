@@ -1,0 +1,88 @@
+import type * as Plot from "@observablehq/plot";
+import { textWidth, widest } from "./text-layout.ts";
+
+export interface Axis {
+  readonly label: string;
+  /** `rate` and `points` are fractions, shown in percent and as a signed difference in percentage points. */
+  readonly unit: "rate" | "points" | "count" | "number";
+  readonly log?: boolean;
+}
+
+export interface Scale {
+  readonly type: "linear" | "log";
+  readonly domain: [number, number];
+}
+
+function digits(value: number, decimals: number, fixed: boolean): string {
+  const options = { maximumFractionDigits: decimals, minimumFractionDigits: fixed ? decimals : 0 };
+  return value.toLocaleString("en-US", { ...options, signDisplay: "negative" }).replace("-", "−");
+}
+
+function signed(text: string): string {
+  return /^−|^[0.]+$/.test(text) ? text : `+${text}`;
+}
+
+export function formatValue({ unit }: Axis, value: number): string {
+  if (unit === "rate") return digits(value * 100, 1, true);
+  if (unit === "points") return signed(digits(value * 100, 1, true));
+  return digits(value, unit === "count" ? 0 : 2, true);
+}
+
+export function formatTick({ unit }: Axis, value: number): string {
+  if (unit === "points") return signed(digits(value * 100, 3, false));
+  if (unit === "count" && value >= 10_000) return `${digits(value / 1000, 1, false)}k`;
+  return digits(unit === "rate" ? value * 100 : value, 3, false);
+}
+
+/** The step of 1, 2 or 5 times a power of ten that cuts `span` into at most `parts`. */
+function roundStep(span: number, parts: number): number {
+  const power = 10 ** Math.floor(Math.log10(span / parts));
+  return power * ([1, 2, 5].find((factor) => span / (power * factor) <= parts + 1e-9) ?? 10);
+}
+
+/** One scale for all panels of a figure. Only a `number` or a log scale may leave out zero. */
+export function scaleOf(axis: Axis, values: readonly (number | null)[]): Scale {
+  const known = values.filter((value): value is number => value !== null && Number.isFinite(value));
+  if (axis.unit !== "number" && !axis.log) known.push(0);
+  let low = known.reduce((a, b) => Math.min(a, b), known[0] ?? 1);
+  let high = known.reduce((a, b) => Math.max(a, b), low);
+  if (axis.log) return { type: "log", domain: [low / 1.6, high * 1.6] };
+  if (high - low < 1e-9) [low, high] = axis.unit === "rate" || axis.unit === "count" ? [0, 1] : [low - 1, high + 1];
+  const step = roundStep(high - low, 10);
+  return { type: "linear", domain: [Math.floor(low / step + 1e-9) * step, Math.ceil(high / step - 1e-9) * step] };
+}
+
+function logTicks([low, high]: Scale["domain"], most: number): number[] {
+  const first = Math.floor(Math.log10(low));
+  const powers = Array.from({ length: Math.ceil(Math.log10(high)) - first + 1 }, (_, at) => 10 ** (first + at));
+  const within = (factors: number[]): number[] =>
+    powers.flatMap((power) => factors.map((factor) => factor * power)).filter((tick) => tick >= low && tick <= high);
+  return (
+    [
+      [1, 2, 3, 5, 7],
+      [1, 2, 5],
+      [1, 3],
+    ]
+      .map(within)
+      .find((ticks) => ticks.length <= most) ?? within([1])
+  );
+}
+
+/** Round values, at most `parts` + 1 of them. */
+export function ticksOf(axis: Axis, { type, domain }: Scale, parts: number): number[] {
+  if (type === "log") return logTicks(domain, parts + 1);
+  const [low, high] = domain;
+  const step = Math.max(roundStep(high - low, parts), axis.unit === "count" ? 1 : 0);
+  const first = Math.ceil(low / step - 1e-9);
+  return Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, at) => (first + at) * step);
+}
+
+/** As many ticks as fit side by side in `length` pixels. */
+export function ticksAcross(axis: Axis, scale: Scale, length: number): number[] {
+  const room = widest(ticksOf(axis, scale, 8).map((tick) => formatTick(axis, tick))) + textWidth("0");
+  return ticksOf(axis, scale, Math.max(2, Math.min(8, Math.floor(length / Math.max(room, 30)))));
+}
+
+export function tickOptions(axis: Axis, ticks: number[]): Plot.AxisOptions {
+  return { ticks, tickSize: 0, tickPadding: 6, label: null, tickFormat: (tick: number) => formatTick(axis, tick) };
+}

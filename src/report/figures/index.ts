@@ -1,0 +1,62 @@
+import type { Store } from "../../store/store.ts";
+import type { Report, SectionName } from "../types.ts";
+import { attentionFigures } from "./attention.ts";
+import { accuracyFigures, gapFigures, modelFigures, publishedFigures } from "./comparisons.ts";
+import { costFigures, tokenFigures } from "./costs.ts";
+import { distanceFigures, frontloadFigures, shotsFigures, stageFigures, stateErrorFigures } from "./diagnostics.ts";
+import { type Figure, FULL_WIDTH, figureSvg } from "./figure.ts";
+import { paint, type Theme } from "./theme.ts";
+
+export type { Theme } from "./theme.ts";
+
+const FIGURES: Readonly<Partial<Record<SectionName, (report: Report, store: Store) => Figure[]>>> = {
+  accuracy: accuracyFigures,
+  gap: gapFigures,
+  models: modelFigures,
+  shots: shotsFigures,
+  distance: distanceFigures,
+  frontload: frontloadFigures,
+  stages: stageFigures,
+  cost: costFigures,
+  tokens: tokenFigures,
+  attention: attentionFigures,
+  "state-errors": stateErrorFigures,
+  published: publishedFigures,
+};
+
+/** Well within every file system's limit, with the figure's name before it. */
+const MAX_SLUG_LENGTH = 80;
+
+function slug(text: string): string {
+  const words = text.toLowerCase().match(/[a-z0-9_]+(?:\.[0-9]+)*/g) ?? ["model"];
+  return words.join("-").slice(0, MAX_SLUG_LENGTH);
+}
+
+export interface NamedFigure extends Figure {
+  /** A file name without its ending, safe on any system and unique in the report. */
+  readonly file: string;
+}
+
+/** The figures of the report's sections, in their order. */
+export function reportFigures(report: Report, store: Store): NamedFigure[] {
+  const figures = report.sections.flatMap(
+    ({ name, tables }) => (tables.length > 0 && FIGURES[name]?.(report, store)) || [],
+  );
+  const taken = new Set<string>();
+  return figures.map((figure) => {
+    const alone = figures.every((other) => other === figure || other.name !== figure.name);
+    const stem = alone || figure.model === null ? figure.name : `${figure.name}.${slug(figure.model)}`;
+    let file = stem;
+    for (let copy = 2; taken.has(file); copy++) file = `${stem}-${copy}`;
+    taken.add(file);
+    return { ...figure, file };
+  });
+}
+
+/** Every figure as an SVG document of its own, with no script, style sheet or outside font. */
+export function renderFigures(report: Report, theme: Theme, store: Store): { name: string; svg: string }[] {
+  return reportFigures(report, store).map((figure) => ({
+    name: figure.file,
+    svg: `${paint(figureSvg(figure, FULL_WIDTH), theme)}\n`,
+  }));
+}

@@ -1,0 +1,97 @@
+import type { AttentionRequest, Trace } from "../../../attention/types.ts";
+import type { SpanLabel } from "../../../prompts/text.ts";
+import type { Outcome } from "../../../tasks/types.ts";
+
+/** The outcome of every attempt in the report, whether or not its reply is in the file. */
+export interface TaskIndex {
+  readonly name: string;
+  /** Rising. */
+  readonly items: readonly number[];
+  /** The items whose replies are in the file, each for every model and method. */
+  readonly embedded: readonly number[];
+  readonly conditions: readonly ConditionIndex[];
+}
+
+export interface ConditionIndex {
+  readonly id: number;
+  readonly model: string;
+  /** The method and its variant. */
+  readonly label: string;
+  /** Conditions can be paired only where this is equal: they then answered the same questions. */
+  readonly data: string;
+  readonly baseline: number | null;
+  /** For each of the task's `items`, the outcome's position in `OUTCOMES`, or `NOT_RUN`. */
+  readonly outcomes: string;
+  /** The items on which attention was measured. Over a solver's trace, that needs no attempt. */
+  readonly measured: readonly number[];
+  /** Whose attention that was. */
+  readonly queries: AttentionRequest["queries"];
+}
+
+export const NOT_RUN = ".";
+
+export const INDEX_ELEMENT = "item-index";
+
+/** The id of the element that holds an item's packed `ItemRecord`; `task` is a position in the index. */
+export function recordElement(task: number, item: number): string {
+  return `item-${task}-${item}`;
+}
+
+export interface ItemRecord {
+  /** Each distinct message once, since models share prompts and a conversation repeats its history. */
+  readonly texts: readonly string[];
+  readonly attempts: readonly AttemptRecord[];
+  readonly attention: readonly Shading[];
+}
+
+export interface AttemptRecord {
+  readonly condition: number;
+  readonly outcome: Outcome;
+  readonly score: number;
+  readonly outputTokens: number | null;
+  readonly looped: boolean;
+  readonly answer: string | null;
+  readonly expected: string;
+  readonly reply: string;
+  readonly error: string | null;
+  /** Further facts from grading, as name and value. */
+  readonly facts: readonly (readonly [string, string])[];
+  readonly plan: PlanVerdict | null;
+  readonly calls: readonly CallRecord[];
+  /** How many there were, which is more than `calls` holds after a long search. */
+  readonly callCount: number;
+}
+
+export interface PlanVerdict {
+  /** From 1. Null when every action applies. */
+  readonly failingStep: number | null;
+  /** The failing step's unmet preconditions, or else the unmet goals. */
+  readonly unmet: readonly string[];
+}
+
+export interface CallRecord {
+  /** From 1. */
+  readonly number: number;
+  readonly judge: boolean;
+  /** True for the call that the graded reply came from. */
+  readonly final: boolean;
+  readonly messages: readonly MessageRecord[];
+  readonly thinking: string;
+  readonly reply: string;
+}
+
+export interface MessageRecord {
+  readonly role: string;
+  /** A position in the item's `texts`. */
+  readonly text: number;
+  readonly spans: readonly { readonly label: SpanLabel; readonly start: number; readonly end: number }[];
+}
+
+export interface Shading {
+  readonly condition: number;
+  readonly trace: Trace;
+  readonly promptTokens: number;
+  readonly pieces: readonly string[];
+  /** Each token's share of all attention. */
+  readonly received: readonly number[];
+}

@@ -1,0 +1,96 @@
+import { OUTCOMES, type Outcome } from "../../../tasks/types.ts";
+import { type ConditionIndex, NOT_RUN, type TaskIndex } from "./data.ts";
+
+/** What the item browser shows. The page's address holds it, so it can be linked to and Back undoes a jump. */
+export interface Selection {
+  readonly task: TaskIndex;
+  readonly condition: ConditionIndex;
+  readonly baseline: ConditionIndex | null;
+  readonly filter: string;
+  readonly item: number | null;
+}
+
+export interface ItemFilter {
+  readonly key: string;
+  readonly label: string;
+  readonly items: readonly number[];
+}
+
+const ADDRESS = "#items?";
+
+export function itemsAddress(
+  condition: number,
+  baseline?: number | null,
+  filter = "all",
+  item?: number | null,
+): string {
+  const query = new URLSearchParams({ cell: String(condition) });
+  if (baseline !== undefined) query.set("baseline", String(baseline ?? "none"));
+  if (filter !== "all") query.set("show", filter);
+  if (typeof item === "number") query.set("item", String(item));
+  return ADDRESS + query;
+}
+
+/** The conditions that answered the same questions. */
+export function pairable(task: TaskIndex, condition: ConditionIndex): ConditionIndex[] {
+  return task.conditions.filter((other) => other !== condition && other.data === condition.data);
+}
+
+/** Null unless the address names a condition of this report. */
+export function readAddress(address: string, tasks: readonly TaskIndex[]): Selection | null {
+  if (!address.startsWith(ADDRESS)) return null;
+  const query = new URLSearchParams(address.slice(ADDRESS.length));
+  for (const task of tasks) {
+    const condition = task.conditions.find(({ id }) => String(id) === query.get("cell"));
+    if (!condition) continue;
+    const wanted = query.get("baseline") ?? String(condition.baseline);
+    const baseline = pairable(task, condition).find(({ id }) => String(id) === wanted) ?? null;
+    const item = query.has("item") ? Number(query.get("item")) : null;
+    return { task, condition, baseline, filter: query.get("show") ?? "all", item };
+  }
+  return null;
+}
+
+export function outcomeAt(condition: ConditionIndex, position: number): Outcome | undefined {
+  const code = condition.outcomes[position];
+  return code === NOT_RUN ? undefined : OUTCOMES[Number(code)];
+}
+
+/** A condition's name beside `other`: with its model, where the two differ in that. */
+export function nameBeside(condition: ConditionIndex, other: ConditionIndex | null): string {
+  return other && other.model !== condition.model ? `${condition.model} ${condition.label}` : condition.label;
+}
+
+/** The filters on offer, over every attempt in the report. Those on a pair cover the items that both sides have. */
+export function filtersOf({ task, condition, baseline }: Selection): ItemFilter[] {
+  const where = (key: string, label: string, keep: (own: Outcome, other?: Outcome) => boolean): ItemFilter => ({
+    key,
+    label,
+    items: task.items.filter((_, position) => {
+      const own = outcomeAt(condition, position);
+      return own !== undefined && keep(own, baseline ? outcomeAt(baseline, position) : undefined);
+    }),
+  });
+  const pair = (key: string, label: string, ownRight: boolean, otherRight: boolean): ItemFilter =>
+    where(
+      key,
+      label,
+      (own, other) => !!other && (own === "correct") === ownRight && (other === "correct") === otherRight,
+    );
+
+  const name = nameBeside(condition, baseline);
+  const baseName = baseline && nameBeside(baseline, condition);
+  const pairs = [
+    pair("lost", `${baseName} right, ${name} wrong`, false, true),
+    pair("gained", `${name} right, ${baseName} wrong`, true, false),
+    pair("both", "both right", true, true),
+    pair("neither", "both wrong", false, false),
+  ];
+  const outcomes = OUTCOMES.filter((outcome) => !baseline || (outcome !== "correct" && outcome !== "wrong")).map(
+    (outcome) => where(outcome, baseline ? `${name} ${outcome}` : outcome, (own) => own === outcome),
+  );
+  const all = where("all", "all", () => true);
+  const others = [...outcomes, { key: "attention", label: "with attention", items: condition.measured }];
+  const attempted = all.items.length > 0 ? [all, ...(baseline ? pairs : [])] : [];
+  return [...attempted, ...others.filter(({ items }) => items.length > 0)];
+}

@@ -1,0 +1,30 @@
+import { grouped } from "../figures/facets.ts";
+import { FULL_WIDTH, figureSvg } from "../figures/figure.ts";
+import type { NamedFigure } from "../figures/index.ts";
+import type { Section } from "../types.ts";
+import { html, type Markup, trusted } from "./markup.ts";
+import { notesView, tableView } from "./tables.ts";
+
+/** A figure is laid out a second time for a phone, since scaling it down would make its type unreadable. */
+const NARROW_WIDTH = 350;
+
+function figureView(figure: NamedFigure): Markup {
+  return html`<figure data-view="${figure.model ?? "All models"}" id="figure-${figure.file}">
+<div class="wide">${trusted(figureSvg(figure, FULL_WIDTH))}</div>
+<div class="narrow">${trusted(figureSvg(figure, NARROW_WIDTH))}</div>
+<figcaption><span><strong>${figure.title}.</strong> ${figure.caption}</span>
+<button type="button" data-file="${figure.file}" aria-label="Save SVG: ${figure.title}" hidden>Save SVG</button></figcaption>
+</figure>\n`;
+}
+
+export function sectionView({ name, title, summary, tables, notes }: Section, figures: readonly NamedFigure[]): Markup {
+  const own = figures.filter(({ section }) => section === name);
+  const groups = [...grouped(own, (figure) => figure.name).values()];
+  return html`<section id="${name}" aria-labelledby="${name}-heading">
+<h2 id="${name}-heading">${title}</h2>
+<p class="summary">${summary}</p>
+${groups.map((views) => html`<div class="views figure">${views.map(figureView)}</div>`)}
+${tables.map(tableView)}
+${notesView(notes)}
+</section>\n`;
+}

@@ -1,0 +1,182 @@
+import { COLOURS, type Theme } from "../figures/theme.ts";
+
+/** Beside the figures' colours. `good` and `bad` are blue and orange, and always come with a word. */
+const PAGE_COLOURS: Readonly<Record<Theme, Readonly<Record<string, string>>>> = {
+  light: {
+    wash: "#f5f7f9",
+    link: "#00609a",
+    good: "#00568a",
+    "good-wash": "#e0eff9",
+    bad: "#993d00",
+    "bad-wash": "#fdebdc",
+    shade: "240 160 0",
+  },
+  dark: {
+    wash: "#1c222a",
+    link: "#7cc4ee",
+    good: "#9ad3f5",
+    "good-wash": "#16344a",
+    bad: "#f7bd84",
+    "bad-wash": "#442a12",
+    shade: "175 95 0",
+  },
+};
+
+function variables(theme: Theme): string {
+  const colours = Object.entries({ ...COLOURS[theme], ...PAGE_COLOURS[theme] });
+  return `color-scheme: ${theme}; ${colours.map(([name, value]) => `--${name}: ${value};`).join(" ")}`;
+}
+
+const THEMES = `
+:root { ${variables("light")} }
+@media screen { :root[data-theme="dark"] { ${variables("dark")} } }
+@media screen and (prefers-color-scheme: dark) { :root:not([data-theme="light"]) { ${variables("dark")} } }
+`;
+
+const PAGE = `
+* { box-sizing: border-box; }
+[hidden] { display: none !important; }
+body { margin: 0 auto; max-width: 1260px; padding: 0 32px; display: grid; grid-template-columns: 190px minmax(0, 1fr);
+  gap: 48px; background: var(--paper); color: var(--ink); overflow-wrap: break-word;
+  font: 15px/1.55 system-ui, -apple-system, "Segoe UI", Helvetica, Arial, sans-serif; }
+main { padding: 52px 0 40px; }
+h1, h2, .findings { font-family: Charter, "Bitstream Charter", "Iowan Old Style", Cambria, Georgia, "Liberation Serif", serif; }
+h1 { margin: 0 0 8px; font-size: 2.15rem; line-height: 1.15; font-weight: 600; letter-spacing: -0.01em; }
+h2 { margin: 0 0 10px; font-size: 1.55rem; line-height: 1.2; font-weight: 600; outline: none; }
+h3 { margin: 30px 0 8px; font-size: 1rem; }
+h4 { margin: 0; font-size: 1rem; }
+h5 { margin: 14px 0 4px; color: var(--muted); font-size: 0.7rem; letter-spacing: 0.07em; text-transform: uppercase; }
+p { margin: 0 0 10px; max-width: 46rem; }
+section { margin-top: 48px; padding-top: 28px; border-top: 1px solid var(--rule); }
+header + section { margin-top: 26px; }
+footer { margin-top: 56px; }
+a { color: var(--link); }
+code, pre, .plan { font: 0.8rem/1.5 ui-monospace, SFMono-Regular, Menlo, Consolas, "Liberation Mono", monospace; }
+button, select { max-width: 100%; padding: 5px 10px; border: 1px solid var(--rule); border-radius: 6px;
+  background: var(--wash); color: inherit; font: inherit; font-size: 0.85rem; cursor: pointer; }
+button:hover, select:hover { border-color: var(--muted); }
+button[aria-disabled="true"] { opacity: 0.45; cursor: default; }
+:focus-visible:not(h2), .filters :focus-visible + span { outline: 2px solid var(--link); outline-offset: 2px; }
+summary { padding: 4px 0; color: var(--link); font-size: 0.88rem; cursor: pointer; }
+.byline, .summary, .note, footer, figcaption, cite { color: var(--muted); }
+.note, footer, figcaption, cite { font-size: 0.83rem; }
+.note { margin: 6px 0; }
+.notice { max-width: 46rem; margin: 14px 0; padding: 10px 14px; border-left: 3px solid var(--series-1);
+  background: var(--wash); font-size: 0.9rem; }
+p.notice { white-space: pre-line; }
+.skip { position: absolute; left: -999px; }
+.skip:focus { left: 8px; top: 8px; padding: 6px 10px; background: var(--paper); }
+nav { position: sticky; top: 0; align-self: start; max-height: 100vh; overflow-y: auto; padding: 62px 4px 20px; font-size: 0.86rem; }
+nav ul { margin: 0 0 18px; padding: 0; list-style: none; }
+nav a { display: block; padding: 5px 0; color: var(--muted); line-height: 1.3; text-decoration: none; }
+nav a:hover { color: var(--link); }
+.brand { font-weight: 700; }
+`;
+
+const RESULTS = `
+.findings { margin: 0; padding-left: 1.1em; max-width: 46rem; font-size: 1.14rem; line-height: 1.45; }
+.findings li { margin: 0 0 9px; }
+.findings li::marker { color: var(--muted); }
+.claims { margin: 6px 0; padding: 0; max-width: 52rem; list-style: none; }
+.claims li { display: grid; grid-template-columns: 7rem minmax(0, 1fr); align-items: baseline; justify-items: start;
+  padding: 10px 0; border-top: 1px solid var(--rule); }
+.claims li > div { max-width: 100%; }
+.claims p { margin: 2px 0 0; font-size: 0.9rem; }
+.claims cite { margin-left: 6px; }
+.badge { padding: 1px 9px; border-radius: 99px; background: var(--wash); box-shadow: inset 0 0 0 1px var(--rule);
+  color: var(--muted); font-size: 0.78rem; font-weight: 600; white-space: nowrap; }
+.badge.holds, .badge.correct { background: var(--good-wash); color: var(--good); box-shadow: none; }
+.badge.reversed, .badge.wrong, .badge.error { background: var(--bad-wash); color: var(--bad); box-shadow: none; }
+figure { margin: 0; }
+.figure { margin: 24px 0 32px; max-width: 810px; }
+.figure svg { display: block; width: 100%; height: auto; }
+.figure figcaption { display: flex; gap: 20px; justify-content: space-between; align-items: start; margin-top: 6px; }
+.figure figcaption strong { color: var(--ink); }
+.figure button { flex: none; padding: 2px 9px; font-size: 0.78rem; }
+.narrow { display: none; max-width: 420px; }
+.view-menu { display: flex; gap: 10px; align-items: center; margin: 8px 0; color: var(--muted); font-size: 0.83rem; white-space: nowrap; }
+.view-menu select { min-width: 0; color: var(--ink); }
+.view-menu ~ [data-view] > h4 { display: none; }
+.table { margin: 14px 0; }
+.scroll { width: fit-content; max-width: 100%; max-height: 78vh; overflow: auto; border-block: 1px solid var(--muted); }
+table { border-collapse: separate; border-spacing: 0; font-size: 0.83rem; font-variant-numeric: tabular-nums; }
+th, td { padding: 4px 9px; text-align: left; vertical-align: baseline; font-weight: 400; }
+thead th { position: sticky; top: 0; background: var(--paper); border-bottom: 1px solid var(--muted); font-weight: 600;
+  vertical-align: bottom; line-height: 1.25; padding-block: 7px; }
+tbody tr:nth-child(even) { background: var(--wash); }
+tbody th { min-width: max-content; }
+tbody th > *, td.text { max-width: 26rem; }
+.number { text-align: right; }
+td.number { white-space: nowrap; }
+table a { color: inherit; text-decoration: underline dotted var(--link); text-underline-offset: 3px; }
+table a:hover { color: var(--link); text-decoration-style: solid; }
+.facts { display: grid; grid-template-columns: repeat(auto-fit, minmax(250px, 1fr)); gap: 0 28px; margin-bottom: 16px; font-size: 0.83rem; }
+dl { display: grid; grid-template-columns: fit-content(55%) minmax(0, 1fr); gap: 0 12px; margin: 0; }
+dt { color: var(--muted); }
+dd { margin: 0; }
+dt:has(+ dd > dl), dd:has(> dl) { grid-column: 1 / -1; }
+dd > dl { padding-left: 10px; border-left: 1px solid var(--rule); }
+`;
+
+const ITEMS = `
+#items { min-height: 90vh; }
+.menus { display: grid; grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); gap: 12px; margin: 16px 0 12px; }
+.menus label { display: grid; grid-template-columns: minmax(0, 1fr); gap: 2px; font-size: 0.8rem; font-weight: 600; }
+.menus select { font-weight: 400; }
+.filters, .stepper { display: flex; flex-wrap: wrap; gap: 8px; align-items: center; }
+.filters label { position: relative; max-width: 100%; }
+.filters input { position: absolute; inset: 0; width: 100%; height: 100%; margin: 0; opacity: 0; cursor: pointer; }
+.filters span { display: block; padding: 3px 12px; border: 1px solid var(--rule); border-radius: 15px; font-size: 0.85rem; }
+.filters b { margin-left: 3px; }
+.filters :checked + span { background: var(--ink); border-color: var(--ink); color: var(--paper); }
+.stepper { margin-top: 12px; }
+.check { margin-left: auto; font-size: 0.85rem; }
+#items-view h3 { margin: 20px 0 0; }
+.attempts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(330px, 100%), 1fr)); gap: 16px; margin-top: 18px; }
+.attempt { min-width: 0; padding: 14px 16px; border: 1px solid var(--rule); border-radius: 8px; }
+.attempt header { display: flex; gap: 10px; justify-content: space-between; align-items: baseline; }
+.attempt h4 { min-width: 0; }
+.attempt details details { margin-left: 12px; }
+pre.text, .plan { margin: 0 0 6px; padding: 8px 10px; max-height: 26rem; overflow: auto; border-radius: 6px;
+  background: var(--wash); white-space: pre-wrap; overflow-wrap: anywhere; unicode-bidi: isolate; }
+pre.short { max-height: 11rem; }
+.plan { padding-left: 3.2em; }
+.failing { padding: 2px 6px; border-radius: 4px; background: var(--bad-wash); color: var(--bad); }
+.failing strong { display: block; }
+p.failing { font-size: 0.85rem; }
+.unreached { color: var(--muted); font-style: italic; }
+.grids { display: flex; flex-wrap: wrap; gap: 14px 36px; }
+.grid-pair { display: flex; flex-wrap: wrap; gap: 10px; max-width: 100%; align-items: start; }
+.grid-pair > span { align-self: center; color: var(--muted); }
+.grid { max-width: 100%; }
+.grid figcaption { font-size: 0.75rem; }
+.grid svg { display: block; max-width: 100%; font-size: 12px; text-anchor: middle; }
+.grid rect { stroke: #555; stroke-width: 1; }
+.grid circle { fill: none; stroke-width: 2; }
+.shade-key span { padding: 1px 7px; color: var(--ink); }
+${[0.1, 0.22, 0.38, 0.56, 0.78, 1].map((alpha, at) => `.shade-${at + 1} { background: rgb(var(--shade) / ${alpha}); }`).join("\n")}
+`;
+
+const SMALL_AND_PRINT = `
+@media (max-width: 1000px) {
+  body { display: block; padding: 0 16px; }
+  main { padding-top: 24px; }
+  nav { position: static; display: grid; grid-template-columns: 1fr auto; align-items: center; padding: 12px 0 0; overflow: visible; }
+  nav ul { display: flex; gap: 16px; grid-area: 2 / 1 / 3 / 3; margin: 4px 0 0; overflow-x: auto; white-space: nowrap; }
+  .brand { margin: 0; }
+}
+@media screen and (max-width: 640px) {
+  h1 { font-size: 1.65rem; }
+  .wide { display: none; }
+  .narrow { display: block; }
+  .claims li { grid-template-columns: minmax(0, 1fr); gap: 4px; }
+}
+@media print {
+  body { display: block; }
+  nav, button, .view-menu, #items { display: none !important; }
+  .scroll { max-height: none; overflow: visible; }
+  figure, .claims li { break-inside: avoid; }
+}
+`;
+
+export const STYLES = THEMES + PAGE + RESULTS + ITEMS + SMALL_AND_PRINT;
