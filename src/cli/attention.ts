@@ -1,0 +1,78 @@
+import { type Command, Option } from "commander";
+import { TRACES, type Trace } from "../attention/types.ts";
+import { interruptSignal } from "./interrupt.ts";
+import { addRunFlags, engineOptionsOf, experimentOf, type RunFlags, thinkingOf } from "./options.ts";
+import { printJsonLine } from "./output.ts";
+
+interface AttentionFlags extends RunFlags {
+  readonly file?: string;
+  readonly trace: Trace;
+}
+
+/** The flags that mean something only for a benchmark. */
+const NOT_WITH_FILE = [
+  ...["task", "method", "trace", "limit", "seed", "items", "shard", "judge"],
+  ...["shots", "replyFormat", "prompts", "set", "maxTokens", "db"],
+];
+
+async function measureFile(file: string, flags: AttentionFlags): Promise<void> {
+  const [{ describeAttention, readConversations }, errors, { resolveModel }, jobs, { terminalProgress }] =
+    await Promise.all([
+      import("../attention/file.ts"),
+      import("../errors.ts"),
+      import("../models/resolve.ts"),
+      import("../runner/jobs.ts"),
+      import("./progress.ts"),
+    ]);
+  const [spec, ...others] = flags.model ?? [];
+  if (spec === undefined || others.length > 0) throw new errors.UsageError("Give --file exactly one --model.");
+  const conversations = readConversations(file);
+  const signal = interruptSignal("The lines printed so far are whole; give the rest of the file to go on.");
+  const progress = terminalProgress();
+  const model = await resolveModel(spec, { progress });
+  if (model.lacks.attention !== undefined) {
+    throw new errors.UsageError(`Attention cannot be measured on ${model.label}: ${model.lacks.attention}`);
+  }
+  jobs.checkModel(model, thinkingOf(flags), flags.context, progress);
+  const { thinks } = jobs.participant(model, thinkingOf(flags), flags.context);
+
+  const engine = await model.open(engineOptionsOf(flags), progress);
+  const bar = progress.bar(`${model.label} attention`, conversations.length, "items");
+  try {
+    for (const [done, { line, request }] of conversations.entries()) {
+      bar.update(done);
+      const summary = await engine.attend({ ...request, thinking: thinks }).catch((error: unknown) => {
+        signal.throwIfAborted();
+        throw error instanceof errors.CallError
+          ? new errors.CallError(`${file}, line ${line}: ${error.message}`)
+          : error;
+      });
+      signal.throwIfAborted();
+      await printJsonLine(describeAttention(summary, request.queries));
+    }
+    bar.update(conversations.length);
+  } finally {
+    bar.stop();
+    await engine.close();
+  }
+}
+
+export function register(program: Command): void {
+  addRunFlags(program.command("attention").description("measure where the model looks while it replies"))
+    .addOption(
+      new Option("--trace <kind>", "the model's own replies, or a solver's to the same prompts")
+        .choices(TRACES)
+        .default("own"),
+    )
+    .addOption(
+      new Option(
+        "--file <file>",
+        "your own conversations: JSON Lines with `messages` and `reply`; - for stdin",
+      ).conflicts(NOT_WITH_FILE),
+    )
+    .action(async (flags: AttentionFlags) => {
+      if (flags.file !== undefined) return measureFile(flags.file, flags);
+      const { execute } = await import("./execute.ts");
+      await execute({ ...experimentOf(flags), attention: flags.trace }, ["attention"], flags);
+    });
+}
