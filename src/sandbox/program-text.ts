@@ -1,3 +1,5 @@
+import type { ReplyText } from "../tasks/types.ts";
+
 export interface FoundProgram {
   /** Without fences and common indentation. */
   readonly code: string;
@@ -98,4 +100,14 @@ export function findProgram(text: string): FoundProgram | null {
   }
   take(text.length);
   return found;
+}
+
+/** `findProgram` for a reply: null when the token limit may have ended it inside its last program. */
+export function wholeProgram({ text, cutOff }: ReplyText): FoundProgram | null {
+  const program = findProgram(text);
+  if (program === null || !cutOff) return program;
+  const fences = text.match(FENCE)?.length ?? 0;
+  // It is whole if every fence is closed or, without fences, if a whole line of prose follows it.
+  const ended = fences > 0 ? fences % 2 === 0 : text.slice(program.end).trim().includes("\n");
+  return ended ? program : null;
 }

@@ -1,0 +1,5 @@
+description: Random search traces against guided ones, on the Game of 24, crosswords and creative writing
+paper: LLMs Can Plan Only If We Tell Them, Table 1
+tasks: [game24, crosswords, writing]
+methods: [cot-sc, tot-search, aot, aot-r]
+tables: [accuracy, tokens, published]
