@@ -95,9 +95,11 @@ function isLoaded(definition: PatternTaskDefinition): definition is Loaded {
  * });
  */
 export function definePatternTask(definition: PatternTaskDefinition): PatternTask {
-  const { name, description, shots, wording = "general" } = definition;
+  const { name, description, shots } = definition;
   const traits = traitsOf(definition);
   const { answers, inference } = traits;
+  const ofGrids = !isLoaded(definition) && answers === "grid" && definition.items.every(({ input }) => isGrid(input));
+  const wording = definition.wording ?? (ofGrids && description === undefined ? "grids" : "general");
 
   function toItem(item: PatternItem, id: number, count: number | undefined): Item<PatternProblem, PatternKey> {
     const { input, output, cluster, rule, criteria } = item;

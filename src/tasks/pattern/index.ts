@@ -3,6 +3,7 @@ import { oneDArc } from "./1d-arc.ts";
 import { arcAgi } from "./arc-agi.ts";
 import { cogs } from "./cogs.ts";
 import { easyLists } from "./easy-lists.ts";
+import { judgeCheck } from "./judge-check.ts";
 import { listFunctions } from "./list-functions.ts";
 import { miniArc } from "./mini-arc.ts";
 import { miniScan } from "./miniscan.ts";
@@ -23,4 +24,5 @@ export const PATTERN_TASKS: readonly Task[] = [
   raven,
   ravenAsReleased,
   easyLists,
+  judgeCheck,
 ];

@@ -103,7 +103,7 @@ const CANONICAL: Readonly<Record<AnswerKind, (text: string) => string | null>> =
   symbols: (text) => text.replace(/\s+/g, ""),
   exact: (text) => text,
   json(text) {
-    const value = parseValue(text);
+    const value = parseValue(text.replace(/\.$/, ""));
     return value === undefined ? null : writeValue(value);
   },
 };

@@ -1,0 +1,15 @@
+description: Direct answers against CoT, ReAct and Tree of Thoughts on the nine pattern tasks
+paper: The Curse of CoT, Figure 2 and Tables 7–15
+tasks:
+  - arc-agi
+  - mini-arc
+  - 1d-arc
+  - scan
+  - miniscan
+  - cogs
+  - salt
+  - list-functions
+  - raven
+  - raven-as-released # 43% of its items are corrupt, so it stays out of the averages
+methods: [direct, cot, react, tot]
+tables: [accuracy, gap, published]

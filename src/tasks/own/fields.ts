@@ -1,0 +1,12 @@
+/** The names of fields and columns, as `fieldName` spells them. */
+export const INPUT = ["input", "testinput"];
+export const OUTPUT = ["output", "testoutput"];
+export const DEMONSTRATIONS = ["demonstrations", "demos", "examples", "train"];
+export const TEST = ["test"];
+export const CLUSTER = ["cluster", "group", "task"];
+export const RULE = ["rule"];
+export const SPLIT = ["split", "role"];
+/** With a split, these also tell which rows belong together. */
+export const ITEM = ["item", "id"];
+/** `input1`, `demo 2 output` or `train_input_3`. */
+export const NUMBERED = /^(?:demonstration|demo|example|train)?(?:(input|output)(\d{1,4})|(\d{1,4})(input|output))$/;
