@@ -94,6 +94,8 @@ export interface Libllama {
   /** For declaring more functions: `llama.h`'s, and `ggml.h`'s and `ggml-backend.h`'s. */
   readonly llama: LibraryHandle;
   readonly ggml: LibraryHandle;
+  /** The part of `ggml-backend.h` that lists the loaded backends. */
+  readonly registry: LibraryHandle;
   /** Null when llama.cpp refuses; it logs the reason. */
   loadModel(path: string, params: Params<typeof MODEL_PARAMS>): Promise<Pointer | null>;
   /** Null when llama.cpp refuses, as it does when memory is short. */
@@ -112,9 +114,7 @@ export interface NativeModel {
   readonly window: number;
 }
 
-function loadedLibrary(name: RegExp): LibraryHandle {
-  // Node's types do not describe the report, which lists every library that the process has loaded.
-  const { sharedObjects } = process.report.getReport() as { sharedObjects: string[] };
+function loadedLibrary(sharedObjects: readonly string[], name: RegExp): LibraryHandle {
   const path = sharedObjects.find((file) => name.test(basename(file)));
   if (path === undefined) throw new Error(`node-llama-cpp has loaded no library named like ${name.source}`);
   return koffi.load(path);
@@ -183,8 +183,10 @@ function batchWriter(): (pieces: readonly Piece[]) => object {
  */
 export function openLibllama(): Libllama {
   koffi.config({ sync_stack_size: STACK_BYTES, async_stack_size: STACK_BYTES });
-  const llama = loadedLibrary(/^(lib)?llama\./);
-  const ggml = loadedLibrary(/^(lib)?ggml-base\./);
+  // Node's types do not describe the report, which lists every library that the process has loaded.
+  const { sharedObjects } = process.report.getReport() as { sharedObjects: string[] };
+  const llama = loadedLibrary(sharedObjects, /^(lib)?llama\./);
+  const ggml = loadedLibrary(sharedObjects, /^(lib)?ggml-base\./);
   const modelDefaults = checkedDefaults(llama, "model", MODEL_PARAMS);
   const contextDefaults = checkedDefaults(llama, "context", CONTEXT_PARAMS);
   const columns = ["token", "embd", "pos", "n_seq_id", "seq_id", "logits"].map((name) => [name, "void *"]);
@@ -197,6 +199,7 @@ export function openLibllama(): Libllama {
   return {
     llama,
     ggml,
+    registry: loadedLibrary(sharedObjects, /^(lib)?ggml\./),
     loadModel: (path, params) => offThread(load, path, { ...modelDefaults, ...params }),
     createContext: (model, params) => init(model, { ...contextDefaults, ...params }),
     freeContext: llama.func("void llama_free(void *)"),

@@ -1,0 +1,206 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { Socket } from "node:net";
+import { CallError, CotlabError } from "../../errors.ts";
+import { packageFile } from "../../paths.ts";
+import type { Progress } from "../../progress.ts";
+import { visible } from "../../terminal-text.ts";
+import { type Answer, type Call, type Calls, reviveError, type ToParent } from "./protocol.ts";
+
+/** A call that was active in this many crashes runs alone from then on, which shows whether it is their cause. */
+const CRASHES_BEFORE_ALONE = 2;
+
+/** And after this many in all, it has failed. */
+const MAX_CRASHES = 4;
+
+/** When this many calls in a row have failed so, the cause is not in the calls. */
+const MAX_FAILURES_IN_A_ROW = 3;
+
+const STDERR_TAIL_CHARACTERS = 4000;
+
+interface Pending {
+  readonly call: () => Call;
+  readonly resolve: (answer: Answer) => void;
+  readonly reject: (error: Error) => void;
+  crashes: number;
+  sent: boolean;
+  active: boolean;
+}
+
+export interface ProcessOptions {
+  /** The call that each new process starts with. `setbacks` counts the times that it was killed again and again. */
+  readonly first: (setbacks: number) => Call;
+  readonly progress: Progress;
+  readonly script?: string;
+}
+
+function causeOf(ending: string, stderr: string): string {
+  const lines = stderr.split("\n").filter((line) => line.trim() !== "");
+  const telling = lines.findLast((line) => /assert|error|what\(\)/i.test(line) && !/^\s+at /.test(line));
+  if (telling !== undefined) return `${ending}: ${visible(telling.trim().slice(0, 300))}`;
+  return ending === "SIGKILL" ? "SIGKILL, which is what the system sends when memory runs out" : ending;
+}
+
+/** Runs llama.cpp in a child process, and starts another when it dies. Calls survive that unless they cause it. */
+export class EngineProcess {
+  /** The first call's answer. */
+  readonly ready: Promise<Answer>;
+  readonly #options: ProcessOptions;
+  readonly #pending = new Map<number, Pending>();
+  #child: ChildProcess | null = null;
+  #exited: Promise<void> = Promise.resolve();
+  /** The call that must be answered before any other is sent: a process's first, or one that runs alone. */
+  #exclusive: number | null = null;
+  #firstId: number | null = null;
+  #nextId = 0;
+  #setbacks = 0;
+  #failuresInARow = 0;
+  #ended: Error | null = null;
+
+  constructor(options: ProcessOptions) {
+    this.#options = options;
+    this.ready = new Promise((resolve, reject) => this.#start(resolve, reject, 0));
+  }
+
+  get pid(): number | undefined {
+    return this.#child?.pid;
+  }
+
+  call<Name extends keyof Calls>(call: Call<Name>): Promise<Answer<Name>> {
+    if (this.#ended !== null) return Promise.reject(this.#ended);
+    return new Promise((resolve, reject) => {
+      // The child answers each call with the type that `Calls` gives it, which the compiler cannot follow by id.
+      const pending = this.#add(() => call as Call, resolve as Pending["resolve"], reject, 0);
+      if (this.#child === null) this.#start(null, null, 0);
+      else if (this.#exclusive === null) this.#send(...pending);
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#end(new CotlabError("The engine was closed."));
+    await this.#exited;
+  }
+
+  #add(call: Pending["call"], resolve: Pending["resolve"], reject: Pending["reject"], crashes: number) {
+    const entry: [number, Pending] = [this.#nextId++, { call, resolve, reject, crashes, sent: false, active: false }];
+    this.#pending.set(...entry);
+    this.#holdParent();
+    return entry;
+  }
+
+  #start(resolve: Pending["resolve"] | null, reject: Pending["reject"] | null, crashes: number): void {
+    const child = fork(this.#options.script ?? packageFile("dist/engines/llama/worker.js"), [], {
+      execArgv: [],
+      serialization: "advanced",
+      stdio: ["ignore", "ignore", "pipe", "ipc"],
+      // ggml would start a debugger to print a backtrace.
+      env: { ...process.env, GGML_NO_BACKTRACE: "1" },
+    });
+    this.#child = child;
+    let stderr = "";
+    child.stderr?.setEncoding("utf8").on("data", (chunk: string) => {
+      stderr = (stderr + chunk).slice(-STDERR_TAIL_CHARACTERS);
+    });
+    child.on("message", (message: ToParent) => this.#receive(message));
+    // A failure to start or to send is followed by `close`.
+    child.on("error", (error) => {
+      stderr += `\nError: ${error.message}`;
+    });
+    this.#exited = new Promise((exited) => {
+      child.on("close", (code, signal) => {
+        this.#child = null;
+        exited();
+        if (this.#ended === null) this.#recover(signal === "SIGKILL", causeOf(signal ?? `exit code ${code}`, stderr));
+      });
+    });
+    const failed = (error: Error) => {
+      reject?.(error);
+      this.#end(new CotlabError(error.message));
+    };
+    const first = this.#add(() => this.#options.first(this.#setbacks), resolve ?? (() => {}), failed, crashes);
+    [this.#firstId, this.#exclusive] = [first[0], first[0]];
+    this.#send(...first);
+  }
+
+  #send(id: number, pending: Pending): void {
+    pending.sent = true;
+    this.#child?.send({ id, ...pending.call() }, () => {});
+  }
+
+  #receive(message: ToParent): void {
+    if (this.#ended !== null) return;
+    if (message.type === "note") {
+      this.#options.progress.note(message.message);
+      return;
+    }
+    const pending = this.#pending.get(message.id);
+    if (pending === undefined) return;
+    if (message.type === "active") {
+      pending.active = message.active;
+      return;
+    }
+    this.#pending.delete(message.id);
+    if (message.id !== this.#firstId) this.#failuresInARow = 0;
+    if (message.type === "answer") pending.resolve(message.answer);
+    else pending.reject(reviveError(message.name, message.message));
+    if (message.id === this.#exclusive) this.#sendWaiting();
+    this.#holdParent();
+  }
+
+  #sendWaiting(): void {
+    const waiting = [...this.#pending];
+    const suspect = waiting.find(([, { crashes }]) => crashes >= CRASHES_BEFORE_ALONE);
+    this.#exclusive = suspect?.[0] ?? null;
+    for (const entry of suspect === undefined ? waiting : [suspect]) this.#send(...entry);
+  }
+
+  #recover(killed: boolean, cause: string): void {
+    const first = this.#pending.get(this.#firstId ?? -1);
+    if (first !== undefined) {
+      this.#pending.delete(this.#firstId ?? -1);
+      if (first.crashes + 1 < MAX_CRASHES) this.#start(first.resolve, first.reject, first.crashes + 1);
+      else
+        first.reject(
+          new CotlabError(`llama.cpp crashes while it starts (${cause}).\nRun \`cotlab doctor\`, or try --gpu off.`),
+        );
+      return;
+    }
+    const sent = [...this.#pending].filter(([, pending]) => pending.sent);
+    const active = sent.filter(([, pending]) => pending.active);
+    const suspects = active.length > 0 ? active : sent;
+    if (killed && suspects.length > 1 && suspects.some(([, { crashes }]) => crashes > 0)) this.#setbacks++;
+    for (const [, pending] of sent) Object.assign(pending, { sent: false, active: false });
+    for (const [id, pending] of suspects) {
+      if (++pending.crashes < MAX_CRASHES) continue;
+      this.#pending.delete(id);
+      this.#failuresInARow++;
+      pending.reject(new CallError(`llama.cpp crashed on this call ${MAX_CRASHES} times (${cause}).`));
+    }
+    if (this.#failuresInARow >= MAX_FAILURES_IN_A_ROW) {
+      this.#end(
+        new CotlabError(`llama.cpp crashes on every call (${cause}).\nRun \`cotlab doctor\`, or try --gpu off.`),
+      );
+    } else if (this.#pending.size > 0) {
+      this.#options.progress.note(`The engine's process died (${cause}). Starting it again; no finished call is lost.`);
+      this.#start(null, null, 0);
+    }
+  }
+
+  #end(error: Error): void {
+    this.#ended ??= error;
+    const pending = [...this.#pending.values()];
+    this.#pending.clear();
+    for (const { reject } of pending) reject(error);
+    this.#holdParent();
+    this.#child?.kill("SIGKILL");
+  }
+
+  /** An idle engine does not keep a script from ending. The child then ends with it. */
+  #holdParent(): void {
+    const child = this.#child;
+    const stderr = child?.stderr instanceof Socket ? child.stderr : null;
+    for (const handle of [child, child?.channel, stderr]) {
+      if (this.#pending.size > 0 || this.#ended !== null) handle?.ref();
+      else handle?.unref();
+    }
+  }
+}

@@ -1,0 +1,47 @@
+import type { AttentionRequest, AttentionSummary } from "../../attention/types.ts";
+import { CallError, CotlabError, UsageError } from "../../errors.ts";
+import type { Inspector } from "../../models/types.ts";
+import type { Message } from "../../prompts/text.ts";
+import type { Engine, EngineOptions, EngineRequest, EngineResult } from "../types.ts";
+
+export interface Hardware {
+  readonly llamaCpp: string;
+  /** `cpu`, `cuda`, `metal` or `vulkan`. */
+  readonly device: string;
+  readonly gpus: readonly string[];
+  readonly cpuFeatures: readonly string[];
+  readonly threads: number;
+  /** Bytes that a model and its caches may take. `shared` is how much of the GPU's is also main memory. */
+  readonly memory: { readonly main: number; readonly gpu: number; readonly shared: number };
+  /** Why libllama cannot be driven directly; empty if it can. */
+  readonly withoutLibllama: string;
+}
+
+/** What the parent can ask of the engine's process. `open`, `inspect` or `hardware` comes first. */
+export interface Calls {
+  open(input: { path: string; options: EngineOptions }): ReturnType<Engine["describe"]>;
+  inspect(input: { path: string }): NonNullable<Inspector["memory"]>;
+  hardware(input: { gpu: string | undefined }): Hardware;
+  complete(input: EngineRequest): EngineResult;
+  attend(input: AttentionRequest): AttentionSummary;
+  countTokens(input: { messages: readonly Message[]; thinking: boolean }): number;
+}
+
+export type Call<Name extends keyof Calls = keyof Calls> = {
+  [One in Name]: { readonly name: One; readonly input: Parameters<Calls[One]>[0] };
+}[Name];
+
+export type Answer<Name extends keyof Calls = keyof Calls> = ReturnType<Calls[Name]>;
+
+export type ToChild = Call & { readonly id: number };
+
+export type ToParent =
+  | { readonly type: "answer"; readonly id: number; readonly answer: Answer }
+  | { readonly type: "error"; readonly id: number; readonly name: string; readonly message: string }
+  /** Whether llama.cpp is at work on the call, so that a crash now could be its doing. */
+  | { readonly type: "active"; readonly id: number; readonly active: boolean }
+  | { readonly type: "note"; readonly message: string };
+
+const ERRORS: Readonly<Record<string, typeof CotlabError>> = { CallError, UsageError };
+
+export const reviveError = (name: string, message: string): CotlabError => new (ERRORS[name] ?? CotlabError)(message);

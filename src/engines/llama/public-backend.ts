@@ -1,0 +1,108 @@
+import type { ControlledEvaluateInputItem, LlamaContext, LlamaModel, Token } from "node-llama-cpp";
+import type { Tokenizer } from "../tokenizer.ts";
+import type { Backend, BackendOptions, Context, Output, SlotPiece } from "./backend.ts";
+
+// `Token` is node-llama-cpp's brand on a number, hence the casts to it in this file.
+
+/** A sequence that fills up erases its own beginning, so it is given more room than the scheduler uses. */
+const SLACK_TOKENS = 256;
+
+/** Spelled out, because the defaults are top-k 40 and top-p 0.95. No penalty applies unless one is given. */
+const UNFILTERED = { temperature: 0, topK: 0, topP: 1, minP: 0, seed: 0 };
+
+/** Byte-level BPE writes each byte as a character: the visible Latin-1 ones as themselves, the rest from U+0100 on. */
+function byteLevelAlphabet(): Map<string, number> {
+  let next = 0x100;
+  return new Map(
+    Array.from({ length: 256 }, (_, byte) => {
+      const visible = (byte > 0x20 && byte < 0x7f) || (byte > 0xa0 && byte !== 0xad);
+      return [String.fromCharCode(visible ? byte : next++), byte];
+    }),
+  );
+}
+
+/** node-llama-cpp detokenises to strings, which loses parts of characters, so the bytes come from the vocabulary. */
+export function publicTokenizer(model: LlamaModel): Tokenizer {
+  const { tokens, model: kind } = model.fileInfo.metadata.tokenizer.ggml;
+  const alphabet = kind === "gpt2" ? byteLevelAlphabet() : null;
+  const controlTokens = tokens.filter((_, id) => {
+    const attributes = model.getTokenAttributes(id as Token);
+    return attributes.control || attributes.unknown;
+  });
+  return {
+    controlTokens,
+    bos: model.tokens.shouldPrependBosToken ? model.tokens.bos : null,
+    bosText: model.tokens.bosString ?? "",
+    eosText: model.tokens.eosString ?? "",
+    isEnd: (id) => model.isEogToken(id as Token),
+    encode: (text, control) => model.tokenize(text, control),
+    bytes(id) {
+      const text = tokens[id] ?? "";
+      const attributes = model.getTokenAttributes(id as Token);
+      if (attributes.control || attributes.unknown || attributes.userDefined) return Buffer.from(text);
+      if (attributes.byte) return Buffer.from(text.slice("<0x".length, -1), "hex");
+      if (!attributes.normal) return Buffer.alloc(0);
+      if (alphabet === null) return Buffer.from(text.replaceAll("▁", " "));
+      return Buffer.from([...text].flatMap((character) => alphabet.get(character) ?? [...Buffer.from(character)]));
+    },
+  };
+}
+
+function contextOf(context: LlamaContext): Context {
+  const vocabulary = context.model.fileInfo.metadata.tokenizer.ggml.tokens.length;
+  const sequences = Array.from({ length: context.totalSequences }, () => context.getSequence());
+  const sequenceAt = (slot: number) => {
+    const sequence = sequences[slot];
+    if (sequence === undefined) throw new RangeError(`There is no slot ${slot}`);
+    return sequence;
+  };
+
+  async function evaluate({ sequence, tokens, outputs, greedy }: SlotPiece): Promise<Output[]> {
+    const generateNext = { token: greedy, logits: !greedy, options: UNFILTERED };
+    const first = tokens.length - outputs;
+    const input = (tokens as Token[]).map(
+      (token, index): ControlledEvaluateInputItem => (index < first ? token : [token, { generateNext }]),
+    );
+    const results = await sequenceAt(sequence).controlledEvaluate(input);
+    return Array.from({ length: outputs }, (_, index) => {
+      const next = results[first + index]?.next;
+      if (next?.token != null) return next.token;
+      if (next?.logits?.size !== vocabulary) throw new Error("node-llama-cpp did not return the logits");
+      const logits = new Float32Array(vocabulary);
+      for (const [token, logit] of next.logits) logits[token] = logit;
+      return logits;
+    });
+  }
+
+  return {
+    // Started together and in order, the pieces reach llama.cpp as one batch.
+    evaluate: async (pieces) => (await Promise.all(pieces.map(evaluate))).flat(),
+    async truncate(slot, length) {
+      const sequence = sequenceAt(slot);
+      await sequence.adaptStateToTokens(sequence.contextTokens.slice(0, length), false);
+      return sequence.nextTokenIndex;
+    },
+    close: () => context.dispose(),
+  };
+}
+
+/** Uses only node-llama-cpp's public API: the same replies, more slowly, since it cannot copy a sequence. */
+export function publicBackend(model: LlamaModel, options: BackendOptions): Backend {
+  return {
+    tokenizer: publicTokenizer(model),
+    openContext: ({ slots, capacity }) =>
+      model
+        .createContext({
+          sequences: slots,
+          contextSize: capacity + SLACK_TOKENS,
+          batchSize: Math.max(options.pieceTokens, slots),
+          threads: options.threads,
+          flashAttention: options.gpuLayers > 0 ? "auto" : false,
+          swaFullCache: true,
+          // The scheduler has checked the memory, and a context that shrank by itself would lose tokens.
+          ignoreMemorySafetyChecks: true,
+          failedCreationRemedy: false,
+        })
+        .then(contextOf, () => null),
+  };
+}
