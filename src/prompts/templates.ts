@@ -26,8 +26,8 @@ export interface Prompts {
 /** The templates that one task and method may use, and what identifies them. */
 export interface PromptSet extends Prompts {
   readonly fingerprint: string;
-  /** True when the user's folder changes one of them. */
-  readonly overridden: boolean;
+  /** A short hash of those among them that the user's folder changes; null if it changes none. */
+  readonly changes: string | null;
 }
 
 export interface PromptLibrary {
@@ -67,6 +67,15 @@ function isLabelled(value: Json | LabelledText): value is LabelledText {
   return typeof value === "object" && value !== null && "content" in value && "spans" in value;
 }
 
+/** Jinja prints an unknown variable as nothing, so a typo in a user's template would quietly drop part of the prompt. */
+function checkVariables(source: string, values: PromptValues): void {
+  const tags = source.match(/\{%.*?%\}/gs)?.join(" ") ?? "";
+  for (const [, name = ""] of source.matchAll(/\{\{-?\s*([A-Za-z_]\w*)\s*(?:-?\}\}|[.[])/g)) {
+    if (name === "loop" || name in values || new RegExp(`\\b${name}\\b`).test(tags)) continue;
+    throw new Error(`it is not given "${name}". It is given: ${Object.keys(values).join(", ") || "nothing"}.`);
+  }
+}
+
 function fill(template: Template, values: PromptValues): LabelledText {
   const slots: (string | LabelledText)[] = [];
   const context: Record<string, unknown> = {};
@@ -94,9 +103,10 @@ export function openPrompts(overrideFolder?: string): PromptLibrary {
       const chosen = new Map(
         [...sources].filter(([name]) => names.some((one) => (one.endsWith("/") ? name.startsWith(one) : name === one))),
       );
+      const changed = [...chosen].filter(([name, source]) => shipped.get(name) !== source);
       return {
         fingerprint: fingerprint([...chosen]),
-        overridden: [...chosen].some(([name, source]) => shipped.get(name) !== source),
+        changes: changed.length > 0 ? fingerprint(changed).slice(0, 6) : null,
         render(name, values = {}) {
           const source = chosen.get(name);
           if (source === undefined) {
@@ -105,6 +115,7 @@ export function openPrompts(overrideFolder?: string): PromptLibrary {
             );
           }
           try {
+            if (!compiled.has(name) && source !== shipped.get(name)) checkVariables(source, values);
             const template = compiled.get(name) ?? new Template(source);
             compiled.set(name, template);
             return fill(template, values);

@@ -1,0 +1,33 @@
+import type { Command } from "commander";
+import type { Experiment } from "../runner/experiment.ts";
+import type { ExecuteFlags } from "./execute.ts";
+import { experimentOf } from "./options.ts";
+import { print, warn } from "./output.ts";
+import { addExecuteFlags } from "./run.ts";
+
+const MODEL = "smollm2-360m";
+
+/** Small enough for three minutes on two cores. Scaffolded, since so small a model cannot keep to a format. */
+const DEMO: Omit<Experiment, "models"> = {
+  tasks: ["easy-lists"],
+  methods: ["direct", "cot"],
+  replyFormat: "scaffold",
+  limit: 40,
+  maxTokens: 200,
+};
+
+const CLOSING = `
+A model this small only shows the machinery: its numbers say nothing about the papers' findings.
+For a real row of "The Curse of CoT", run:
+
+  cotlab run --model qwen2.5-7b --task mini-arc,list-functions --method direct,cot,react,tot`;
+
+export function register(program: Command): void {
+  addExecuteFlags(
+    program.command("demo").description("compare direct answering with chain of thought on a small model"),
+  ).action(async (flags: ExecuteFlags) => {
+    const { execute } = await import("./execute.ts");
+    await execute({ ...DEMO, ...experimentOf(flags), models: flags.model ?? [MODEL] }, ["accuracy"], flags);
+    await (flags.json ? warn : print)(CLOSING);
+  });
+}

@@ -1,0 +1,90 @@
+import prettyBytes from "pretty-bytes";
+import prettyMs from "pretty-ms";
+import { UsageError } from "../errors.ts";
+import { buildReport } from "../report/build.ts";
+import { renderReport } from "../report/render.ts";
+import type { SectionName } from "../report/types.ts";
+import { type DryRun, dryRun } from "../runner/dry-run.ts";
+import type { Experiment } from "../runner/experiment.ts";
+import { type RunSummary, run } from "../runner/run.ts";
+import { withStore } from "../store/store.ts";
+import { interruptSignal } from "./interrupt.ts";
+import { engineOptionsOf, type RunFlags } from "./options.ts";
+import { print, printJson, warn, write } from "./output.ts";
+import { terminalProgress } from "./progress.ts";
+
+export interface ExecuteFlags extends RunFlags {
+  readonly attention?: boolean;
+  readonly dryRun?: boolean;
+}
+
+const count = (value: number) => value.toLocaleString("en-US");
+
+function describeSummary(summary: RunSummary): string {
+  const { attempts, attempts_made: made, calls_made, calls_from_store } = summary;
+  return (
+    `${count(made)} attempts made and ${count(attempts - made)} already stored, in ${prettyMs(summary.seconds * 1000)}. ` +
+    `Calls: ${count(calls_made)} made, ${count(calls_from_store)} from the store.\n` +
+    `Tokens: ${count(summary.tokens_evaluated)} evaluated, ${count(summary.tokens_reused)} reused, ` +
+    `${count(summary.tokens_generated)} generated.`
+  );
+}
+
+function describeDryRun({ cells, models }: DryRun): string {
+  const known = (value: number | null) => (value === null ? "unknown" : count(value));
+  const lines = models.flatMap((model) => [
+    model.model,
+    ...cells
+      .filter((cell) => cell.model === model.model)
+      .map(
+        (cell) =>
+          `  ${[cell.task, cell.method, cell.variant].join(" ").trim()}: ${count(cell.missing)} of ` +
+          `${count(cell.attempts)} attempts to make, ${count(cell.calls)} calls, ` +
+          `${known(cell.prompt_tokens)} prompt tokens, ${known(cell.overflows)} overflows`,
+      ),
+    `  In all: ${count(model.calls)} calls, ${known(model.prompt_tokens)} prompt tokens, ` +
+      `at most ${count(model.max_output_tokens)} generated, ${known(model.overflows)} overflows.`,
+    model.weights_bytes === null || model.sequence_bytes === null
+      ? "  Memory: on the server."
+      : `  Memory: ${prettyBytes(model.weights_bytes)} of weights, and up to ${prettyBytes(model.sequence_bytes)} ` +
+        `for each sequence of ${known(model.context)} tokens.`,
+  ]);
+  return [...lines, "Only each attempt's first calls are counted: a method that goes on from a reply makes more."].join(
+    "\n",
+  );
+}
+
+/** Runs an experiment for `run`, `reproduce`, `demo` or `attention`, and prints the named tables of what it asked for. */
+export async function execute(given: Experiment, tables: readonly SectionName[], flags: ExecuteFlags): Promise<void> {
+  const missing = [
+    given.models.length === 0 && "--model",
+    given.grids === undefined && given.tasks === undefined && "--task",
+    given.grids === undefined && given.methods === undefined && "--method",
+  ].filter(Boolean);
+  if (missing.length > 0) {
+    throw new UsageError(
+      `Give ${missing.join(" and ")}, as in: cotlab run --model qwen2.5-7b --task mini-arc --method direct,cot`,
+    );
+  }
+  const experiment: Experiment = flags.attention ? { ...given, attention: "own" } : given;
+  const options = { ...engineOptionsOf(flags), db: flags.db, progress: terminalProgress() };
+  if (flags.dryRun) {
+    const plan = await dryRun(experiment, options);
+    return flags.json ? printJson(plan) : print(describeDryRun(plan));
+  }
+
+  const signal = interruptSignal(`Finished calls are in ${flags.db}; run the same command again to resume.`);
+  const { summary, filter } = await run(experiment, { ...options, signal });
+  if (experiment.attention !== "reference") warn(describeSummary(summary));
+  const sections = [...new Set([...tables, ...(experiment.attention ? (["attention"] as const) : [])])];
+  await withStore(flags.db, { readonly: true }, async (store) => {
+    const report = buildReport(store, { filter, sections });
+    await (flags.json ? printJson({ ...report, summary }) : write(await renderReport(report, "table", store)));
+  });
+  if (summary.errors > 0) {
+    warn(
+      `error: ${summary.errors} attempts failed; run the command again to retry them.\nThe first: ${summary.first_error}`,
+    );
+    process.exitCode = 1;
+  }
+}

@@ -1,0 +1,47 @@
+import type { Command } from "commander";
+import { interruptSignal } from "./interrupt.ts";
+import { addEngineFlags, type EngineFlags, engineOptionsOf, thinkingOf } from "./options.ts";
+import { printJsonLine, warn } from "./output.ts";
+
+async function action(file: string, flags: EngineFlags & { readonly model: string }): Promise<void> {
+  const [{ z }, { MESSAGES, readJsonLines }, { resolveModel }, { generate }, { terminalProgress }] = await Promise.all([
+    import("zod"),
+    import("../json-lines.ts"),
+    import("../models/resolve.ts"),
+    import("../runner/generate.ts"),
+    import("./progress.ts"),
+  ]);
+  const conversations = readJsonLines(file, z.object({ messages: MESSAGES })).map(({ value }) => value.messages);
+  const signal = interruptSignal("The lines printed so far are whole; give the rest of the file to go on.");
+  const progress = terminalProgress();
+  const model = await resolveModel(flags.model, { progress });
+  const options = { ...engineOptionsOf(flags), maxTokens: flags.maxTokens, thinking: thinkingOf(flags) };
+  const totals = { evaluated: 0, reused: 0, generated: 0 };
+  for await (const result of generate(model, conversations, options, progress)) {
+    signal.throwIfAborted();
+    totals.evaluated += result.evaluatedTokens ?? 0;
+    totals.reused += result.reusedTokens ?? 0;
+    totals.generated += result.outputTokens ?? 0;
+    await printJsonLine({
+      prompt_ids: result.tokens?.promptIds ?? null,
+      reply_ids: result.tokens?.replyIds ?? null,
+      reply: result.text,
+      stop: result.stop,
+      thinking: result.thinking,
+      prompt_tokens: result.promptTokens,
+      output_tokens: result.outputTokens,
+      evaluated_tokens: result.evaluatedTokens,
+    });
+  }
+  warn(`Tokens: ${totals.evaluated} evaluated, ${totals.reused} reused, ${totals.generated} generated.`);
+}
+
+export function register(program: Command): void {
+  addEngineFlags(
+    program
+      .command("generate")
+      .description("print greedy replies to a file of conversations; nothing is stored")
+      .argument("<file>", "JSON Lines with `messages`; - for stdin")
+      .requiredOption("--model <spec>", "a catalog name, hf:owner/repo, path or server URL"),
+  ).action(action);
+}

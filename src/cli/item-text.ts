@@ -1,0 +1,68 @@
+import stringWidth from "string-width";
+import wrapAnsi from "wrap-ansi";
+import type { ShownAttempt, ShownCall } from "../store/item.ts";
+import { visible } from "../terminal-text.ts";
+
+/** Narrower than this, a column of prose is harder to read than one below another. */
+const MIN_COLUMN = 38;
+const GUTTER = " │ ";
+
+const heading = (text: string) => `── ${text} ──`;
+const promptOf = ({ messages }: ShownCall) =>
+  messages.map(({ role, content }) => (messages.length > 1 ? `[${role}]\n${content}` : content)).join("\n\n");
+const replyOf = ({ thinking, reply }: Pick<ShownCall, "thinking" | "reply">) =>
+  thinking === "" ? reply : `[thinking]\n${thinking}\n\n[reply]\n${reply}`;
+
+function nameOf({ model, method, variant }: ShownAttempt, severalModels: boolean): string {
+  return [severalModels && model, method, variant && `(${variant})`].filter(Boolean).join(" ");
+}
+
+function sideBySide(columns: readonly string[], width: number): string {
+  const across = Math.max(1, Math.min(columns.length, Math.floor(width / MIN_COLUMN)));
+  if (across === 1) return columns.join("\n\n");
+  const each = Math.floor((width - GUTTER.length * (across - 1)) / across);
+  const bands: string[] = [];
+  for (let first = 0; first < columns.length; first += across) {
+    const wrapped = columns
+      .slice(first, first + across)
+      .map((text) => wrapAnsi(visible(text).replaceAll("\t", "    "), each, { hard: true, trim: false }).split("\n"));
+    const height = Math.max(...wrapped.map((lines) => lines.length));
+    const pad = (line = "") => line + " ".repeat(Math.max(0, each - stringWidth(line)));
+    const rows = Array.from({ length: height }, (_, row) => wrapped.map((lines) => pad(lines[row])).join(GUTTER));
+    bands.push(rows.map((row) => row.trimEnd()).join("\n"));
+  }
+  return bands.join("\n\n");
+}
+
+/** One item for a terminal: each distinct prompt once, then the replies in columns. */
+export function describeItem(attempts: readonly ShownAttempt[], everyCall: boolean, width = 100): string {
+  const severalModels = attempts.some(({ model }) => model !== attempts[0]?.model);
+  const prompts = new Map<string, string[]>();
+  const transcripts: string[] = [];
+  const columns = attempts.map((attempt) => {
+    const name = nameOf(attempt, severalModels);
+    const { transcript, outcome, answer, expected, error, calls, output_tokens, score } = attempt;
+    const last = transcript.find(({ final }) => final) ?? transcript[0];
+    if (everyCall) {
+      for (const [index, call] of transcript.entries()) {
+        const title = `${name}, call ${index + 1} of ${transcript.length} (${call.purpose})`;
+        transcripts.push(`${heading(title)}\n${promptOf(call)}\n${heading(`reply (${call.stop})`)}\n${replyOf(call)}`);
+      }
+    } else if (last) prompts.set(promptOf(last), [...(prompts.get(promptOf(last)) ?? []), name]);
+    return [
+      heading(name),
+      `outcome:  ${outcome}${score > 0 && score < 1 ? `, score ${score.toFixed(2)}` : ""}${error ? `: ${error}` : ""}`,
+      `answer:   ${answer ?? "(none)"}`,
+      `expected: ${expected}`,
+      `cost:     ${calls} ${calls === 1 ? "call" : "calls"}, ${output_tokens ?? "unknown"} tokens generated`,
+      "",
+      replyOf(attempt),
+    ].join("\n");
+  });
+  return [
+    `${attempts[0]?.task}, item ${attempts[0]?.item}${severalModels ? "" : `, ${attempts[0]?.model}`}`,
+    ...[...prompts].map(([prompt, names]) => `${heading(`prompt of ${names.join(", ")}`)}\n${prompt}`),
+    ...transcripts,
+    sideBySide(columns, width),
+  ].join("\n\n");
+}

@@ -1,0 +1,58 @@
+import { createLogUpdate } from "log-update";
+import prettyBytes from "pretty-bytes";
+import prettyMs from "pretty-ms";
+import type { Progress, ProgressBar } from "../progress.ts";
+import { visible } from "../terminal-text.ts";
+import { warn } from "./output.ts";
+
+const REDRAW_MS = 250;
+/** In a log file a line stays, so there are few. */
+const LOG_EVERY_MS = 20_000;
+const BAR_WIDTH = 16;
+
+type Unit = Parameters<Progress["bar"]>[2];
+
+/** The amount, rate and time left. `gained` is what the last `seconds` brought, which a resumed download tells apart. */
+export function describeProgress(unit: Unit, done: number, total: number, gained: number, seconds: number): string {
+  const amount = unit === "bytes" ? `${prettyBytes(done)} of ${prettyBytes(total)}` : `${done}/${total} ${unit}`;
+  if (gained <= 0 || seconds <= 0) return amount;
+  const perSecond = gained / seconds;
+  const counted = perSecond >= 1 ? `${perSecond.toFixed(1)}/s` : `${(perSecond * 60).toFixed(1)}/min`;
+  const rate = unit === "bytes" ? `${prettyBytes(perSecond)}/s` : counted;
+  const left = prettyMs(Math.ceil((total - done) / perSecond) * 1000, { unitCount: 2 });
+  return done < total ? `${amount}, ${rate}, ${left} left` : `${amount}, ${rate}`;
+}
+
+/** Progress on stderr: a live bar on a terminal, and an occasional line anywhere else. */
+export function terminalProgress(): Progress {
+  const live = process.stderr.isTTY ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
+  return {
+    note(message) {
+      live?.clear();
+      warn(message);
+    },
+    bar(label, total, unit): ProgressBar {
+      let first: { done: number; at: number } | undefined;
+      let now = { done: 0, detail: "" };
+      const line = () => {
+        const seconds = first ? (performance.now() - first.at) / 1000 : 0;
+        const state = describeProgress(unit, now.done, total, now.done - (first?.done ?? 0), seconds);
+        const filled = Math.min(BAR_WIDTH, Math.floor((BAR_WIDTH * now.done) / Math.max(1, total)));
+        const drawn = live ? ` ${"█".repeat(filled).padEnd(BAR_WIDTH, "░")}` : ":";
+        return visible(`${label}${drawn} ${state}${now.detail && `, ${now.detail}`}`);
+      };
+      const timer = setInterval(() => (live ?? warn)(line()), live ? REDRAW_MS : LOG_EVERY_MS).unref();
+      return {
+        update(done, detail = "") {
+          first ??= { done, at: performance.now() };
+          now = { done, detail };
+        },
+        stop() {
+          clearInterval(timer);
+          live?.clear();
+          warn(line());
+        },
+      };
+    },
+  };
+}

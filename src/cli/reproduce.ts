@@ -1,0 +1,38 @@
+import type { Command } from "commander";
+import type { ExecuteFlags } from "./execute.ts";
+import { experimentOf } from "./options.ts";
+import { print, printJson } from "./output.ts";
+import { addExecuteFlags } from "./run.ts";
+
+async function list(json: boolean): Promise<void> {
+  const { presetNames, readExperiment } = await import("../runner/experiment-file.ts");
+  const { packageFile } = await import("../paths.ts");
+  const presets = presetNames().map((name) => {
+    const { description, paper } = readExperiment(name);
+    return { name, description, paper, file: packageFile("experiments", `${name}.yaml`) };
+  });
+  if (json) return printJson(presets);
+  const entries = presets.map(({ name, description, paper }) => `${name}  (${paper})\n    ${description}`);
+  await print(
+    `${entries.join("\n")}\n\nRun one: cotlab reproduce NAME --model MODEL\nCopy one to change it from: ${packageFile("experiments")}`,
+  );
+}
+
+export function register(program: Command): void {
+  addExecuteFlags(
+    program
+      .command("reproduce")
+      .description("run one of the papers' experiments, or your own file; lists them without one")
+      .argument("[experiment]", "a preset's name or a YAML file"),
+  ).action(async (spec: string | undefined, flags: ExecuteFlags) => {
+    if (spec === undefined) return list(flags.json === true);
+    const { readExperiment } = await import("../runner/experiment-file.ts");
+    const file = readExperiment(spec);
+    const [{ overlay }, { execute }, { terminalProgress }] = await Promise.all([
+      import("../runner/overlay.ts"),
+      import("./execute.ts"),
+      import("./progress.ts"),
+    ]);
+    await execute(overlay(file, experimentOf(flags), terminalProgress()), file.tables, flags);
+  });
+}

@@ -1,0 +1,15 @@
+export { CotlabError, UsageError } from "./errors.ts";
+export type { MethodDefinition, MethodTools, TaskDefinition } from "./library/define.ts";
+export { defineMethod, defineTask, userMessage } from "./library/define.ts";
+export { formatReport, report, results } from "./library/read.ts";
+export type { Ask, Completion, Method, Reply, Request } from "./methods/types.ts";
+export { type PlanVerdict, validatePlan } from "./planning/validate.ts";
+export type { Progress } from "./progress.ts";
+export type { Message } from "./prompts/text.ts";
+export type { ReportData, ReportFormat } from "./report/types.ts";
+export type { Experiment, RunOptions } from "./runner/experiment.ts";
+export { rescore } from "./runner/rescore.ts";
+export { type RunResult, type RunSummary, run } from "./runner/run.ts";
+export type { ResultRow } from "./store/results.ts";
+export type { Filter } from "./store/rows.ts";
+export type { Outcome, Task } from "./tasks/types.ts";

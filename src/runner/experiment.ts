@@ -1,0 +1,51 @@
+import type { EngineOptions } from "../engines/types.ts";
+import type { Method, ReplyFormat } from "../methods/types.ts";
+import type { Model } from "../models/types.ts";
+import type { Progress } from "../progress.ts";
+import type { DataSource, Task } from "../tasks/types.ts";
+
+/** Every task with every method. */
+export interface Grid {
+  /** Names, paths, or tasks of your own. */
+  readonly tasks: readonly (string | Task)[];
+  readonly methods: readonly (string | Method)[];
+  /** Numbers of demonstrations. */
+  readonly shots?: readonly number[];
+  /** The methods' settings, by `name` or by `method.name`. */
+  readonly set?: Readonly<Record<string, number>>;
+}
+
+/** What to run. The fields are `cotlab run`'s flags. */
+export interface Experiment extends Partial<Grid> {
+  readonly models: readonly (string | Model)[];
+  /** In place of `tasks` and `methods`, where not every method suits every task. */
+  readonly grids?: readonly Grid[];
+  /** A seeded random sample of each task; a larger one contains the smaller. */
+  readonly limit?: number;
+  /** Chooses that sample, and nothing else. */
+  readonly seed?: number;
+  readonly items?: readonly number[];
+  /** `index` counts from 1. */
+  readonly shard?: { readonly index: number; readonly count: number };
+  readonly replyFormat?: ReplyFormat;
+  readonly maxTokens?: number;
+  /** By default a model that can think does. */
+  readonly thinking?: boolean;
+  /** By default the model under test. */
+  readonly judge?: string | Model;
+  /** A folder of templates that replace the shipped ones. */
+  readonly prompts?: string;
+  /** Also capture attention: over the model's own replies, or only over a solver's traces, generating nothing. */
+  readonly attention?: "own" | "reference";
+}
+
+/** Where and how to run it. None of these is part of a result's identity. */
+export interface RunOptions extends EngineOptions {
+  /** By default `results.db`. */
+  readonly db?: string;
+  readonly progress?: Progress;
+  /** Stops the run; finished calls are kept. */
+  readonly signal?: AbortSignal;
+  /** Where the pinned datasets come from; by default they are downloaded. */
+  readonly data?: DataSource;
+}

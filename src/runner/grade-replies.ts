@@ -1,0 +1,95 @@
+import { z } from "zod";
+import type { EngineOptions } from "../engines/types.ts";
+import { CotlabError } from "../errors.ts";
+import type { JsonObject } from "../json.ts";
+import { readJsonLines } from "../json-lines.ts";
+import type { Ask } from "../methods/types.ts";
+import { resolveModel } from "../models/resolve.ts";
+import type { Progress } from "../progress.ts";
+import { openPrompts } from "../prompts/templates.ts";
+import { openData } from "../tasks/datasets.ts";
+import { findTask } from "../tasks/index.ts";
+import type { Outcome, ReplyText } from "../tasks/types.ts";
+import { templatesOf } from "./cells.ts";
+import { loadDataset } from "./dataset.ts";
+import { EnginePool } from "./engine-pool.ts";
+import { gradeReply } from "./grade.ts";
+import { participant } from "./jobs.ts";
+import { engineRequest, prepareCall } from "./request.ts";
+
+const ROW = z.object({
+  item: z.preprocess((id) => (typeof id === "string" && /^\d+$/.test(id) ? Number(id) : id), z.int().min(0)),
+  reply: z.string(),
+  stop: z.string().nullish(),
+});
+
+export interface GradedReply {
+  readonly item: number;
+  readonly outcome: Outcome;
+  readonly answer: string | null;
+  /** Null where the score is a judge's and no judge was given. */
+  readonly score: number | null;
+  readonly details: JsonObject | null;
+}
+
+/** Takes the thinking off a reply made elsewhere. Some templates open it themselves, so a closing tag is enough. */
+export function withoutThinking(reply: string, cutOff: boolean): ReplyText {
+  const closed = reply.lastIndexOf("</think>");
+  const rest = closed < 0 ? reply : reply.slice(closed + "</think>".length);
+  const unclosed = rest.indexOf("<think>");
+  return { text: unclosed < 0 ? rest : rest.slice(0, unclosed), cutOff: cutOff || unclosed >= 0 };
+}
+
+const NO_JUDGE: Ask = async () => ({ text: "", cutOff: false, thinking: "", callId: 0, logprobs: [] });
+
+/** Grades a file of replies made elsewhere, in order. Nothing is stored. */
+export async function* gradeFile(
+  path: string,
+  taskSpec: string,
+  options: EngineOptions & { readonly judge?: string; readonly maxTokens?: number; readonly thinking?: boolean },
+  progress: Progress,
+): AsyncGenerator<GradedReply> {
+  const task = findTask(taskSpec);
+  const rows = readJsonLines(path, ROW);
+  const data = openData(progress);
+  const { items, longestAnswer } = await loadDataset(task, data);
+  const work = rows.map(({ line, value }) => {
+    const item = items[value.item];
+    if (item !== undefined) return { ...value, item };
+    throw new CotlabError(
+      `${path}, line ${line}: ${task.name} has no item ${value.item}. Its last is ${items.length - 1}.`,
+    );
+  });
+
+  const pool = new EnginePool(options, progress);
+  let judge = NO_JUDGE;
+  if (task.judged && options.judge === undefined) {
+    progress.note(`A judge gives ${task.name} its score, which is null without --judge.`);
+  } else if (task.judged && options.judge !== undefined) {
+    const speaker = participant(await resolveModel(options.judge, { progress }), options.thinking, options.context);
+    judge = async (request) => {
+      const { call } = prepareCall(request, speaker, { maxTokens: options.maxTokens, longestAnswer }, "");
+      const { stop, ...result } = await pool.use(speaker.model, (engine) => engine.complete(engineRequest(call)));
+      if (stop === "overflow")
+        throw new CotlabError("A reply does not fit the judge's window. Choose another --judge.");
+      return { ...result, cutOff: stop === "length", callId: 0 };
+    };
+  }
+
+  const marker = { task, data, prompts: openPrompts().select(templatesOf(task)) };
+  const unscored = task.judged && judge === NO_JUDGE;
+  try {
+    for (const { item, reply, stop } of work) {
+      const grade = await gradeReply(marker, item, withoutThinking(reply, stop === "length"), judge);
+      yield {
+        item: item.id,
+        outcome: stop === "overflow" ? "overflow" : grade.outcome,
+        answer: grade.answer?.text ?? null,
+        score: unscored ? null : grade.score,
+        details: unscored ? null : grade.details,
+      };
+    }
+  } finally {
+    await pool.close();
+  }
+}

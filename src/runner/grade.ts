@@ -1,0 +1,62 @@
+import { CotlabError } from "../errors.ts";
+import type { JsonObject } from "../json.ts";
+import type { Ask, Method, Reply } from "../methods/types.ts";
+import type { Prompts } from "../prompts/templates.ts";
+import type { StoredCall } from "../store/calls.ts";
+import type { Answer, DataSource, Item, Outcome, Task } from "../tasks/types.ts";
+import { contextualDistance } from "./distance.ts";
+import { endsInLoop } from "./loop.ts";
+
+export interface Marker {
+  readonly task: Task;
+  /** Absent for replies made elsewhere. */
+  readonly method?: Method;
+  readonly prompts: Prompts;
+  readonly data: DataSource;
+}
+
+export interface Grade {
+  readonly outcome: Outcome;
+  readonly score: number;
+  readonly answer: Answer | null;
+  readonly details: JsonObject | null;
+}
+
+export function expectedOf({ task, method }: Marker, item: Item): string {
+  return method?.grader?.(task).expected(item) ?? item.expected;
+}
+
+export async function gradeReply(marker: Marker, item: Item, reply: Reply, judge: Ask): Promise<Grade> {
+  const { task, method, prompts, data } = marker;
+  const own = method?.grader?.(task);
+  const grader = own ?? task;
+  const answer = grader.read({ text: reply.text, cutOff: reply.cutOff }, item.problem);
+  const verdict = answer && (await grader.check(answer, item, { judge, prompts }));
+  const details = {
+    ...(own ? {} : task.measure?.(reply, item)),
+    ...(await method?.measure?.(reply, item, task, data)),
+    ...verdict?.details,
+  };
+  const score = verdict?.score ?? Number(verdict?.correct ?? false);
+  if (!(score >= 0 && score <= 1))
+    throw new CotlabError(`${task.name} gave the score ${score}; it must be from 0 to 1.`);
+  const unanswered = reply.cutOff ? "cut-off" : "unparsed";
+  return {
+    outcome: verdict === null ? unanswered : verdict.correct ? "correct" : "wrong",
+    score,
+    answer,
+    details: Object.keys(details).length > 0 ? details : null,
+  };
+}
+
+/** The fields of an attempt that follow from its grade. `call` is the one whose reply was graded. */
+export function gradedFields(grade: Grade, reply: Reply, call: StoredCall | undefined) {
+  return {
+    outcome: grade.outcome,
+    score: grade.score,
+    answer: grade.answer?.text ?? null,
+    details: grade.details,
+    distance: call ? contextualDistance(call, grade.answer?.start) : null,
+    looped: reply.cutOff && endsInLoop(call?.raw ?? reply.text),
+  };
+}

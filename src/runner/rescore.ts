@@ -1,0 +1,128 @@
+import { CallError, CotlabError, messageOf } from "../errors.ts";
+import { findMethod } from "../methods/index.ts";
+import type { Method, Reply } from "../methods/types.ts";
+import { type Progress, SILENT } from "../progress.ts";
+import { openPrompts, type PromptLibrary } from "../prompts/templates.ts";
+import type { FullAttempt } from "../store/attempts.ts";
+import { conditionsWithResults } from "../store/results.ts";
+import type { Condition, Filter } from "../store/rows.ts";
+import { DEFAULT_DB, type Store, withStore } from "../store/store.ts";
+import { openData } from "../tasks/datasets.ts";
+import { findTask } from "../tasks/index.ts";
+import type { DataSource, Item, Task } from "../tasks/types.ts";
+import { templatesOf } from "./cells.ts";
+import { type Dataset, loadDataset } from "./dataset.ts";
+import { expectedOf, gradedFields, gradeReply, type Marker } from "./grade.ts";
+import { itemAt } from "./sample.ts";
+import { Overflow, Transcript } from "./transcript.ts";
+
+export interface RescoreOptions {
+  readonly db?: string;
+  readonly filter?: Filter;
+  /** Tasks and methods of your own, which the database knows only by name. */
+  readonly tasks?: readonly Task[];
+  readonly methods?: readonly Method[];
+  /** The folder that the run's `prompts` named, if it changed a judge's template. */
+  readonly prompts?: string;
+  readonly data?: DataSource;
+  readonly progress?: Progress;
+}
+
+export interface RescoreSummary {
+  readonly graded: number;
+  /** Attempts whose outcome, score or answer is now another. */
+  readonly changed: number;
+  /** What was left as it is, and why. */
+  readonly skipped: readonly { readonly cell: string; readonly attempts: number; readonly reason: string }[];
+}
+
+/** Grades one stored reply again. The judge answers only with what it told this attempt before. */
+async function regrade(store: Store, marker: Marker, item: Item, old: FullAttempt): Promise<FullAttempt> {
+  const isGrading = ({ purpose }: { purpose: string }) => purpose === "grading";
+  const verdicts = old.links.filter(isGrading).flatMap(({ callId }) => store.callTable.get(callId) ?? []);
+  const said = (messages: readonly { role: string; content: string }[]) =>
+    JSON.stringify(messages.map(({ role, content }) => [role, content]));
+  const transcript = new Transcript(async ({ messages, temperature = 0, sample = 0 }) => {
+    const call = verdicts.find(
+      (one) => one.sample === sample && one.temperature === temperature && said(one.messages) === said(messages),
+    );
+    if (call === undefined) throw new CallError("it now needs a call to the judge that was never made");
+    return { call, answerScore: -1 };
+  });
+  const reply: Reply = { text: old.reply, cutOff: old.cutOff, notes: old.notes ?? undefined };
+  const grade = await gradeReply(marker, item, reply, transcript.judge);
+  const final = old.finalCallId === null ? undefined : store.callTable.get(old.finalCallId);
+  return {
+    ...old,
+    ...gradedFields(grade, reply, final),
+    expected: expectedOf(marker, item),
+    cluster: item.cluster ?? null,
+  };
+}
+
+async function markerFor(
+  condition: Condition,
+  { tasks, methods }: RescoreOptions,
+  { data, library, loaded }: { data: DataSource; library: PromptLibrary; loaded: Map<string, Dataset> },
+): Promise<Marker & { dataset: Dataset }> {
+  const name = JSON.stringify([condition.taskSpec, condition.shots]);
+  const dataset =
+    loaded.get(name) ??
+    (await loadDataset(
+      tasks?.find((task) => task.name === condition.task) ?? findTask(condition.taskSpec),
+      data,
+      condition.shots ?? undefined,
+    ));
+  loaded.set(name, dataset);
+  if (dataset.fingerprint !== condition.dataFingerprint) throw new CotlabError("its items have changed since the run");
+  const { task } = dataset;
+  const method = findMethod(methods?.find((one) => one.name === condition.method) ?? condition.method, task);
+  return { task, method, dataset, data, prompts: library.select(templatesOf(task, method)) };
+}
+
+/** Grades the stored replies again with today's graders. No model is loaded. */
+export function rescore(options: RescoreOptions = {}): Promise<RescoreSummary> {
+  const { db = DEFAULT_DB, filter = {}, progress = SILENT } = options;
+  const shared = { data: options.data ?? openData(progress), library: openPrompts(options.prompts), loaded: new Map() };
+  return withStore(db, { mustExist: true }, async (store) => {
+    const cells = conditionsWithResults(store, filter).map((condition) => ({
+      condition,
+      // An overflow or an error left no reply to grade.
+      items: store
+        .attempts(condition.id, filter)
+        .filter(({ outcome }) => outcome !== "overflow" && outcome !== "error")
+        .map(({ item }) => item),
+    }));
+    const total = cells.reduce((sum, { items }) => sum + items.length, 0);
+    const bar = progress.bar("Grading", total, "attempts");
+    const skipped = new Map<string, RescoreSummary["skipped"][number]>();
+    let [graded, changed, seen] = [0, 0, 0];
+    try {
+      for (const { condition, items } of cells) {
+        const cell = [condition.model, condition.task, condition.method, condition.variant].join(" ").trim();
+        const skip = (error: unknown, count: number) => {
+          if (!(error instanceof CotlabError || error instanceof Overflow)) throw error;
+          const [reason = ""] = messageOf(error).split("\n");
+          const attempts = (skipped.get(cell + reason)?.attempts ?? 0) + count;
+          skipped.set(cell + reason, { cell, attempts, reason });
+          seen += count;
+        };
+        const marker = await markerFor(condition, options, shared).catch((error) => skip(error, items.length));
+        if (!marker) continue;
+        for (const id of items) {
+          const old = store.attemptTable.get(condition.id, id);
+          const item = itemAt(condition.task, marker.dataset.items, id);
+          const now = old && (await regrade(store, marker, item, old).catch((error) => skip(error, 1)));
+          if (!(old && now)) continue;
+          graded++;
+          if (now.outcome !== old.outcome || now.score !== old.score || now.answer !== old.answer) changed++;
+          if (JSON.stringify(now) !== JSON.stringify(old)) store.attemptTable.put(condition.id, now);
+          bar.update(++seen);
+        }
+      }
+    } finally {
+      bar.stop();
+    }
+    return { graded, changed, skipped: [...skipped.values()] };
+  });
+}

@@ -1,0 +1,35 @@
+import { UsageError } from "../errors.ts";
+import { seeded } from "../random.ts";
+import type { Item } from "../tasks/types.ts";
+import type { Experiment } from "./experiment.ts";
+
+export interface Sample {
+  /** What the experiment asks for, over all shards. */
+  readonly asked: readonly Item[];
+  /** This shard's part of it. */
+  readonly mine: readonly Item[];
+}
+
+export function itemAt(task: string, items: readonly Item[], id: number): Item {
+  const item = items[id];
+  if (item === undefined) throw new UsageError(`${task} has no item ${id}. Its items are 0 to ${items.length - 1}.`);
+  return item;
+}
+
+/** The sample is the start of one seeded order, and shards take turns in it, so raising the limit moves no item. */
+export function sampleItems(
+  task: string,
+  items: readonly Item[],
+  { limit, seed = 0, items: ids, shard }: Pick<Experiment, "limit" | "seed" | "items" | "shard">,
+): Sample {
+  const wanted = ids && new Set(ids.map((id) => itemAt(task, items, id)));
+  const order = seeded("sample", task, seed)
+    .shuffle(items)
+    .filter((item) => wanted?.has(item) ?? true)
+    .slice(0, limit);
+  const byId = (a: Item, b: Item) => a.id - b.id;
+  return {
+    asked: order.toSorted(byId),
+    mine: order.filter((_, rank) => shard === undefined || rank % shard.count === shard.index - 1).sort(byId),
+  };
+}

@@ -1,0 +1,33 @@
+import { UsageError, unknownName } from "../errors.ts";
+import type { Method } from "../methods/types.ts";
+import type { Task } from "../tasks/types.ts";
+
+type Values = Readonly<Record<string, number>>;
+
+/** The values of `set` that apply to this method and differ from its defaults. `method.name` wins over `name`. */
+export function changedSettings(method: Method, task: Task, set: Values): Values {
+  const changed: Record<string, number> = {};
+  for (const [name, setting] of Object.entries(method.settings?.(task) ?? {})) {
+    const value = set[`${method.name}.${name}`] ?? set[name];
+    if (value === undefined || value === setting.default) continue;
+    const inRange = value >= setting.min && value <= (setting.max ?? Number.MAX_SAFE_INTEGER);
+    if (!inRange || !(setting.fractional || Number.isInteger(value))) {
+      const range = setting.max === undefined ? `at least ${setting.min}` : `from ${setting.min} to ${setting.max}`;
+      const kind = setting.fractional ? "a number" : "a whole number";
+      throw new UsageError(`${method.name} cannot take ${name}=${value}. Give ${kind}, ${range}.`);
+    }
+    changed[name] = value;
+  }
+  return changed;
+}
+
+/** Refuses a setting that none of the methods has, since it would change nothing. */
+export function checkSettingNames(set: Values, pairs: readonly { method: Method; task: Task }[]): void {
+  const owned = pairs.flatMap(({ method, task }) =>
+    Object.keys(method.settings?.(task) ?? {}).map((name) => ({ name, qualified: `${method.name}.${name}` })),
+  );
+  for (const given of Object.keys(set)) {
+    if (owned.some(({ name, qualified }) => given === name || given === qualified)) continue;
+    throw unknownName("setting for these methods:", given, [...new Set(owned.map(({ name }) => name))]);
+  }
+}

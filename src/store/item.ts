@@ -1,0 +1,53 @@
+import { CotlabError, UsageError } from "../errors.ts";
+import type { Message } from "../prompts/text.ts";
+import type { CallPurpose } from "./attempts.ts";
+import { conditionsWithResults, type ResultRow, resultRows } from "./results.ts";
+import type { Filter } from "./rows.ts";
+import type { Store } from "./store.ts";
+
+/** How many of a task's stored items an error lists. */
+const LISTED_ITEMS = 20;
+
+export interface ShownCall {
+  readonly purpose: CallPurpose;
+  /** Whether this is the call whose reply was graded. */
+  readonly final: boolean;
+  readonly messages: readonly Message[];
+  readonly thinking: string;
+  readonly reply: string;
+  readonly stop: string;
+}
+
+export interface ShownAttempt extends ResultRow {
+  readonly transcript: readonly ShownCall[];
+}
+
+/** Every attempt at one item of one task, with its calls. Without `item`, the first that has any. */
+export function readItem(store: Store, filter: Filter, item?: number): ShownAttempt[] {
+  const conditions = conditionsWithResults(store, filter);
+  const tasks = [...new Set(conditions.map(({ task }) => task))];
+  if (tasks.length > 1) throw new UsageError(`Choose one task with --task: ${tasks.join(", ")}.`);
+  const stored = conditions.flatMap(({ id }) => store.attemptTable.status(id).map((attempt) => attempt.item));
+  const items = [...new Set(stored)].sort((a, b) => a - b);
+  const chosen = item ?? items[0];
+  if (chosen === undefined || !items.includes(chosen)) {
+    const more = items.length > LISTED_ITEMS ? ` and ${items.length - LISTED_ITEMS} more` : "";
+    throw new CotlabError(
+      `Item ${chosen} of ${tasks[0]} has not been run. Run it with \`cotlab run --items ${chosen}\`.\n` +
+        `These have: ${items.slice(0, LISTED_ITEMS).join(", ")}${more}.`,
+    );
+  }
+  return conditions.flatMap(({ id }) =>
+    [...resultRows(store, { scope: new Map([[id, new Set([chosen])]]) })].map((row) => ({
+      ...row,
+      transcript: store.callsOf(id, chosen).map(({ purpose, final, messages, thinking, text, stop }) => ({
+        purpose,
+        final,
+        messages: messages.map(({ role, content }) => ({ role, content })),
+        thinking,
+        reply: text,
+        stop,
+      })),
+    })),
+  );
+}

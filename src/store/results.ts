@@ -1,0 +1,70 @@
+import { CotlabError } from "../errors.ts";
+import type { JsonObject } from "../json.ts";
+import type { Outcome } from "../tasks/types.ts";
+import type { Condition, Filter } from "./rows.ts";
+import type { Store } from "./store.ts";
+
+/** One attempt, as `export` writes it. */
+export interface ResultRow {
+  readonly model: string;
+  readonly task: string;
+  readonly item: number;
+  readonly method: string;
+  readonly variant: string;
+  readonly shots: number | null;
+  readonly outcome: Outcome;
+  readonly score: number;
+  readonly answer: string | null;
+  readonly expected: string;
+  readonly reply: string;
+  readonly prompt_tokens: number | null;
+  readonly output_tokens: number | null;
+  readonly calls: number;
+  readonly distance: number | null;
+  readonly answer_logprob: number | null;
+  /** The part of `output_tokens` that was thinking. */
+  readonly thinking_tokens: number | null;
+  /** The thinking before `reply`. */
+  readonly thinking: string;
+  readonly quant: string | null;
+  readonly cluster: string | null;
+  readonly details: JsonObject | null;
+  readonly error: string | null;
+}
+
+export const RESULT_COLUMNS = [
+  ...["model", "task", "item", "method", "variant", "shots", "outcome", "score", "answer", "expected", "reply"],
+  ...["prompt_tokens", "output_tokens", "calls", "distance", "answer_logprob", "thinking_tokens", "thinking"],
+  ...["quant", "cluster", "details", "error"],
+];
+
+/** The conditions that match and have attempts. Where there are none, the error says what there is or what to run. */
+export function conditionsWithResults(store: Store, filter: Filter): Condition[] {
+  const attempted = store.db.prepare("SELECT 1 FROM attempts WHERE condition_id = ? LIMIT 1");
+  const withAttempts = (conditions: Condition[]) => conditions.filter(({ id }) => attempted.get(id) !== undefined);
+  const found = withAttempts(store.conditions(filter));
+  if (found.length > 0) return found;
+  const all = withAttempts(store.conditions());
+  if (all.length === 0)
+    throw new CotlabError(`${store.db.name} has no results. Run \`cotlab demo\` or \`cotlab run\` first.`);
+  const list = (field: "model" | "task" | "method") => [...new Set(all.map((one) => one[field]))].join(", ");
+  throw new CotlabError(
+    `No result matches. Change the filter, or make the results with \`cotlab run\`.\n` +
+      `${store.db.name} has models ${list("model")}; tasks ${list("task")}; methods ${list("method")}.`,
+  );
+}
+
+/** Streams attempts in an order that does not depend on how they were run: by model, task, method, variant and item. */
+export function* resultRows(store: Store, filter: Filter): Generator<ResultRow> {
+  const rows = store.db.prepare<[number], Omit<ResultRow, "details"> & { details: string | null }>(
+    `SELECT ${RESULT_COLUMNS.join(", ")} FROM results WHERE condition_id = ? ORDER BY item`,
+  );
+  const order = ({ model, task, method, variant }: Condition) => [model, task, method, variant].join("\0");
+  for (const { id } of store.conditions(filter).sort((a, b) => (order(a) < order(b) ? -1 : 1))) {
+    const items = filter.scope?.get(id);
+    for (const row of rows.iterate(id)) {
+      if (items?.has(row.item) ?? true)
+        yield { ...row, details: row.details === null ? null : JSON.parse(row.details) };
+    }
+  }
+}

@@ -1,0 +1,34 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { UsageError, unknownName } from "../errors.ts";
+import { INDUCTION_TASKS } from "./induction/index.ts";
+import { openOwnTask } from "./own/index.ts";
+import { PATTERN_TASKS } from "./pattern/index.ts";
+import { generatedPlanningTask, PLANNING_TASKS } from "./planning/index.ts";
+import { ownPlanningTask } from "./planning/own.ts";
+import { SEARCH_TASKS } from "./search/index.ts";
+import type { Task } from "./types.ts";
+
+export const TASKS: readonly Task[] = [...PATTERN_TASKS, ...PLANNING_TASKS, ...INDUCTION_TASKS, ...SEARCH_TASKS];
+
+function builtIn(spec: string): Task | undefined {
+  return TASKS.find(({ name }) => name === spec) ?? generatedPlanningTask(spec);
+}
+
+/** A built-in task by its name, or the user's own by its path. A name wins over a file; write `./name` for the file. */
+export function findTask(spec: string): Task {
+  const known = builtIn(spec);
+  if (known !== undefined) return known;
+  if (existsSync(spec)) return ownPlanningTask(spec) ?? openOwnTask(spec);
+  if (/[./\\]/.test(spec)) throw new UsageError(`There is no task file or folder ${spec}. Check the path.`);
+  throw unknownName(
+    "task",
+    spec,
+    TASKS.map(({ name }) => name),
+  );
+}
+
+/** What finds the same task from any folder. */
+export function specOf(spec: string): string {
+  return builtIn(spec)?.name ?? resolve(spec);
+}

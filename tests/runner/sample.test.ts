@@ -1,0 +1,64 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { endsInLoop } from "../../src/runner/loop.ts";
+import { sampleItems } from "../../src/runner/sample.ts";
+
+const items = (length) => Array.from({ length }, (_, id) => ({ id }));
+const ids = (list) => list.map(({ id }) => id);
+const sizes = fc.integer({ min: 1, max: 80 });
+
+it("nests samples, and keeps an item in its shard when the limit grows", () => {
+  fc.assert(
+    fc.property(sizes, sizes, sizes, fc.nat(), (size, limit, more, seed) => {
+      const shard = { index: 2, count: 3 };
+      const small = sampleItems("t", items(size), { limit, seed, shard });
+      const large = sampleItems("t", items(size), { limit: limit + more, seed, shard });
+      expect(small.asked).toHaveLength(Math.min(size, limit));
+      expect(ids(large.asked)).toEqual(expect.arrayContaining(ids(small.asked)));
+      expect(ids(large.mine)).toEqual(expect.arrayContaining(ids(small.mine)));
+    }),
+  );
+});
+
+it("splits a sample into shards of nearly equal size, without overlap or gap", () => {
+  fc.assert(
+    fc.property(sizes, sizes, fc.integer({ min: 1, max: 9 }), (size, limit, count) => {
+      const shards = items(count).map(({ id }) =>
+        sampleItems("t", items(size), { limit, shard: { index: id + 1, count } }),
+      );
+      expect(shards.flatMap(({ mine }) => ids(mine)).sort((a, b) => a - b)).toEqual(ids(shards[0].asked));
+      const lengths = shards.map(({ mine }) => mine.length);
+      expect(Math.max(...lengths) - Math.min(...lengths)).toBeLessThanOrEqual(1);
+    }),
+  );
+});
+
+it("draws every item about equally often", () => {
+  const counts = Array(10).fill(0);
+  for (let seed = 0; seed < 2000; seed++)
+    for (const { id } of sampleItems("t", items(10), { limit: 3, seed }).asked) counts[id]++;
+  for (const count of counts) expect(Math.abs(count - 600)).toBeLessThan(80);
+});
+
+it("draws the sample that earlier releases drew", () => {
+  expect(ids(sampleItems("cogs", items(1000), { limit: 5 }).asked)).toMatchInlineSnapshot(`
+    [
+      11,
+      442,
+      549,
+      579,
+      714,
+    ]
+  `);
+});
+
+it.each([
+  [`Let me see. ${"The output is the input. ".repeat(6)}The out`, true],
+  ["[".repeat(1_000_000), true],
+  [`[[1, 2], [${"0, ".repeat(30)}`, false],
+  [Array.from({ length: 400 }, (_, step) => 400 - step).join(", "), false],
+  [`${"again and ".repeat(50)}then something new`, false],
+  ["", false],
+])("tells a reply that ends in a loop (%#)", (text, looped) => {
+  expect(endsInLoop(text)).toBe(looped);
+});
