@@ -32,9 +32,7 @@ const SPACE = 0x20;
 export function encodeContinuation(tokenizer: Tokenizer, text: string): number[] {
   if (text === "") return [];
   const plain = tokenizer.encode(text, false);
-  const leadingSpaces = (bytes: Uint8Array) => (bytes.findIndex((byte) => byte !== SPACE) + 1 || bytes.length + 1) - 1;
-  const written = Buffer.concat(plain.map((id) => tokenizer.bytes(id)));
-  if (leadingSpaces(written) === leadingSpaces(Buffer.from(text))) return plain;
+  if (Buffer.concat(plain.map((id) => tokenizer.bytes(id))).equals(Buffer.from(text))) return plain;
   for (const anchor of ANCHORS) {
     const head = tokenizer.encode(anchor, false);
     const whole = tokenizer.encode(anchor + text, false);

@@ -2,13 +2,10 @@ import { readFileSync } from "node:fs";
 import { availableParallelism, freemem, totalmem } from "node:os";
 import { posix } from "node:path";
 import { UsageError } from "../../errors.ts";
+import { GIB } from "./gib.ts";
 
 /** macOS counts its file cache as used, and gives it up on demand. This share of its memory can always be had. */
 const MACOS_USABLE_SHARE = 0.75;
-
-export const GIB = 2 ** 30;
-
-export const gib = (bytes: number): string => `${(bytes / GIB).toFixed(bytes < GIB ? 2 : 1)} GiB`;
 
 function read(path: string): string {
   try {

@@ -2,7 +2,8 @@ import type { Llama } from "node-llama-cpp";
 import { CotlabError, UsageError } from "../../errors.ts";
 import type { EngineOptions } from "../types.ts";
 import { MAX_PIECE_OUTPUTS } from "./backend.ts";
-import { defaultThreads, freeMemory, gib, memoryAllowance } from "./machine.ts";
+import { gib } from "./gib.ts";
+import { defaultThreads, freeMemory, memoryAllowance } from "./machine.ts";
 import type { ModelFile } from "./model-file.ts";
 import { type Resources, SPARE_SLOTS } from "./sizing.ts";
 

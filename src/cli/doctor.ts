@@ -1,0 +1,56 @@
+import { type Command, Option } from "commander";
+import type { Diagnosis } from "../engines/llama/diagnosis.ts";
+import { gib } from "../engines/llama/gib.ts";
+import type { Check } from "../engines/llama/self-test.ts";
+import { print, printJson } from "./output.ts";
+
+const PLACES = { gpu: "fits on the GPU", "gpu+cpu": "fits, partly on the GPU", cpu: "fits" };
+
+const verdict = (check: Check) => (check.works ? "works" : `does not work. ${check.reason.replaceAll("\n", " ")}`);
+
+function describe({ backend, gpus, memory, models, ...found }: Diagnosis): string {
+  const binding = backend.binding_reason === null ? "" : ` (slower: ${backend.binding_reason})`;
+  const facts = {
+    cotlab: `${found.cotlab}, Node ${found.node}, ${found.platform}`,
+    Downloads: found.home,
+    Backend: `${backend.engine} ${backend.version} on ${backend.device}, through ${backend.binding}${binding}`,
+    CPU: `${backend.threads} threads; ${backend.cpu_features.join(" ")}`,
+    GPU: gpus.length === 0 ? "none in use" : `${gpus.join(", ")}; ${gib(memory.gpu_free_bytes)} free`,
+    Memory: `${gib(memory.free_bytes)} free of ${gib(memory.total_bytes)}`,
+    Generation: verdict(found.generation),
+    "Attention capture": verdict(found.attention),
+  };
+  const width = Math.max(...[...Object.keys(facts), ...models.map(({ name }) => name)].map(({ length }) => length)) + 2;
+  return [
+    ...Object.entries(facts).map(([name, fact]) => name.padEnd(width) + fact),
+    "",
+    ...models.map(
+      ({ name, quant, bytes, runs_on }) =>
+        `${name.padEnd(width)}${quant.padEnd(8)}${gib(bytes).padStart(10)}  ${runs_on ? PLACES[runs_on] : "too large"}`,
+    ),
+  ].join("\n");
+}
+
+async function action(flags: { readonly gpu?: string; readonly json?: boolean }): Promise<void> {
+  const { diagnose } = await import("../engines/llama/diagnosis.ts");
+  const diagnosis = await diagnose(flags.gpu);
+  await (flags.json ? printJson(diagnosis) : print(describe(diagnosis)));
+  if (!diagnosis.generation.works) process.exitCode = 1;
+}
+
+export function register(program: Command): void {
+  program
+    .command("doctor")
+    .description("show the backend, GPU and memory, which models fit, and whether attention capture works")
+    .addOption(
+      new Option("--gpu <kind>", "where to compute (default: auto)").choices([
+        "auto",
+        "off",
+        "cuda",
+        "metal",
+        "vulkan",
+      ]),
+    )
+    .option("--json", "print JSON")
+    .action(action);
+}

@@ -1,0 +1,50 @@
+import { totalmem } from "node:os";
+import { catalog } from "../../models/catalog.ts";
+import { cotlabHome } from "../../paths.ts";
+import { cotlabVersion } from "../../version.ts";
+import { probeHardware } from "./engine.ts";
+import { GIB } from "./gib.ts";
+import type { Hardware } from "./protocol.ts";
+import { selfTest } from "./self-test.ts";
+
+/** Room beside the weights for one long sequence: Llama 3.1 8B's cache takes an eighth of its weights at 8,192 tokens. */
+const HEADROOM = { share: 0.125, bytes: 0.25 * GIB };
+
+/** Where a model of this size would run; null if it does not fit. */
+export function placeFor(bytes: number, { main, gpu, shared }: Hardware["memory"]): "gpu" | "gpu+cpu" | "cpu" | null {
+  const needed = bytes * (1 + HEADROOM.share) + HEADROOM.bytes;
+  if (needed <= gpu) return "gpu";
+  if (needed > main + gpu - shared) return null;
+  return gpu > 0 ? "gpu+cpu" : "cpu";
+}
+
+/** What `cotlab doctor` finds, with the names that its JSON has. */
+export async function diagnose(gpu: string | undefined) {
+  const hardware = await probeHardware(gpu);
+  const { generation, attention } = await selfTest(gpu);
+  return {
+    cotlab: cotlabVersion(),
+    node: process.versions.node,
+    platform: `${process.platform}-${process.arch}`,
+    home: cotlabHome(),
+    backend: {
+      engine: "llama.cpp",
+      version: hardware.llamaCpp,
+      device: hardware.device,
+      binding: hardware.withoutLibllama === "" ? "libllama" : "node-llama-cpp",
+      binding_reason: hardware.withoutLibllama || null,
+      threads: hardware.threads,
+      cpu_features: hardware.cpuFeatures,
+    },
+    gpus: hardware.gpus,
+    memory: { total_bytes: totalmem(), free_bytes: hardware.memory.main, gpu_free_bytes: hardware.memory.gpu },
+    generation,
+    attention,
+    models: catalog().map(({ name, quant, bytes }) => {
+      const place = placeFor(bytes, hardware.memory);
+      return { name, quant, bytes, fits: place !== null, runs_on: place };
+    }),
+  };
+}
+
+export type Diagnosis = Awaited<ReturnType<typeof diagnose>>;
