@@ -29,7 +29,7 @@ export type SectionName = (typeof SECTION_NAMES)[number];
 export const REPORT_FORMATS = ["table", "md", "csv", "json", "latex", "html"] as const;
 export type ReportFormat = (typeof REPORT_FORMATS)[number];
 
-/** A value over `n` items. The limits are null only for a measure with no bounds whose spread is unknown. */
+/** A mean of `n` values, usually one for each item. The limits are null only for a measure with no bounds whose spread is unknown. */
 export interface Estimate {
   readonly value: number;
   readonly ci_low: number | null;
@@ -113,8 +113,10 @@ export interface ModelComparison extends ConditionRef, Difference {
 
 /** A measure that gives partial credit, from 0 to 1. */
 export interface Score extends ConditionRef {
-  readonly measure: "query_accuracy" | "letters" | "words" | "score";
+  readonly measure: "query_accuracy" | "letters" | "words" | "score" | "any_finalist_correct";
   readonly mean: Estimate;
+  /** Attempts left out of `mean` because none of the judge's marks could be read. */
+  readonly unreadable_verdicts: number;
   readonly baseline: string | null;
   readonly delta: Effect | null;
 }
@@ -290,6 +292,16 @@ export interface Attention extends ConditionRef {
   readonly spans: readonly { readonly label: TokenLabel; readonly share: Estimate; readonly uniform: number }[];
 }
 
+/** A method that restates states minus one that does not, paired by item. */
+export interface AttentionComparison extends ConditionRef {
+  readonly trace: "own" | "reference";
+  readonly baseline: string;
+  readonly baseline_condition: number;
+  readonly measure: "steps_vs_problem" | "steps_vs_problem_states";
+  readonly share: Effect;
+  readonly lift: Effect;
+}
+
 export interface ErrorCounts {
   /** Actions up to each branch's first inapplicable one. */
   readonly actions: number;
@@ -364,6 +376,7 @@ export interface ReportData {
   readonly cost: readonly Cost[];
   readonly tokens: readonly Tokens[];
   readonly attention: readonly Attention[];
+  readonly attention_comparisons: readonly AttentionComparison[];
   readonly state_errors: readonly StateErrors[];
   readonly published: readonly Published[];
   readonly claims: readonly Claim[];

@@ -1,0 +1,65 @@
+import type { Cell, Claim, Comparison, Difference } from "../report/types.ts";
+import { directionOf } from "./claims/verdicts.ts";
+import { counted, fixed, interval, points } from "./numbers.ts";
+import { groupBy } from "./pairing.ts";
+import { sumOf } from "./stats/sample.ts";
+
+/** Whether a difference stands after Holm's correction, and which way. */
+export function resultOf({ delta, ci_low, ci_high, n, p_adjusted }: Difference): "better" | "worse" | "unclear" {
+  const direction = directionOf({ value: delta, ci_low, ci_high, n, p: p_adjusted });
+  return direction > 0 ? "better" : direction < 0 ? "worse" : "unclear";
+}
+
+function ofComparisons(model: string, rows: readonly Comparison[]): string[] {
+  if (rows.length === 0) return [];
+  const count = (result: string): number => rows.filter((row) => resultOf(row) === result).length;
+  const [largest] = rows
+    .filter((row) => resultOf(row) !== "unclear")
+    .sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta));
+  const total = counted(rows.length, "comparison");
+  if (!largest)
+    return [`${model}: in ${total}, no method differs from its baseline by more than chance could explain.`];
+  const { method, baseline, task, variant, delta } = largest;
+  return [
+    `${model}: of ${total} with a baseline, ${count("better")} came out better, ${count("worse")} worse and ` +
+      `${count("unclear")} unclear. The largest clear difference is ${method} minus ${baseline} on ${task}` +
+      `${variant && ` (${variant})`}: ${points(delta)} ${interval(largest, points)} points.`,
+  ];
+}
+
+/** From this share of attempts without an answer, accuracy is as much about form and length as about reasoning. */
+const MANY_UNANSWERED = 0.1;
+
+function ofOutcomes(model: string, cells: readonly Cell[]): string[] {
+  const n = sumOf(cells, (cell) => cell.n);
+  const unanswered = n - sumOf(cells, ({ correct, wrong }) => correct + wrong);
+  const incomplete = cells.filter(({ complete }) => !complete).length;
+  return [
+    ...(unanswered >= MANY_UNANSWERED * n
+      ? [
+          `${model}: ${fixed(0)((100 * unanswered) / n)}% of ${counted(n, "attempt")} gave no answer and count as not correct.`,
+        ]
+      : []),
+    ...(incomplete > 0 ? [`${model}: ${incomplete} of ${counted(cells.length, "cell")} are not complete.`] : []),
+  ];
+}
+
+/** For each model: the claims that were decided, the tally of its comparisons, and what calls for care. */
+export function findingsOf(
+  cells: readonly Cell[],
+  comparisons: readonly Comparison[],
+  claims: readonly Claim[],
+): string[] {
+  return groupBy([...cells, ...claims], ({ model }) => model).flatMap(([{ model }]) => {
+    const own = <Row extends { readonly model: string }>(rows: readonly Row[]): Row[] =>
+      rows.filter((row) => row.model === model);
+    const decided = own(claims)
+      .filter(({ verdict }) => verdict === "holds" || verdict === "reversed")
+      .map(
+        ({ variant, claim, verdict, reason }) =>
+          `${model}${variant && ` (${variant})`}: "${claim}" ${verdict === "holds" ? "holds" : "is reversed"}. ${reason}`,
+      );
+    const care = own(cells).length > 0 ? ofOutcomes(model, own(cells)) : [];
+    return [...decided, ...ofComparisons(model, own(comparisons)), ...care];
+  });
+}

@@ -1,0 +1,153 @@
+/**
+ * Means with intervals that respect clusters. Each function takes one stratum for each task, and gives null where
+ * there is nothing to average. docs/statistics.md has the formulas and their measured coverage.
+ */
+import tQuantile from "@stdlib/stats-base-dists-t-quantile";
+import type { Effect, Estimate } from "../../report/types.ts";
+import { tango, wilson, Z } from "./intervals.ts";
+import { type ClusterKey, type Stratum, sumOf, type Term, weigh } from "./sample.ts";
+import { signFlipTest } from "./significance.ts";
+
+/**
+ * Clusters' worth of the worst case, in which a cluster's items all go the same way, that is added to the observed
+ * spread. A handful of successes cannot show how they cluster, and would otherwise give too narrow an interval.
+ */
+const PRIOR_CLUSTERS = 0.5;
+
+/** A value with bounds always has limits. */
+type Limited<T> = T & { readonly ci_low: number; readonly ci_high: number };
+
+interface Summary {
+  readonly terms: readonly Term[];
+  readonly n: number;
+  readonly mean: number;
+  /** Of the mean, by leaving out one cluster at a time. */
+  readonly variance: number;
+  /** The number of equal, independent clusters that would carry as much weight as these do. */
+  readonly clusters: number;
+  /** Zero where a task has only one cluster, whose spread is unknown. */
+  readonly freedom: number;
+}
+
+/** For each cluster of one task, the sum of `part` over the samples that have it. */
+function byCluster(terms: readonly Term[], part: (term: Term, sum: number, size: number) => number): number[] {
+  const [only] = terms;
+  if (only && terms.length === 1) {
+    const parts: number[] = [];
+    for (const { sum, size } of only.sample.clusters.values()) parts.push(part(only, sum, size));
+    return parts;
+  }
+  const totals = new Map<ClusterKey, number>();
+  for (const term of terms) {
+    term.sample.clusters.forEach(({ sum, size }, key) => {
+      totals.set(key, (totals.get(key) ?? 0) + part(term, sum, size));
+    });
+  }
+  return [...totals.values()];
+}
+
+function summarise(strata: readonly (readonly Term[])[]): Summary {
+  const parts = strata.map((terms) => {
+    const shifts = byCluster(terms, ({ sample: { n, sum: total }, weight }, sum, size) =>
+      size < n ? (weight * (sum - (size * total) / n)) / (n - size) : 0,
+    );
+    const shares = byCluster(terms, ({ sample, weight }, _, size) => (weight * size) / sample.n);
+    const mass = sumOf(shares, (share) => share ** 2);
+    const known = terms.every(({ sample }) => sample.clusters.size > 1);
+    return {
+      mass,
+      variance: (1 - 1 / shifts.length) * sumOf(shifts, (shift) => shift ** 2),
+      freedom: known ? sumOf(terms, ({ weight }) => weight) ** 2 / mass - 1 : 0,
+    };
+  });
+  const terms = strata.flat();
+  const mass = sumOf(parts, (part) => part.mass);
+  return {
+    terms,
+    n: sumOf(terms, ({ sample }) => sample.n),
+    mean: weightedMean(terms, "sum"),
+    variance: sumOf(parts, (part) => part.variance),
+    clusters: 1 / mass,
+    freedom: mass ** 2 / sumOf(parts, (part) => part.mass ** 2 / part.freedom),
+  };
+}
+
+function weightedMean(terms: readonly Term[], of: "sum" | "positive"): number {
+  // Dividing by the weights keeps a mean of ones at exactly 1.
+  const total = sumOf(terms, ({ sample, weight }) => weight * (sample[of] / sample.n));
+  return total / sumOf(terms, ({ weight }) => weight);
+}
+
+/**
+ * How many independent right-or-wrong items would tell as much, given the variance that one such item would have.
+ * It is never fewer than the clusters, nor, for right-or-wrong values, more than the items.
+ */
+function effectiveSize({ terms, variance, clusters, freedom }: Summary, itemVariance: number): number {
+  const whole = terms.every(({ sample }) => sample.whole);
+  const [only] = terms;
+  if (whole && terms.length === 1 && only && only.sample.n === only.sample.clusters.size) return only.sample.n;
+  if (freedom <= 0) return clusters;
+  const prior = PRIOR_CLUSTERS / clusters;
+  const size = ((itemVariance + prior) / (variance + prior / clusters)) * (Z / tQuantile(0.975, freedom)) ** 2;
+  const items = whole ? 1 / sumOf(terms, ({ sample, weight }) => weight ** 2 / sample.n) : Number.POSITIVE_INFINITY;
+  return Math.max(clusters, Math.min(size, items));
+}
+
+function pValue(strata: readonly (readonly Term[])[]): number {
+  const totals = strata.flatMap((terms) => byCluster(terms, ({ sample, weight }, sum) => (weight * sum) / sample.n));
+  return signFlipTest(totals, Math.min(...strata.flat().map(({ sample, weight }) => weight / sample.n)));
+}
+
+/** The mean of values from 0 to 1. For independent right-or-wrong items its interval is Wilson's. */
+export function rate(...strata: readonly Stratum[]): Limited<Estimate> | null {
+  const weighed = weigh(strata);
+  if (weighed.length === 0) return null;
+  const summary = summarise(weighed);
+  const { mean: value, n } = summary;
+  const [ci_low, ci_high] = wilson(value, effectiveSize(summary, value * (1 - value)));
+  return { value, ci_low, ci_high, n };
+}
+
+/** The mean of paired differences from −1 to 1. For independent right-or-wrong items its interval is Tango's. */
+export function rateDifference(...strata: readonly Stratum[]): Limited<Effect> | null {
+  const weighed = weigh(strata);
+  if (weighed.length === 0) return null;
+  const summary = summarise(weighed);
+  const { mean: value, n } = summary;
+  const wins = weightedMean(summary.terms, "positive");
+  const losses = Math.max(0, wins - value);
+  const [ci_low, ci_high] = tango(wins, losses, effectiveSize(summary, wins + losses - value ** 2));
+  return { value, ci_low, ci_high, n, p: pValue(weighed) };
+}
+
+/** A spread below this fraction of the mean is rounding. */
+const NO_SPREAD = 1e-12;
+
+/** The mean of any values, with Student's interval. Values that do not vary give no limits, since 0 would be false. */
+export function mean(...strata: readonly Stratum[]): Estimate | null {
+  const weighed = weigh(strata);
+  if (weighed.length === 0) return null;
+  const { mean: value, n, variance, freedom } = summarise(weighed);
+  const error = Math.sqrt(variance);
+  if (freedom <= 0 || error <= NO_SPREAD * Math.abs(value)) return { value, ci_low: null, ci_high: null, n };
+  const half = tQuantile(0.975, Math.max(1, freedom)) * error;
+  return { value, ci_low: value - half, ci_high: value + half, n };
+}
+
+/** As `mean`, for paired differences. */
+export function meanDifference(...strata: readonly Stratum[]): Effect | null {
+  const estimate = mean(...strata);
+  return estimate && { ...estimate, p: pValue(weigh(strata)) };
+}
+
+/** The same in other units, or with a negative factor the other way round. */
+export function scaled<T extends Estimate>(estimate: T, factor: number): T {
+  const [low, high] = factor < 0 ? [estimate.ci_high, estimate.ci_low] : [estimate.ci_low, estimate.ci_high];
+  const times = (value: number): number => value * factor || 0;
+  return {
+    ...estimate,
+    value: times(estimate.value),
+    ci_low: low === null ? null : times(low),
+    ci_high: high === null ? null : times(high),
+  };
+}
