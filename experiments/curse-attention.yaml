@@ -1,6 +1,6 @@
 description: Does the answer look less at the demonstrations as it moves away from them?
 paper: The Curse of CoT, which infers this from Figure 3 and does not measure it
-tasks: [mini-arc, cogs, list-functions]
+tasks: [mini-arc, cogs]
 methods:
   - direct
   - cot

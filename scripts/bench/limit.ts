@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { CotlabError } from "../../src/errors.ts";
+import { findProgram, jsonLinesOf, runProgram } from "./programs.ts";
+import { type Machine, type Missing, type Peer, total } from "./types.ts";
+
+/** Sequences that generate side by side. The best rate counts. */
+const WIDTHS = { cpu: [16, 32], other: [16, 64] };
+
+/** Enough tokens for a steady rate. */
+const PROMPT_SAMPLE = 1024;
+const GENERATED_STEPS = 8;
+
+const Row = z.object({ pl: z.number(), speed_pp: z.number(), speed_tg: z.number() });
+
+/** The tokens left when every shared prefix is computed once, and their mean position. */
+export function distinctTokens(prompts: readonly (readonly number[])[]): { count: number; depth: number } {
+  const fresh = prompts.map((ids, index) => {
+    const shared = prompts.slice(0, index).map((earlier) => {
+      const differs = ids.findIndex((id, at) => id !== earlier[at]);
+      return differs < 0 ? ids.length : differs;
+    });
+    const start = Math.max(0, ...shared);
+    return { count: ids.length - start, middle: (start + ids.length) / 2 };
+  });
+  const count = total(fresh.map((part) => part.count));
+  return { count, depth: total(fresh.map((part) => part.count * part.middle)) / count };
+}
+
+/** The time that the work's distinct prompt tokens and cotlab's generated tokens take at llama.cpp's bare rates. */
+export function openLimit(machine: Machine): Peer | Missing {
+  const program = findProgram("llama-batched-bench", "LLAMA_BATCHED_BENCH");
+  if (typeof program !== "string") return program;
+
+  /** Rows with flash attention on and off. */
+  const rates = async (prompt: number, steps: number, widths: readonly number[], flags: readonly string[]) => {
+    const rows = [];
+    for (const flash of ["on", "off"]) {
+      const { stdout } = await runProgram(program, [
+        ...["-m", machine.weights, "-t", machine.threads, "-fa", flash, "--output-format", "jsonl", ...flags],
+        ...["-c", Math.max(...widths) * (prompt + steps + 1), "-npp", prompt, "-ntg", steps, "-npl", widths.join()],
+        ...(machine.gpu === "off" ? ["-dev", "none"] : []),
+      ]);
+      rows.push(...jsonLinesOf(stdout).map((line) => Row.parse(line)));
+    }
+    if (rows.length === 0) throw new CotlabError("llama-batched-bench printed no rates.");
+    return rows;
+  };
+
+  return {
+    async tune(work) {
+      const distinct = distinctTokens(work.promptIds);
+      const generated = total(work.generated);
+      const depths = work.generated.map((count, index) => count * ((work.promptIds[index]?.length ?? 0) + count / 2));
+      const depth = Math.round(total(depths) / generated);
+      // The rate is for a prompt read from its start, so one of twice the mean depth has that mean depth.
+      const prompt = Math.round(2 * distinct.depth);
+      const reading = await rates(prompt, 1, [Math.ceil(PROMPT_SAMPLE / prompt)], []);
+      const widths = WIDTHS[machine.gpu === "off" ? "cpu" : "other"].map((width) =>
+        Math.min(width, work.prompts.length),
+      );
+      const writing = await rates(depth, GENERATED_STEPS, [...new Set(widths)], ["-pps"]);
+      const readRate = Math.max(...reading.map((row) => row.speed_pp));
+      const writeRate = Math.max(...writing.map((row) => row.speed_tg));
+      const turn = { seconds: distinct.count / readRate + generated / writeRate, evaluated: distinct.count, generated };
+      return {
+        setting:
+          `reads ${Math.round(readRate)} tokens/s at depth ${Math.round(distinct.depth)}, ` +
+          `writes ${Math.round(writeRate)} at ${depth}`,
+        run: async () => turn,
+      };
+    },
+  };
+}

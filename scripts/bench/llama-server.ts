@@ -1,0 +1,138 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { setTimeout } from "node:timers/promises";
+import PQueue from "p-queue";
+import { Agent, fetch } from "undici";
+import { z } from "zod";
+import { CotlabError } from "../../src/errors.ts";
+import { findProgram, lastLines } from "./programs.ts";
+import { bestSize, climb } from "./search.ts";
+import { type Machine, type Missing, type Peer, type TokenisedWorkload, total } from "./types.ts";
+
+const SLOTS = [1, 2, 4, 8, 16, 32, 64];
+
+/** A trial times at least this many prompts, in whole rounds of the slots, after a first round that fills the caches. */
+const TRIAL_PROMPTS = 16;
+
+/** llama.cpp pads each sequence's cache to a multiple of this. */
+const CACHE_PADDING = 256;
+
+export interface ServerSetting {
+  readonly slots: number;
+  readonly flash: "on" | "off";
+}
+
+const Completion = z.object({
+  truncated: z.literal(false),
+  timings: z.object({ prompt_n: z.number(), predicted_n: z.number() }),
+});
+
+const describe = ({ slots, flash }: ServerSetting): string => `${slots} slots, flash attention ${flash}`;
+
+async function freePort(): Promise<number> {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = z.object({ port: z.number() }).parse(probe.address());
+  await once(probe.close(), "close");
+  return port;
+}
+
+/** Starts a server, keeps every slot busy with the first `count` prompts, and notes when each reply came. */
+async function serve(
+  program: string,
+  machine: Machine,
+  work: TokenisedWorkload,
+  setting: ServerSetting,
+  count: number,
+) {
+  const longest = Math.max(...work.promptIds.map((ids) => ids.length)) + work.maxTokens + 1;
+  const context = Math.ceil(longest / CACHE_PADDING) * CACHE_PADDING * setting.slots;
+  const port = await freePort();
+  const args = [
+    ...["-m", machine.weights, "-c", context, "-np", setting.slots, "-fa", setting.flash, "-t", machine.threads],
+    ...["--host", "127.0.0.1", "--port", port, "--no-webui", ...(machine.gpu === "off" ? ["-dev", "none"] : [])],
+  ];
+  const start = performance.now();
+  const server = spawn(program, args.map(String), { stdio: ["ignore", "ignore", "pipe"] });
+  const closed = once(server, "close");
+  let log = "";
+  server.stderr.on("data", (chunk) => {
+    log = lastLines(log + chunk).concat("\n");
+  });
+  const dispatcher = new Agent({ headersTimeout: 0 });
+  const address = `http://127.0.0.1:${port}`;
+  const queue = new PQueue({ concurrency: setting.slots });
+  try {
+    while (!(await fetch(`${address}/health`, { dispatcher }).catch(() => null))?.ok) {
+      if (server.exitCode !== null || server.signalCode !== null)
+        throw new CotlabError(`llama-server stopped:\n${log}`);
+      await setTimeout(20);
+    }
+    const complete = async (prompt: readonly number[]) => {
+      const greedy = { temperature: 0, samplers: ["top_k"], top_k: 1 };
+      const body = JSON.stringify({ prompt, n_predict: work.maxTokens, cache_prompt: true, ...greedy });
+      const response = await fetch(`${address}/completion`, { method: "POST", body, dispatcher });
+      if (!response.ok) throw new CotlabError(`llama-server answered ${response.status}: ${await response.text()}`);
+      return { ...Completion.parse(await response.json()).timings, at: (performance.now() - start) / 1000 };
+    };
+    const replies = await queue.addAll(work.promptIds.slice(0, count).map((ids) => () => complete(ids)));
+    return replies.filter((reply) => reply !== undefined).sort((a, b) => a.at - b.at);
+  } finally {
+    queue.clear();
+    server.kill("SIGKILL");
+    await closed;
+    await dispatcher.destroy();
+  }
+}
+
+/** llama-server with its prompt cache on. What `fixed` leaves open is searched for. */
+export function openLlamaServer(machine: Machine, fixed: Partial<ServerSetting>): Peer | Missing {
+  const program = findProgram("llama-server", "LLAMA_SERVER");
+  if (typeof program !== "string") return program;
+
+  return {
+    async tune(work) {
+      const all = work.prompts.length;
+      /** The whole workload's time: the first round as it was, and the rest at the pace of what followed it. */
+      const estimate = async (setting: ServerSetting): Promise<number> => {
+        const count = Math.min(all, setting.slots + Math.max(setting.slots, TRIAL_PROMPTS));
+        const replies = await serve(program, machine, work, setting, count);
+        const [warm, end] = [replies[setting.slots - 1]?.at ?? 0, replies.at(-1)?.at ?? 0];
+        const seconds = count === all ? end : warm + ((end - warm) * (all - setting.slots)) / (count - setting.slots);
+        console.log(`  trying llama-server with ${describe(setting)}: about ${seconds.toFixed(1)} s`);
+        return seconds;
+      };
+
+      // Every slot computes a shared prefix for itself, so long prompts favour few slots.
+      const isLong = total(work.promptIds.map((ids) => ids.length)) / all > 1000;
+      const sizes = SLOTS.filter((size) => size <= all);
+      let { flash } = fixed;
+      let slots = fixed.slots ?? Math.min(isLong ? 2 : 8, ...sizes.slice(-1));
+      if (flash === undefined || fixed.slots === undefined) {
+        const first = { slots, flash: flash ?? "on" };
+        const best = await climb<ServerSetting>(
+          { setting: first, seconds: await estimate(first) },
+          flash === undefined ? [{ slots, flash: "off" }] : [],
+          estimate,
+        );
+        flash = best.setting.flash;
+        const time = (size: number) => estimate({ ...best.setting, slots: size });
+        slots = fixed.slots ?? (await bestSize(sizes, { setting: slots, seconds: best.seconds }, time)).setting;
+      }
+      const setting = { slots, flash };
+
+      return {
+        setting: describe(setting),
+        async run() {
+          const replies = await serve(program, machine, work, setting, all);
+          return {
+            seconds: replies.at(-1)?.at ?? 0,
+            evaluated: total(replies.map((reply) => reply.prompt_n)),
+            generated: total(replies.map((reply) => reply.predicted_n)),
+          };
+        },
+      };
+    },
+  };
+}

@@ -1,0 +1,47 @@
+import { execFile } from "node:child_process";
+import { accessSync, constants, statSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { CotlabError } from "../../src/errors.ts";
+import type { Missing } from "./types.ts";
+
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** The program that `variable` names, or else `name` on the PATH. */
+export function findProgram(name: string, variable: string): string | Missing {
+  const given = process.env[variable];
+  if (given) return isProgram(given) ? given : { missing: `${variable} is ${given}, which is not a program` };
+  const file = process.platform === "win32" ? `${name}.exe` : name;
+  const found = (process.env.PATH ?? "")
+    .split(delimiter)
+    .map((folder) => join(folder, file))
+    .find(isProgram);
+  return found ?? { missing: `put ${name} on the PATH, or set ${variable}` };
+}
+
+export const lastLines = (text: string): string => text.trim().split("\n").slice(-5).join("\n");
+
+/** Runs a program to its end. A failure rejects with the end of its stderr. */
+export function runProgram(program: string, args: readonly (string | number)[]) {
+  const start = performance.now();
+  return new Promise<{ stdout: string; stderr: string; seconds: number }>((resolve, reject) => {
+    execFile(program, args.map(String), { maxBuffer: 2 ** 29 }, (error, stdout, stderr) => {
+      if (error) reject(new CotlabError(`${program} failed (${error.signal ?? error.code}):\n${lastLines(stderr)}`));
+      else resolve({ stdout, stderr, seconds: (performance.now() - start) / 1000 });
+    });
+  });
+}
+
+/** The lines of some output that are JSON objects, among any log lines. */
+export function jsonLinesOf(output: string): unknown[] {
+  return output
+    .split("\n")
+    .filter((line) => line.startsWith("{"))
+    .map((line) => JSON.parse(line));
+}

@@ -1,0 +1,119 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { readConversations } from "../../src/attention/file.ts";
+import { cli, jsonLines, scratch } from "../support/cli.ts";
+import { realModelPath } from "../support/real-model.ts";
+import { describeShared, oracle } from "../support/shared.ts";
+import { tinyGguf } from "../support/tiny-gguf.ts";
+
+const MACHINE = ["--threads", "1", "--gpu", process.env.COTLAB_TEST_GPU ?? "off"];
+const USER = [{ role: "user", content: "Hello" }];
+
+function fileOf(...lines) {
+  const path = join(scratch(), "conversations.jsonl");
+  writeFileSync(path, lines.map((line) => JSON.stringify(line)).join("\n"));
+  return path;
+}
+
+describeShared("attention against transformers", () => {
+  it.each([
+    ["f16", 0.0001, 0.001],
+    ["q8_0", 0.003, 0.01],
+  ])(
+    "in %s is within %d overall and %d in every layer",
+    async (quant, overall, perLayer) => {
+      const cases = oracle("smollm2-135m.jsonl").filter((line) => line.share);
+      const model = await realModelPath(`smollm2-135m:${quant}`);
+      const { code, stdout, stderr } = await cli([
+        "attention",
+        "--model",
+        model,
+        "--file",
+        fileOf(...cases),
+        ...MACHINE,
+      ]);
+      expect(code, stderr).toBe(0);
+      const lines = jsonLines(stdout);
+      expect([cases.length, lines.length]).toEqual([3, 3]);
+      for (const [index, expected] of cases.entries()) {
+        const { share, share_by_layer, prompt_tokens, reply_tokens } = lines[index];
+        expect([prompt_tokens, reply_tokens]).toEqual([expected.prompt_ids.length, expected.reply_ids.length]);
+        for (const part of ["first_token", "prompt", "reply"]) {
+          expect(Math.abs(share[part] - expected.share[part])).toBeLessThan(overall);
+          const gaps = expected.share_by_layer[part].map((value, layer) =>
+            Math.abs(value - share_by_layer[part][layer]),
+          );
+          expect(Math.max(...gaps)).toBeLessThan(perLayer);
+        }
+      }
+    },
+    600_000,
+  );
+});
+
+describe("cotlab attention", () => {
+  it("measures labelled parts of a user's own conversations", async () => {
+    const messages = [{ role: "user", content: ["Solve:", { label: "problem", text: " A on B" }] }];
+    const reply = [{ label: "steps", text: "move A" }, "\n", { label: "answer", text: "done" }];
+    const file = fileOf({ messages, reply }, { messages, reply, queries: "answer" });
+    const { stdout } = await cli(["attention", "--model", await tinyGguf("qwen2"), "--file", file, ...MACHINE]);
+    const [whole, answer] = jsonLines(stdout);
+    const spans = Object.fromEntries(whole.spans.map((span) => [span.label, span]));
+    expect([spans.problem.tokens, spans.steps.tokens, spans.answer.tokens]).toEqual([3, 2, 1]);
+    expect(whole.measures.steps_vs_problem.share).toBeCloseTo(
+      spans.steps.share / (spans.steps.share + spans.problem.share),
+    );
+    expect(answer.uniform.reply).toBeCloseTo(4 / (answer.prompt_tokens + 4), 8);
+    expect(answer.measures.demonstrations).toBeNull();
+  });
+
+  it("names the line that does not fit, after printing those before it", async () => {
+    const file = fileOf({ messages: USER, reply: "Hi" }, { messages: USER, reply: " go".repeat(300) });
+    const model = await tinyGguf("qwen2");
+    const { code, stdout, stderr } = await cli([
+      "attention",
+      "--model",
+      model,
+      "--file",
+      file,
+      "--context",
+      "256",
+      ...MACHINE,
+    ]);
+    expect([code, jsonLines(stdout).length]).toEqual([1, 1]);
+    expect(stderr).toMatch(/line 2: .* window holds 256/);
+  });
+
+  it("generates the missing replies of a benchmark, and reports their shares", async () => {
+    const grid = ["--task", "easy-lists", "--method", "direct,countdown:20:forced", "--reply-format", "scaffold"];
+    const small = ["--limit", "2", "--max-tokens", "16", "--json", ...MACHINE];
+    const { code, stdout, stderr } = await cli(["attention", "--model", await realModelPath(), ...grid, ...small]);
+    expect(code, stderr).toBe(0);
+    const [near, far] = JSON.parse(stdout).attention;
+    expect([near.method, near.trace, near.n, far.n]).toEqual(["direct", "own", 2, 2]);
+    expect(far.distance).toBeGreaterThan(near.distance + 40);
+    expect(far.demonstrations.uniform).toBeLessThan(near.demonstrations.uniform);
+  }, 600_000);
+
+  it.each([
+    [["--file", "x.jsonl"], /exactly one --model/],
+    [["--model", "m", "--file", "x.jsonl", "--task", "scan"], /cannot be used with/],
+    [["--model", "m", "--trace", "solver"], /own, reference/],
+  ])("refuses %j", async (args, message) => {
+    const { code, stderr } = await cli(["attention", ...args]);
+    expect([code, stderr]).toEqual([2, expect.stringMatching(message)]);
+  });
+});
+
+describe("a file of conversations", () => {
+  it.each([
+    [{ messages: USER }, /line 1: reply: expected a string/],
+    [{ messages: USER, reply: "" }, /reply: it is empty/],
+    [{ messages: USER, reply: [{ label: "problem", text: "x" }] }, /the labels steps, commentary, states, answer/],
+    [{ messages: USER, reply: "x", queries: "answer" }, /no part of the reply has the label "answer"/],
+    [{ messages: [], reply: "x" }, /line 1: messages/],
+  ])("refuses %j", (line, message) => {
+    expect(() => readConversations(fileOf(line))).toThrow(message);
+  });
+});
