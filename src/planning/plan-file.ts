@@ -3,8 +3,9 @@ import type { Action } from "./world.ts";
 
 /** `3.`, `3)`, `step 3:`, `0.003:` or a bare `3`. Only a colon makes the number a time. */
 const PREFIX = /^(?:step\s*)?(\d+(?:\.\d+)?)(?:\s*(:)|[.)]|(?=[\s(]))\s*/;
-/** One action, with the duration or cost that temporal planners print after it. */
-const BRACKETED = /\(([^()]*)\)\s*(?:\[[^[\]]*\]\s*)?(?:,\s*)?/y;
+/** The duration and cost that temporal planners print after an action: `[1.000]`, `[D:1.00; C:1.00]`. */
+const DURATION = /\[\s*(?:d:\s*)?\d[^[\]]*\]/g;
+const BRACKETED = /\(([^()]*)\)[\s,]*/y;
 /** `stack a b`, as FF prints it, or `stack(a, b)`. */
 const BARE = /^([^\s()]+)(?:\s*\(([^()]*)\)|(\s[^()]*))?$/;
 
@@ -19,14 +20,14 @@ function readActions(text: string): Action[] | null {
     if (name === undefined) return null;
     actions.push({ name, args });
   }
-  return actions;
+  return actions.length > 0 ? actions : null;
 }
 
 /** Reads a plan file. If every action has a time, they run in order of time, and equal times in the file's order. */
 export function parsePlan(text: string, source = "The plan"): Action[] {
   const steps: { action: Action; time: number | null }[] = [];
   for (const [index, raw] of text.split(/\r\n?|\n/).entries()) {
-    const line = (raw.split(";", 1)[0] ?? "").trim().toLowerCase();
+    const line = (raw.toLowerCase().replace(DURATION, "").split(";", 1)[0] ?? "").trim();
     if (line === "") continue;
     const prefix = PREFIX.exec(line);
     const actions = readActions(line.slice(prefix?.[0].length ?? 0));

@@ -1,6 +1,6 @@
 /** Finds the plan in a reply: its last run of PDDL action lines, or else its last run of actions in words. */
 import type { PlanLine } from "./plan-lines.ts";
-import type { Action } from "./world.ts";
+import { type Action, planText } from "./world.ts";
 
 /** Action lines that belong together. `first` and `last` index the reply's lines. */
 export interface Run {
@@ -10,6 +10,8 @@ export interface Run {
   readonly actions: readonly Action[];
   /** True when it takes up a search after a jump, so that it does not begin at the start. */
   readonly resumed: boolean;
+  /** True when it ends inside a code block. */
+  readonly fenced: boolean;
 }
 
 const FENCE = /^(?:```|~~~)/;
@@ -20,39 +22,53 @@ const NEXT_PROBLEM = /^\[statement\]/i;
 const GIVES_UP = /\bbacktrack/i;
 
 const textOf = ({ line }: PlanLine): string => line.text;
+const isFence = (one: PlanLine): boolean => FENCE.test(textOf(one));
 const isComment = (one: PlanLine): boolean => /^(?:;|\/\/)/.test(textOf(one));
 const isJump = (one: PlanLine): boolean =>
   one.line.kind === "jump" || (one.form !== "none" && GIVES_UP.test(textOf(one)));
 
-/** Whether `next` goes on from `previous`, over the lines `between` them. */
-function continues(previous: PlanLine, between: readonly PlanLine[], next: PlanLine): boolean {
+/** Whether `next` goes on from `previous`, over the lines `between` them. `fenced` is true inside a code block. */
+function continues(previous: PlanLine, between: readonly PlanLine[], next: PlanLine, fenced: boolean): boolean {
   if (next.headed || [previous, ...between].some((one) => isJump(one) || END_MARK.test(textOf(one)))) return false;
   if (between.some((one) => START_MARK.test(textOf(one)))) return false;
   if (previous.number !== null && next.number !== null && previous.number !== next.number) {
     return next.number > previous.number;
   }
   if (previous.marked && next.marked) return true;
-  const fences = between.filter((one) => FENCE.test(textOf(one))).length;
-  const aside = (one: PlanLine) =>
-    one.line.kind === "state" || isComment(one) || (one.line.nested && !textOf(one).endsWith(":"));
-  return fences < 2 && between.every((one) => aside(one) || FENCE.test(textOf(one)));
+  if (fenced && between.some(isFence)) return false;
+  const aside = (one: PlanLine): boolean => {
+    if (one.line.kind === "state" || isComment(one) || isFence(one)) return true;
+    // Bullets may stand under numbered headings, and remarks under actions.
+    if (one.number !== null) return next.number === null && next.line.nested;
+    return one.line.nested && !textOf(one).endsWith(":");
+  };
+  return between.every(aside);
+}
+
+/** A bullet that says its numbered heading again. */
+function isEcho(previous: PlanLine, next: PlanLine): boolean {
+  const bullet = previous.number !== null && next.number === null && next.line.nested;
+  return bullet && planText(previous.actions) === planText(next.actions);
 }
 
 function runsOf(lines: readonly PlanLine[], form: Run["form"]): Run[] {
-  const runs: { form: Run["form"]; first: number; last: number; actions: Action[]; resumed: boolean }[] = [];
+  const runs: { -readonly [Key in keyof Run]: Key extends "actions" ? Action[] : Run[Key] }[] = [];
+  let fenced = false;
   for (const [index, line] of lines.entries()) {
     let run = runs.at(-1);
     if (run && NEXT_PROBLEM.test(textOf(line))) break;
-    if (line.form !== form) continue;
+    if (isFence(line)) fenced = !fenced;
     const previous = run && lines[run.last];
+    if (line.form !== form || (previous && isEcho(previous, line))) continue;
     const between = lines.slice(run ? run.last + 1 : 0, index);
-    if (!run || !previous || !continues(previous, between, line)) {
-      const jumped = between.some(isJump) || (previous !== undefined && isJump(previous));
-      const resumed = line.number === null ? resumesUnnumbered(between) : line.number > 1 && (jumped || !!run);
-      run = { form, first: index, last: index, actions: [], resumed };
+    if (!run || !previous || !continues(previous, between, line, fenced)) {
+      const resumed =
+        line.number === null ? resumesUnnumbered(between) : line.number > 1 && (!!run || between.some(isJump));
+      run = { form, first: index, last: index, actions: [], resumed, fenced };
       runs.push(run);
     }
     run.last = index;
+    run.fenced = fenced;
     for (const action of line.actions) run.actions.push(action);
   }
   return runs;
@@ -70,17 +86,15 @@ export function candidateRuns(lines: readonly PlanLine[]): Run[] {
   return pddl.length > 0 ? pddl : runsOf(lines, "words");
 }
 
-/** Whether the reply shows that the run had ended before the token limit came. */
+/** Whether the lines after a run show that it had ended before the token limit came. */
 function isClosed(run: Run, lines: readonly PlanLine[]): boolean {
   const last = lines[run.last];
-  const rest = lines.slice(run.last + 1).filter((one) => !isComment(one));
-  const [next, ...later] = rest;
+  const [next, ...later] = lines.slice(run.last + 1).filter((one) => !isComment(one));
   // A bracket, a mark or a fence that opens afterwards is another plan, which was then cut off.
   if (later.some((one) => /^\((?![^()]*\))/.test(textOf(one)) || START_MARK.test(textOf(one)))) return false;
-  const fenced = lines.slice(0, run.first).filter((one) => FENCE.test(textOf(one))).length % 2 === 1;
-  if (later.filter((one) => FENCE.test(textOf(one))).length % 2 === 1) return false;
+  if (later.filter(isFence).length % 2 === 1) return false;
   if ([last, next].some((one) => one && END_MARK.test(textOf(one)))) return true;
-  if (fenced) return next !== undefined && FENCE.test(textOf(next));
+  if (run.fenced) return next !== undefined && isFence(next);
   // A sentence ends a bare list of PDDL, but in a numbered list or among words the next step may have been to come.
   return run.form === "pddl" && last?.number === null && next?.line.kind === "other" && isSentence(next);
 }

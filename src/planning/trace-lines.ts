@@ -26,7 +26,9 @@ const MAX_LINE_CHARS = 4000;
 const STEP = /^(?:step ?)?(\d{1,6})(?:[.):]|\*\*)[\s*:]+(?=\S)/i;
 const STATE = /^(?:current |new |resulting )?state(?: ?\(?(\d[\d.]*)\)?)?\**:\**/i;
 const JUMP = /^((?:(?:let's |let us )?(?:go(?:ing)? |jump(?:ing)? )?back|backtrack(?:ing)?|return(?:ing)?) to )(.*)/is;
-const BARE_JUMP = /\bbacktrack(?:ing)?[.…!]*$/i;
+/** "Back to the question" is no jump, and nor is a plan found "without backtracking". */
+const EARLIER_PLACE = /^.{0,30}\b(?:state|step|position|node|branch|previous|earlier|last)\b/i;
+const BARE_JUMP = /(?:^|[.!,;:] |\b(?:let's|let us|let me|so|we|i|must|need to) )backtrack(?:ing)?[.…!]*$/i;
 
 const trimLabel = (label: string): string => label.split(".").filter(Boolean).join(".");
 
@@ -49,10 +51,11 @@ function readLine(text: string, start: number, nested: boolean): TraceLine {
     return { kind: "state", label, text: text.slice(state[0].length).trim(), ...place };
   }
   const [, lead, rest] = JUMP.exec(text) ?? [];
-  if (lead !== undefined && rest !== undefined) {
+  const target = jumpTarget(rest ?? "");
+  if (lead !== undefined && rest !== undefined && (target.to !== "unknown" || EARLIER_PLACE.test(rest))) {
     const colon = rest.indexOf(":");
     const restated = colon < 0 ? "" : rest.slice(colon + 1).trim();
-    return { kind: "jump", target: jumpTarget(rest), text: restated, ...place, start: start + lead.length };
+    return { kind: "jump", target, text: restated, ...place, start: start + lead.length };
   }
   if (BARE_JUMP.test(text)) return { kind: "jump", target: { to: "unknown" }, text: "", ...place };
   return { kind: "other", text, ...place };

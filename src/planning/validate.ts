@@ -1,7 +1,7 @@
 import { type Domain, parseDomain, parseProblem } from "./pddl.ts";
 import { literalText } from "./pddl-syntax.ts";
 import { parsePlan } from "./plan-file.ts";
-import { actionText, findFailure, openWorld } from "./world.ts";
+import { type Action, actionText, type Failure, findFailure, openWorld } from "./world.ts";
 
 export interface PlanVerdict {
   readonly valid: boolean;
@@ -20,6 +20,14 @@ export interface PlanSources {
   readonly plan?: string;
 }
 
+export function explainFailure({ step, unmet, fault }: Failure, plan: readonly Action[]): string {
+  const atoms = unmet.map(literalText).join(", ");
+  const action = step === null ? undefined : plan[step - 1];
+  return action
+    ? `Step ${step}, ${actionText(action)}, cannot be applied: ${fault ?? `it needs ${atoms}`}.`
+    : `The plan ends without reaching ${atoms}.`;
+}
+
 /** Callers check many plans against one domain. */
 let latest: { readonly text: string; readonly domain: Domain } | undefined;
 
@@ -33,12 +41,10 @@ export function validatePlan(domain: string, problem: string, plan: string, sour
   const actions = parsePlan(plan, sources.plan);
   const failure = findFailure(world, actions);
   if (!failure) return { valid: true, step: null, unmet: [], reason: null };
-
-  const { step, fault } = failure;
-  const unmet = failure.unmet.map(literalText);
-  const action = step === null ? undefined : actions[step - 1];
-  const reason = action
-    ? `Step ${step}, ${actionText(action)}, cannot be applied: ${fault ?? `it needs ${unmet.join(", ")}`}.`
-    : `The plan ends without reaching ${unmet.join(", ")}.`;
-  return { valid: false, step, unmet, reason };
+  return {
+    valid: false,
+    step: failure.step,
+    unmet: failure.unmet.map(literalText),
+    reason: explainFailure(failure, actions),
+  };
 }

@@ -1,6 +1,6 @@
 import { isWorkedTask, type WorkedTask } from "../../tasks/types.ts";
 import type { Method } from "../types.ts";
-import { sample, winner } from "./sampling.ts";
+import { sample, temperatureSetting, winner } from "./sampling.ts";
 import { EXAMPLE_SEED, pose, REASONING_ROOM, WORKED_TASKS } from "./worked.ts";
 
 /** Self-consistency: sampled chains of thought vote with their parsed answers. One without an answer has no vote. */
@@ -11,7 +11,7 @@ export const cotSelfConsistency: Method<WorkedTask> = {
   settings: () => ({
     ...EXAMPLE_SEED,
     samples: { default: 10, min: 1, max: 1000 },
-    temperature: { default: 0.7, min: 0, max: 2, fractional: true },
+    temperature: temperatureSetting(0.7),
   }),
   async run(context) {
     const { task, problem, ask, setting } = context;

@@ -1,6 +1,9 @@
 import { SEARCH_STYLES } from "../../tasks/types.ts";
 import type { Method } from "../types.ts";
 import { cotSelfConsistency } from "./cot-sc.ts";
+import { llmModulo } from "./llm-modulo.ts";
+import { selfRefine } from "./self-refine.ts";
+import { treePlanner } from "./tree-planner.ts";
 import { workedMethod } from "./worked.ts";
 
 export const PLANNING_METHODS: readonly Method[] = [
@@ -8,4 +11,7 @@ export const PLANNING_METHODS: readonly Method[] = [
   workedMethod("cot"),
   ...SEARCH_STYLES.map(workedMethod),
   cotSelfConsistency,
+  llmModulo,
+  selfRefine,
+  treePlanner,
 ];

@@ -1,4 +1,8 @@
-import type { Ask, Completion, Request } from "../types.ts";
+import type { Ask, Completion, Request, Setting } from "../types.ts";
+
+export function temperatureSetting(usual: number): Setting {
+  return { default: usual, min: 0, max: 2, fractional: true };
+}
 
 /** `count` samples of one request, side by side; at least one. */
 export function sample(ask: Ask, request: Request, count: number): Promise<[Completion, ...Completion[]]> {

@@ -6,7 +6,7 @@ import { LOGISTICS_WORDING } from "./wording.ts";
 
 /** Each example has a flight and a drive, and is short enough for two to fit the paper's prompt size. */
 const EXAMPLE_SIZE = { cities: 2, locations: 3, airplanes: 1, packages: 2 };
-const EXAMPLE_STEPS = { min: 9, max: 12 };
+const EXAMPLE_STEPS = { min: 8, max: 10 };
 
 const { name } = LOGISTICS_WORDING;
 const isLoading = (action: Action): boolean => action.name.startsWith("load");
@@ -25,10 +25,10 @@ function guide(world: World): Guide {
     return 2 * stops.length + (rightVehicle ? -1 : 1);
   }
 
-  /** Whether the vehicle can load or unload something, where it stands, to that package's benefit. */
-  function hasWork(vehicle: string, places: ReadonlyMap<string, string>): boolean {
+  /** A package that gains from being loaded into the vehicle or unloaded from it, where that stands. */
+  function workFor(vehicle: string, places: ReadonlyMap<string, string>): string | undefined {
     const here = places.get(vehicle) ?? "";
-    return [...destinations.keys()].some((parcel) => {
+    return [...destinations.keys()].find((parcel) => {
       const place = places.get(parcel);
       if (place !== here && place !== vehicle) return false;
       const handled = new Map(places).set(parcel, place === here ? vehicle : here);
@@ -61,24 +61,24 @@ function guide(world: World): Guide {
     },
     setback(state, from) {
       const [now, before] = [placesOf(state), placesOf(from)];
-      for (const [thing, place] of now) {
-        if (place === before.get(thing)) continue;
-        const destination = destinations.get(thing);
-        if (destination === undefined && !thing.startsWith("p") && !hasWork(thing, now) && !hasHandled(thing)) {
-          return `But ${name(thing)} has nothing useful to load or unload at ${name(place)}.`;
+      const parcels = [...destinations.keys()];
+      const strayed = parcels.find((parcel) => handlings(parcel, now) > handlings(parcel, before));
+      if (strayed !== undefined) {
+        return `But that leaves ${name(strayed)} further from ${name(destinations.get(strayed) ?? "")} than it was.`;
+      }
+      for (const [vehicle, place] of now) {
+        const left = before.get(vehicle) ?? place;
+        const served = parcels.some((parcel) => now.get(parcel) === place && before.get(parcel) !== place);
+        if (vehicle.startsWith("p") || left === place || served || workFor(vehicle, now) !== undefined) continue;
+        const missed = workFor(vehicle, new Map(now).set(vehicle, left));
+        const cargo = parcels.find((parcel) => now.get(parcel) === vehicle);
+        if (missed !== undefined) {
+          const verb = now.get(missed) === vehicle ? "unloading" : "loading";
+          return `But ${name(vehicle)} has left ${name(left)} without ${verb} ${name(missed)}.`;
         }
-        if (destination !== undefined && handlings(thing, now) > handlings(thing, before)) {
-          return `But that leaves ${name(thing)} further from ${name(destination)} than it was.`;
-        }
+        if (cargo !== undefined) return `But ${name(place)} is not on the way for ${name(cargo)}.`;
       }
       return undefined;
-
-      function hasHandled(vehicle: string): boolean {
-        const around = [vehicle, now.get(vehicle)];
-        return [...destinations.keys()].some(
-          (one) => now.get(one) !== before.get(one) && around.includes(now.get(one)),
-        );
-      }
     },
   };
 }
@@ -88,7 +88,7 @@ export const LOGISTICS_KIT: DomainKit = {
   wording: LOGISTICS_WORDING,
   rules: { template: "logistics" },
   stride: 3,
-  walks: { guided: { failures: 3, failureLength: 3 }, random: { failureLength: 3 } },
+  walks: { guided: { failures: 3, failureLength: 2 }, random: { failureLength: 3 } },
   exampleCount: 2,
   guide,
   drawExample(random) {

@@ -8,10 +8,14 @@ import type { PromptStyle } from "../types.ts";
 
 export const TASK_TEMPLATES = ["planning/system", "planning/problem", "planning/reply"];
 
-/** The rules and the form of the final plan. Every method gets this same message. */
-export function rulesMessage({ rules }: DomainKit, prompts: Prompts): Message {
-  const text = prompts.render(`planning/rules/${rules.template}`, rules.values).content;
-  return message("system", labelled("instructions", prompts.render("planning/system", { rules: text }).content));
+export function rulesText({ rules }: DomainKit, prompts: Prompts): string {
+  return prompts.render(`planning/rules/${rules.template}`, rules.values).content;
+}
+
+/** The rules and the form of the final plan. Every request for a plan has this same message. */
+export function rulesMessage(kit: DomainKit, prompts: Prompts): Message {
+  const { content } = prompts.render("planning/system", { rules: rulesText(kit, prompts) });
+  return message("system", labelled("instructions", content));
 }
 
 export function problemText({ wording }: DomainKit, world: World, prompts: Prompts): string {

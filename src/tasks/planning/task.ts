@@ -16,6 +16,7 @@ import { exampleTurns, problemMessage, replyText, rulesMessage, TASK_TEMPLATES }
 export interface PlanningTask extends WorkedTask<Problem> {
   readonly family: "planning";
   readonly kit: DomainKit;
+  worldOf(problem: Problem): World;
   /** The first `count` worked examples for the context's seed. */
   examples(context: PoseContext, count: number): Promise<readonly Example[]>;
 }
@@ -60,6 +61,7 @@ export function planningTask({ name, kit, files, load }: PlanningTaskSpec): Plan
     name,
     family: "planning",
     kit,
+    worldOf,
     files,
     templates: [...TASK_TEMPLATES, `planning/rules/${kit.rules.template}`],
 

@@ -1,0 +1,6 @@
+description: Does restating states cut the errors in a search as it goes deeper?
+paper: LLMs Can Plan Only If We Tell Them, Figure 4
+tasks: [logistics]
+# The paper compares aot with aot-plus. Only aot against aot-m, or aot-r against aot-plus, isolates restating.
+methods: [cot, aot, aot-m, aot-r, aot-plus]
+tables: [state-errors]
