@@ -24,7 +24,8 @@ async function action(file: string, flags: EngineFlags & { readonly model: strin
     totals.generated += result.outputTokens ?? 0;
     await printJsonLine({
       prompt_ids: result.tokens?.promptIds ?? null,
-      reply_ids: result.tokens?.replyIds ?? null,
+      // As in transformers, the ids include the token that ended the turn and the text does not.
+      reply_ids: result.tokens?.replyIds.concat(result.endTokenId ?? []) ?? null,
       reply: result.text,
       stop: result.stop,
       thinking: result.thinking,

@@ -62,6 +62,8 @@ export interface EngineResult {
   /** Prompt and forced tokens that came from a cache. */
   readonly reusedTokens: number | null;
   readonly tokens: TokenRecord | null;
+  /** The end-of-turn token that ended the last generated segment, if one did. `generate` prints it; it is not stored. */
+  readonly endTokenId?: number;
 }
 
 export interface EngineOptions {

@@ -99,7 +99,7 @@ function explain(issue: z.core.$ZodIssue, document: Document, lines: LineCounter
 function parse(text: string, path: string): z.infer<typeof FILE> {
   checkNesting(text, path);
   const lines = new LineCounter();
-  const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, logLevel: "silent" });
+  const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, logLevel: "error" });
   const [fault] = [...document.errors, ...document.warnings];
   if (fault) throw new UsageError(`${path}, line ${lines.linePos(fault.pos[0]).line}: ${fault.message}.`);
   let value: unknown;

@@ -99,6 +99,7 @@ export async function makeJob(cell: Cell, subject: Participant, judge: Participa
       [task.name, dataset.fingerprint, dataset.shots],
       [method.name, method.version ?? "", Object.entries(cell.set).sort()],
       [prompts.fingerprint, replyFormat, design.maxTokens ?? null],
+      method.givenRule ? dataset.items.map((item) => method.givenRule?.(task, item)) : null,
       opening,
     ]),
     modelFingerprint: subject.model.fingerprint,

@@ -11,20 +11,20 @@ const taskOf = (given: string | Task) => (typeof given === "string" ? findTask(g
 const nameOf = (given: string | { name: string }) => (typeof given === "string" ? given : given.name);
 const suits = (method: string | Method, task: Task) => methodsCalled(method).some((one): boolean => one.suits(task));
 
-/** A task that the file names keeps its grids. Any other joins the grid with the most methods that suit it. */
+/** A task that the file names keeps its grids. Any other joins those whose methods suit it best. */
 function withTask(grids: readonly Grid[], given: string | Task, progress: Progress): Grid[] {
   const named = grids.filter((grid) => grid.tasks.includes(given));
   if (named.length > 0) return named.map((grid) => ({ ...grid, tasks: [given] }));
   const task = taskOf(given);
   const suited = (grid: Grid) => grid.methods.filter((method) => suits(method, task));
-  const best = grids.reduce((a, b) => (suited(b).length > suited(a).length ? b : a));
-  const methods = suited(best);
-  // With nothing that suits, the grid stays whole and the run refuses it with the reason.
-  if (methods.length === 0) return [{ ...best, tasks: [given] }];
-  const left = best.methods.filter((method) => !methods.includes(method));
-  if (left.length > 0)
-    progress.note(`Left out for ${task.name}, which they do not suit: ${left.map(nameOf).join(", ")}.`);
-  return [{ ...best, tasks: [given], methods }];
+  const fit = (grid: Grid) => suited(grid).length / grid.methods.length;
+  const bestFit = Math.max(...grids.map(fit));
+  const best = grids.filter((grid) => fit(grid) === bestFit);
+  // With nothing that suits, the grids stay whole and the run refuses them with the reason.
+  if (bestFit === 0) return best.map((grid) => ({ ...grid, tasks: [given] }));
+  const left = new Set(best.flatMap((grid) => grid.methods.filter((method) => !suits(method, task)).map(nameOf)));
+  if (left.size > 0) progress.note(`Left out for ${task.name}, which they do not suit: ${[...left].join(", ")}.`);
+  return best.map((grid) => ({ ...grid, tasks: [given], methods: suited(grid) }));
 }
 
 /** Each method runs on those of the file's tasks that it suits. */

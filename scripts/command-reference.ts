@@ -1,0 +1,38 @@
+// Writes docs/commands.md from the command's own help: npx tsx scripts/command-reference.ts
+import { writeFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import type { Command } from "commander";
+import { createProgram } from "../src/cli/program.ts";
+import { packageFile } from "../src/paths.ts";
+
+const cell = (text: string) => text.replaceAll("|", "\\|");
+
+function optionRows(command: Command): string[] {
+  const help = command.createHelp();
+  return command.options.map((option) => `| \`${cell(option.flags)}\` | ${cell(help.optionDescription(option))} |`);
+}
+
+function section(command: Command, path: string, common: readonly string[]): string[] {
+  if (command.commands.length > 0)
+    return command.commands.flatMap((sub) => section(sub, `${path} ${sub.name()}`, common));
+  const all = optionRows(command);
+  const takesRuns = path !== "run" && common.every((row) => all.includes(row));
+  const rows = takesRuns ? all.filter((row) => !common.includes(row)) : all;
+  return [
+    `## ${path}`,
+    `\`cotlab ${path} ${command.usage()}\`: ${command.description()}.${takesRuns ? " It takes `run`'s flags." : ""}`,
+    command.registeredArguments.map((one) => `- \`${one.name()}\`: ${one.description}`).join("\n"),
+    rows.length > 0 ? ["| Flag | Does |", "| --- | --- |", ...rows].join("\n") : "",
+  ].filter(Boolean);
+}
+
+export function commandReference(): string {
+  const { commands } = createProgram();
+  const common = commands.filter((command) => command.name() === "run").flatMap(optionRows);
+  const sections = commands.flatMap((command) => section(command, command.name(), common));
+  return `${["# Commands", "Written from `--help` by `scripts/command-reference.ts`.", ...sections].join("\n\n")}\n`;
+}
+
+if (import.meta.url === pathToFileURL(process.argv[1] ?? "").href) {
+  writeFileSync(packageFile("docs/commands.md"), commandReference());
+}
