@@ -28,8 +28,80 @@ smollm2-360m:
     tokenizer.json: 9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c
     tokenizer_config.json: 4ec77d44f62efeb38d7e044a1db318f6a939438425312dfa333b8382dbad98df
 
+mistral-7b:
+  repo: bartowski/Mistral-7B-Instruct-v0.3-GGUF
+  file: Mistral-7B-Instruct-v0.3-Q8_0.gguf
+  quant: q8_0
+  gigabytes: 7.7
+
 qwen2.5-7b:
   repo: bartowski/Qwen2.5-7B-Instruct-GGUF
   file: Qwen2.5-7B-Instruct-Q8_0.gguf
   quant: q8_0
   gigabytes: 8.1
+
+llama-3.1-8b:
+  repo: bartowski/Meta-Llama-3.1-8B-Instruct-GGUF
+  file: Meta-Llama-3.1-8B-Instruct-Q8_0.gguf
+  quant: q8_0
+  gigabytes: 8.5
+
+gemma-2-9b:
+  repo: bartowski/gemma-2-9b-it-GGUF
+  file: gemma-2-9b-it-Q8_0.gguf
+  quant: q8_0
+  gigabytes: 9.8
+
+# The well-known GGUFs of Llama 2 are older than chat templates. This repository is gated and needs HF_TOKEN.
+llama-2-13b:
+  repo: meta-llama/Llama-2-13b-chat-hf
+  quant: q8_0
+  gigabytes: 13.8
+
+mistral-small-3:
+  repo: bartowski/Mistral-Small-24B-Instruct-2501-GGUF
+  file: Mistral-Small-24B-Instruct-2501-Q4_K_M.gguf
+  quant: q4_k_m
+  gigabytes: 14.3
+
+gemma-2-27b:
+  repo: bartowski/gemma-2-27b-it-GGUF
+  file: gemma-2-27b-it-Q4_K_M.gguf
+  quant: q4_k_m
+  gigabytes: 16.6
+
+qwq-32b:
+  repo: Qwen/QwQ-32B-GGUF
+  file: qwq-32b-q4_k_m.gguf
+  quant: q4_k_m
+  gigabytes: 19.9
+
+llama-3.1-70b:
+  repo: bartowski/Meta-Llama-3.1-70B-Instruct-GGUF
+  file: Meta-Llama-3.1-70B-Instruct-Q4_K_M.gguf
+  quant: q4_k_m
+  gigabytes: 42.5
+
+qwen2.5-72b:
+  repo: bartowski/Qwen2.5-72B-Instruct-GGUF
+  file: Qwen2.5-72B-Instruct-Q4_K_M.gguf
+  quant: q4_k_m
+  gigabytes: 47.4
+
+llama-3.1-405b:
+  repo: bullerwins/Meta-Llama-3.1-405B-Instruct-GGUF
+  file: Meta-Llama-3.1-405B-Instruct-Q4_K_M-00001-of-00006.gguf
+  quant: q4_k_m
+  gigabytes: 246
+
+deepseek-v3:
+  repo: unsloth/DeepSeek-V3-GGUF
+  file: DeepSeek-V3-Q4_K_M/DeepSeek-V3-Q4_K_M-00001-of-00009.gguf
+  quant: q4_k_m
+  gigabytes: 404
+
+deepseek-r1:
+  repo: unsloth/DeepSeek-R1-GGUF
+  file: DeepSeek-R1-Q4_K_M/DeepSeek-R1-Q4_K_M-00001-of-00009.gguf
+  quant: q4_k_m
+  gigabytes: 404

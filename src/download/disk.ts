@@ -1,18 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, renameSync, rmSync, statfsSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import prettyBytes from "pretty-bytes";
 import type { z } from "zod";
 import { CotlabError, codeOf, messageOf } from "../errors.ts";
 
 const FULL = new Set(["ENOSPC", "EDQUOT", "EFBIG"]);
 const ELSEWHERE = "or set COTLAB_HOME to a larger disk, then run the command again.";
-
-/** In decimal units, as the hub shows them. */
-export function formatBytes(bytes: number): string {
-  if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;
-  if (bytes >= 1e6) return `${(bytes / 1e6).toFixed(bytes >= 1e8 ? 0 : 1)} MB`;
-  return bytes >= 1e3 ? `${Math.round(bytes / 1e3)} kB` : `${bytes} bytes`;
-}
 
 /** The size of a regular file, and undefined for anything else. */
 export function fileSize(path: string): number | undefined {
@@ -46,7 +40,7 @@ export function requireSpace(folder: string, bytes: number, what: string): void 
   }
   if (bytes > free) {
     throw new CotlabError(
-      `${what} needs ${formatBytes(bytes)} and ${folder} has ${formatBytes(free)} free.\nFree some space ${ELSEWHERE}`,
+      `${what} needs ${prettyBytes(bytes)} and ${folder} has ${prettyBytes(free)} free.\nFree some space ${ELSEWHERE}`,
     );
   }
 }

@@ -3,9 +3,10 @@ import { renameSync, rmSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import prettyBytes from "pretty-bytes";
 import { CotlabError } from "../errors.ts";
 import { type Progress, type ProgressBar, SILENT } from "../progress.ts";
-import { diskError, fileSize, formatBytes, requireSpace } from "./disk.ts";
+import { diskError, fileSize, requireSpace } from "./disk.ts";
 import { BAR_FROM_BYTES, hashFile, rememberSha256, sha256Of } from "./file-facts.ts";
 import { httpFetch, isTransient, networkReason, printableUrl, retryAfterMs, splitCredentials } from "./http.ts";
 import { withLock } from "./lock.ts";
@@ -144,7 +145,7 @@ async function fill(job: Download, part: Part, progress: Progress): Promise<void
       fruitless = part.done > furthest ? 0 : fruitless + 1;
       furthest = Math.max(furthest, part.done);
       if (fruitless >= MAX_FRUITLESS_TRIES) {
-        const kept = part.done > 0 ? ` ${formatBytes(part.done)} are kept for the next try.` : "";
+        const kept = part.done > 0 ? ` ${prettyBytes(part.done)} are kept for the next try.` : "";
         throw new CotlabError(`Cannot download ${printableUrl(job.url)}: ${setback.reason}.${kept}\n${job.otherwise}`);
       }
       await sleep(Math.min(MAX_WAIT_MS, setback.waitMs ?? (FIRST_WAIT_MS / 2) * 2 ** fruitless));
@@ -162,7 +163,7 @@ async function transfer(job: Download, path: string, progress: Progress) {
   try {
     const part = new Part(job, file);
     if (kept) {
-      progress.note(`Resuming ${basename(job.target)} at ${formatBytes(kept)}`);
+      progress.note(`Resuming ${basename(job.target)} at ${prettyBytes(kept)}`);
       await hashFile(path, part.hashes.all, progress);
       part.done = kept;
     }

@@ -1,6 +1,7 @@
 import { join, relative } from "node:path";
+import prettyBytes from "pretty-bytes";
 import { z } from "zod";
-import { fileSize, formatBytes, readNote, requireSpace, writeWhole } from "../download/disk.ts";
+import { fileSize, readNote, requireSpace, writeWhole } from "../download/disk.ts";
 import { partPath } from "../download/download.ts";
 import { sha256Of } from "../download/file-facts.ts";
 import { CotlabError } from "../errors.ts";
@@ -79,7 +80,7 @@ async function downloadAll(request: HubRequest, files: readonly HubFile[], progr
   const kept = ({ path, digest }: HubFile): number => fileSize(partPath(join(folder, path), digest)) ?? 0;
   const total = missing.reduce((sum, file) => sum + file.bytes - kept(file), 0);
   if (total > 0) requireSpace(folder, total, request.repo);
-  if (total >= NOTE_FROM_BYTES) progress.note(`Downloading ${formatBytes(total)} of ${request.repo} to ${folder}`);
+  if (total >= NOTE_FROM_BYTES) progress.note(`Downloading ${prettyBytes(total)} of ${request.repo} to ${folder}`);
   for (const file of files) await downloadFromHub(request, file, progress);
 }
 

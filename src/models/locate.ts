@@ -63,13 +63,10 @@ function ownCopy({ name, repo, file, quant: usual }: CatalogEntry, quant: string
   return firstThatFits(quant === undefined ? [...tries(usual), ...tries(undefined)] : tries(quant));
 }
 
-const hubRequest = ({ repo, revision, sha256, quant: usual }: CatalogEntry, quant = usual): HubRequest => ({
-  repo,
-  revision,
-  sha256,
-  within: "",
-  quant: plainQuant(quant),
-});
+function hubRequest({ repo, revision, sha256, file = "", quant: usual }: CatalogEntry, asked = usual): HubRequest {
+  const quant = plainQuant(asked);
+  return { repo, revision, sha256, quant, within: quant === usual ? file : "" };
+}
 
 /** Where a catalog model's default quantisation lies on this machine. Quick, and without the network. */
 export function catalogPath(entry: CatalogEntry): string | undefined {

@@ -1,14 +1,34 @@
-import { CotlabError } from "../errors.ts";
+import { UsageError } from "../errors.ts";
+import type { Progress } from "../progress.ts";
 import { ggufModel } from "./gguf-model.ts";
-import { locate, type ResolveOptions } from "./locate.ts";
+import { type Located, locate, type ResolveOptions } from "./locate.ts";
 import { parseSpec } from "./spec.ts";
 import type { Model } from "./types.ts";
+
+async function identify(located: Located, progress: Progress): Promise<Model> {
+  const { weights } = located;
+  if (weights.format !== "onnx") return ggufModel(located, progress);
+  const { onnxModel } = await import("../engines/onnx/model.ts");
+  return onnxModel({ ...located, weights }, progress);
+}
 
 /** Finds, downloads and identifies a model. For one that is on disk this is quick and touches no network. */
 export async function resolveModel(spec: string, options: ResolveOptions): Promise<Model> {
   const parsed = parseSpec(spec);
-  if (parsed.kind === "server") throw new CotlabError("Servers are not supported yet.");
-  const located = await locate(parsed, options);
-  if (located.weights.format === "onnx") throw new CotlabError("ONNX models are not supported yet.");
-  return ggufModel(located, options.progress);
+  if (parsed.kind !== "server") return identify(await locate(parsed, options), options.progress);
+  const { serverModel } = await import("../engines/server/model.ts");
+  return serverModel(parsed.address);
+}
+
+/** Like `resolveModel`, and also says where the weights lie. */
+export async function pullModel(spec: string, progress: Progress): Promise<{ model: Model; path: string }> {
+  const parsed = parseSpec(spec);
+  if (parsed.kind === "server")
+    throw new UsageError("A server has nothing to pull. Give its address to `cotlab run --model`.");
+  const located = await locate(parsed, { progress });
+  const { weights } = located;
+  return {
+    model: await identify(located, progress),
+    path: weights.format === "onnx" ? weights.graph : (weights.files[0] ?? ""),
+  };
 }

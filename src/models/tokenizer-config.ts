@@ -46,3 +46,8 @@ export function readEndIds(folder: string): number[] {
   const path = ["generation_config.json", "config.json"].map((name) => join(folder, name)).find(existsSync);
   return path === undefined ? [] : [readJsonFile(path, EndIds).eos_token_id ?? []].flat();
 }
+
+/** Some models forget to mark their control tokens as special. */
+export function isControl({ content, special }: { content: string; special?: boolean }): boolean {
+  return special === true || /^<[|｜].*[|｜]>$/s.test(content);
+}

@@ -1,11 +1,11 @@
 import { hash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { fileSize, writeWhole } from "../download/disk.ts";
 import { download } from "../download/download.ts";
 import { mirrorFrom } from "../download/mirror.ts";
-import { CotlabError, messageOf, unknownName } from "../errors.ts";
+import { CotlabError, messageOf, UsageError, unknownName } from "../errors.ts";
 import { cotlabHome, packageFile } from "../paths.ts";
 import type { Progress } from "../progress.ts";
 import { decodeText } from "../text-file.ts";
@@ -101,12 +101,7 @@ async function obtain(file: PinnedFile, progress: Progress): Promise<Buffer> {
   return readUsersCopy(target, file);
 }
 
-/** Puts the file in `COTLAB_HOME`, from the network or from `folder`, unless it is at hand already. */
-export async function pullDataset(file: PinnedFile, progress: Progress, folder?: string): Promise<void> {
-  if (folder === undefined) {
-    await obtain(file, progress);
-    return;
-  }
+function copyFrom(folder: string, file: PinnedFile): void {
   const source = join(folder, file.name);
   const present = readPinned(cachedCopy(file), file) !== undefined;
   if (fileSize(source) === undefined) {
@@ -115,6 +110,26 @@ export async function pullDataset(file: PinnedFile, progress: Progress, folder?:
   }
   const bytes = readUsersCopy(source, file);
   if (!present) writeWhole(cachedCopy(file), bytes);
+}
+
+/** Puts the files in `COTLAB_HOME`, from the network or from `folder`, unless they are at hand already. */
+export async function pullDatasets(files: readonly PinnedFile[], progress: Progress, folder?: string): Promise<void> {
+  if (folder === undefined) {
+    for (const file of files) await obtain(file, progress);
+    return;
+  }
+  if (!existsSync(folder)) throw new UsageError(`There is no folder ${folder}. Check the path after --from.`);
+  // One bad file does not keep the good ones out.
+  const failures: string[] = [];
+  for (const file of files) {
+    try {
+      copyFrom(folder, file);
+    } catch (error) {
+      failures.push(messageOf(error));
+    }
+  }
+  const others = failures.length > 1 ? ` ${failures.length} of the ${files.length} files could not be copied.` : "";
+  if (failures.length > 0) throw new CotlabError(failures[0] + others);
 }
 
 /** The pinned files: from `./datasets`, else from `COTLAB_HOME`, else downloaded there. */

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { readJsonFile } from "../json-file.ts";
-import { readEndIds, readTokenizerConfig, type TokenizerConfig } from "../tokenizer-config.ts";
+import { isControl, readEndIds, readTokenizerConfig, type TokenizerConfig } from "../tokenizer-config.ts";
 import { AddedTokens, readBytePairs } from "./byte-pairs.ts";
 import { bool, list, type Metadata, text, uint } from "./gguf-header.ts";
 import { cannotImport } from "./refusal.ts";
@@ -12,8 +12,6 @@ import { type Piece, readSentencePiece } from "./sentencepiece.ts";
 const TYPE = { normal: 1, control: 3, userDefined: 4, unused: 5 };
 /** What llama.cpp's converter gives to tokens that SentencePiece did not score. */
 const SCORE = { added: -1000, padding: -10_000 };
-/** Control tokens that some models forget to mark as special. */
-const LOOKS_SPECIAL = /^<[|｜].*[|｜]>$/s;
 
 interface Vocabulary {
   readonly pieces: Map<number, Piece>;
@@ -82,7 +80,7 @@ export function readVocabulary(folder: string, size: number): Metadata {
     ...token,
   }));
   for (const { id, content, special } of [...added, ...configured]) {
-    const control = special || LOOKS_SPECIAL.test(content);
+    const control = isControl({ content, special });
     const type = control ? TYPE.control : TYPE.userDefined;
     pieces.set(id, { text: control ? content : content.replaceAll("▁", " "), score: SCORE.added, type });
   }

@@ -1,0 +1,90 @@
+import { join } from "node:path";
+import { Tokenizer as HubTokenizer } from "@huggingface/tokenizers";
+import { z } from "zod";
+import { CotlabError, messageOf } from "../../errors.ts";
+import { readJsonFile } from "../../models/json-file.ts";
+import { isControl, type TokenizerConfig } from "../../models/tokenizer-config.ts";
+import type { Tokenizer } from "../tokenizer.ts";
+
+const TokenizerJson = z.looseObject({
+  added_tokens: z
+    .array(z.looseObject({ id: z.int(), content: z.string(), special: z.boolean().optional() }))
+    .default([]),
+  decoder: z
+    .looseObject({ type: z.string(), decoders: z.array(z.looseObject({ type: z.string() })).optional() })
+    .nullable(),
+});
+
+/** The library's own declarations do not resolve under Node's rules, so the part that is used is stated here. */
+interface Encoder {
+  encode(text: string, options: { add_special_tokens: boolean }): { ids: number[] };
+  id_to_token(id: number): string | undefined;
+  token_to_id(token: string): number | undefined;
+}
+
+/** Byte-level BPE writes each byte as a printable character: itself where it can, else the next from 256 on. */
+function byteAlphabet(): Map<string, number> {
+  let spare = 256;
+  const printable = (byte: number) => (byte > 32 && byte < 127) || (byte > 160 && byte !== 173);
+  return new Map(
+    Array.from({ length: 256 }, (_, byte) => [String.fromCharCode(printable(byte) ? byte : spare++), byte]),
+  );
+}
+
+function pieceReader(decoders: readonly string[], path: string): (piece: string) => Uint8Array {
+  if (decoders.includes("ByteLevel")) {
+    const alphabet = byteAlphabet();
+    return (piece) => Uint8Array.from([...piece].flatMap((letter) => alphabet.get(letter) ?? [...Buffer.from(letter)]));
+  }
+  if (decoders.includes("ByteFallback") || decoders.includes("Metaspace")) {
+    return (piece) =>
+      /^<0x[\dA-F]{2}>$/.test(piece) ? Buffer.from(piece.slice(3, 5), "hex") : Buffer.from(piece.replaceAll("▁", " "));
+  }
+  throw new CotlabError(`${path} is neither byte-level BPE nor SentencePiece.\nUse a GGUF of the model instead.`);
+}
+
+/** The model's `tokenizer.json`, as published. */
+export function openTokenizer(folder: string, config: TokenizerConfig, endIds: readonly number[]): Tokenizer {
+  const path = join(folder, "tokenizer.json");
+  const json = readJsonFile(path, TokenizerJson);
+  const build = (added: typeof json.added_tokens): Encoder => {
+    try {
+      return new HubTokenizer({ ...json, added_tokens: added }, config);
+    } catch (error) {
+      throw new CotlabError(`${path} cannot be read: ${messageOf(error)}\nDownload or export the model again.`);
+    }
+  };
+  const readPiece = pieceReader(
+    (json.decoder?.decoders ?? [json.decoder]).map((one) => one?.type ?? ""),
+    path,
+  );
+  const full = build(json.added_tokens);
+  const controlTokens = json.added_tokens.filter(isControl).map(({ content }) => content);
+  // The library cannot be told to leave control tokens alone, so text that imitates one gets a copy without them.
+  let plain: Encoder | undefined;
+  const pieces = new Map<number, Uint8Array>(json.added_tokens.map(({ id, content }) => [id, Buffer.from(content)]));
+  const idOf = (token: string | null | undefined) => (token ? full.token_to_id(token) : undefined);
+  const ends = new Set([...endIds, idOf(config.eos_token)]);
+  const [first] = full.encode("a", { add_special_tokens: true }).ids;
+
+  return {
+    encode(text, control) {
+      if (control || !controlTokens.some((name) => text.includes(name))) {
+        return full.encode(text, { add_special_tokens: false }).ids;
+      }
+      plain ??= build(json.added_tokens.filter((token) => !isControl(token)));
+      return plain.encode(text, { add_special_tokens: false }).ids;
+    },
+    bytes(id) {
+      // The logits are often wider than the vocabulary.
+      const bytes = pieces.get(id) ?? readPiece(full.id_to_token(id) ?? "");
+      pieces.set(id, bytes);
+      return bytes;
+    },
+    controlTokens,
+    bos: first !== undefined && first === idOf(config.bos_token) ? first : null,
+    bosText: config.bos_token ?? "",
+    eosText: config.eos_token ?? "",
+    isEnd: (id) => ends.has(id),
+  };
+}

@@ -1,0 +1,61 @@
+import { z } from "zod";
+import type { Dialect } from "./dialect.ts";
+import type { Served } from "./discover.ts";
+
+const FIRST_CONTEXT = 8192;
+/** Room for what the template and the Modelfile's system prompt add. */
+const TEMPLATE_TOKENS = 1024;
+
+const Chat = z.object({
+  message: z.object({ content: z.string().default(""), thinking: z.string().default("") }),
+  done: z.literal(true),
+  done_reason: z.string().default("stop"),
+  prompt_eval_count: z.int().positive().nullable().catch(null),
+  eval_count: z.int().nonnegative().nullable().catch(null),
+});
+
+/**
+ * Ollama's own API. Its OpenAI-compatible one cannot set the window, and silently drops the start of a longer prompt.
+ * The window grows with the work, by doubling, since each change reloads the model.
+ */
+export function ollamaDialect({ name, thinking: ability }: Served, window: number): Dialect {
+  let context = FIRST_CONTEXT;
+  return {
+    path: "../api/chat",
+    body({ messages, maxTokens, temperature, seed, stop, thinking }) {
+      // No token is shorter than a byte.
+      const most = messages.reduce((sum, { content }) => sum + Buffer.byteLength(content), TEMPLATE_TOKENS);
+      while (context < Math.min(window, most + (maxTokens ?? 0))) context *= 2;
+      const unfiltered = { top_k: 0, top_p: 1, min_p: 0, repeat_penalty: 1, presence_penalty: 0, frequency_penalty: 0 };
+      return {
+        model: name,
+        messages: messages.map(({ role, content }) => ({ role, content })),
+        stream: false,
+        truncate: false,
+        shift: false,
+        ...(ability === "optional" && { think: thinking }),
+        options: {
+          num_ctx: Math.min(context, window),
+          num_predict: maxTokens,
+          temperature,
+          seed,
+          ...unfiltered,
+          ...(stop.length > 0 && { stop }),
+        },
+      };
+    },
+    read(json) {
+      const chat = Chat.safeParse(json).data;
+      if (!chat) return undefined;
+      return {
+        content: chat.message.content,
+        reasoning: chat.message.thinking,
+        finish: chat.done_reason,
+        promptTokens: chat.prompt_eval_count,
+        outputTokens: chat.eval_count,
+        thinkingTokens: null,
+        cachedTokens: null,
+      };
+    },
+  };
+}

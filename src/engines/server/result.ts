@@ -1,0 +1,82 @@
+import type { Message } from "../../prompts/text.ts";
+import type { EngineResult } from "../types.ts";
+import type { ServerReply } from "./dialect.ts";
+
+const [OPEN, CLOSE] = ["<think>", "</think>"];
+
+/** No server's window is smaller, so a lower count is not the sign of a cut. */
+const SMALLEST_WINDOW = 256;
+/** Tokenizers split words, numbers and punctuation apart, with few exceptions such as `'s`. */
+const LEAST_TOKENS_PER_PIECE = 0.7;
+
+export const OVERFLOW: EngineResult = {
+  raw: "",
+  text: "",
+  thinking: "",
+  stop: "overflow",
+  windowFull: true,
+  logprobs: [],
+  promptTokens: null,
+  outputTokens: 0,
+  thinkingTokens: 0,
+  evaluatedTokens: null,
+  reusedTokens: null,
+  tokens: null,
+};
+
+/** Whether the server counted fewer tokens than any tokenizer could make of the prompt, and so dropped a part of it. */
+export function wasTruncated(messages: readonly Message[], promptTokens: number | null): boolean {
+  if (promptTokens === null || promptTokens < SMALLEST_WINDOW) return false;
+  const pieces = messages.flatMap(({ content }) => content.match(/[a-z]+|\d+|[!-/:-@[-`{-~]+/gi) ?? []);
+  return promptTokens < pieces.length * LEAST_TOKENS_PER_PIECE;
+}
+
+/** `opened`: the template has begun the thinking, so a reply without the closing tag is all thinking. */
+function splitThinking(
+  { content, reasoning }: ServerReply,
+  opened: boolean,
+): Pick<EngineResult, "raw" | "text" | "thinking"> {
+  if (reasoning !== "") {
+    const raw = OPEN + reasoning + (content === "" ? "" : CLOSE + content);
+    return { raw, thinking: reasoning.trim(), text: content.trimStart() };
+  }
+  const tagged = content.trimStart().startsWith(OPEN);
+  const start = tagged ? content.indexOf(OPEN) + OPEN.length : 0;
+  const end = content.indexOf(CLOSE);
+  if (end < 0 && !tagged && !opened) return { raw: content, thinking: "", text: content };
+  if (end < 0) return { raw: content, thinking: content.slice(start).trim(), text: "" };
+  return {
+    raw: content,
+    thinking: content.slice(start, end).trim(),
+    text: content.slice(end + CLOSE.length).trimStart(),
+  };
+}
+
+export interface Reading {
+  /** Undefined when only the window limited the reply. */
+  readonly maxTokens: number | undefined;
+  readonly stop: readonly string[];
+  readonly alwaysThinks: boolean;
+}
+
+export function resultOf(reply: ServerReply, { maxTokens, stop, alwaysThinks }: Reading): EngineResult {
+  const { promptTokens, outputTokens, cachedTokens } = reply;
+  const whole = splitThinking(reply, alwaysThinks && reply.finish === "length");
+  const stops = stop.map((text) => whole.text.indexOf(text)).filter((at) => at >= 0);
+  const dropped = whole.text.length - Math.min(whole.text.length, ...stops);
+  const cutOff = reply.finish === "length" && stops.length === 0;
+  return {
+    raw: whole.raw.slice(0, whole.raw.length - dropped),
+    text: whole.text.slice(0, whole.text.length - dropped),
+    thinking: whole.thinking,
+    stop: cutOff ? "length" : "end",
+    windowFull: cutOff && (maxTokens === undefined || (outputTokens !== null && outputTokens < maxTokens)),
+    logprobs: [],
+    promptTokens,
+    outputTokens,
+    thinkingTokens: whole.thinking === "" && outputTokens !== null ? 0 : reply.thinkingTokens || null,
+    evaluatedTokens: promptTokens === null || cachedTokens === null ? null : promptTokens - cachedTokens,
+    reusedTokens: cachedTokens,
+    tokens: null,
+  };
+}
