@@ -2,14 +2,13 @@ import { TOKEN_LABELS, type TokenLabel } from "../../attention/types.ts";
 import { attentionOf, attentionSummary } from "../../store/attention.ts";
 import type { Store } from "../../store/store.ts";
 import type { Attention, Report } from "../types.ts";
-import type { Axis } from "./axis.ts";
-import { INTERVALS } from "./comparisons.ts";
-import { DISTANCE } from "./diagnostics.ts";
-import { exactly } from "./estimates.ts";
-import { figuresOf, methodOf } from "./facets.ts";
+import { type Axis, DISTANCE } from "./axis.ts";
+import { exactly, INTERVALS } from "./estimates.ts";
+import { figuresOf } from "./facets.ts";
 import type { Figure } from "./figure.ts";
 import { type HeadMap, heatChart } from "./heat-chart.ts";
 import { lineChart } from "./line-chart.ts";
+import { dummySeries, methodOf, withVariant } from "./names.ts";
 import { type RowDatum, rowChart } from "./row-chart.ts";
 
 const section = "attention";
@@ -26,7 +25,7 @@ function besideUniform(
 ): RowDatum[] {
   return [
     { row, series: "measured", estimate: share, complete: true },
-    { row, series: UNIFORM, estimate: exactly(uniform), complete: true },
+    { row, ...exactly(UNIFORM, uniform) },
   ];
 }
 
@@ -96,8 +95,14 @@ export function attentionFigures(report: Report, store: Store): Figure[] {
         data: ({ demonstrations, distance: x, ...row }) =>
           demonstrations && x !== null
             ? [
-                { series: methodOf(row), x, estimate: demonstrations.share, complete: true },
-                { series: UNIFORM, x, estimate: exactly(demonstrations.uniform), complete: true },
+                {
+                  series: withVariant(dummySeries(row.method), row.variant),
+                  name: row.method,
+                  x,
+                  estimate: demonstrations.share,
+                  complete: true,
+                },
+                { x, ...exactly(UNIFORM, demonstrations.uniform) },
               ]
             : [],
         chart: (panels) => lineChart(panels, { x: DISTANCE, y: SHARE }),

@@ -1,5 +1,7 @@
 import type * as Plot from "@observablehq/plot";
-import { textWidth, widest } from "./text-layout.ts";
+import { widest } from "./text-layout.ts";
+
+const MIN_TICK_SPACING = 26;
 
 export interface Axis {
   readonly label: string;
@@ -7,6 +9,9 @@ export interface Axis {
   readonly unit: "rate" | "points" | "count" | "number";
   readonly log?: boolean;
 }
+
+export const ACCURACY: Axis = { label: "Accuracy (%)", unit: "rate" };
+export const DISTANCE: Axis = { label: "Distance (tokens)", unit: "count" };
 
 export interface Scale {
   readonly type: "linear" | "log";
@@ -77,10 +82,15 @@ export function ticksOf(axis: Axis, { type, domain }: Scale, parts: number): num
   return Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, at) => (first + at) * step);
 }
 
-/** As many ticks as fit side by side in `length` pixels. */
+/** As many ticks as fit side by side in `length` pixels, up to nine. */
 export function ticksAcross(axis: Axis, scale: Scale, length: number): number[] {
-  const room = widest(ticksOf(axis, scale, 8).map((tick) => formatTick(axis, tick))) + textWidth("0");
-  return ticksOf(axis, scale, Math.max(2, Math.min(8, Math.floor(length / Math.max(room, 30)))));
+  const position = scale.type === "log" ? Math.log : (value: number): number => value;
+  const pixels = length / (position(scale.domain[1]) - position(scale.domain[0]));
+  const fits = (ticks: number[]): boolean => {
+    const room = Math.max(MIN_TICK_SPACING, widest(ticks.map((tick) => formatTick(axis, tick))) + 4);
+    return ticks.slice(1).every((tick, at) => (position(tick) - position(ticks[at] ?? tick)) * pixels >= room);
+  };
+  return [8, 6, 5, 4, 3].map((parts) => ticksOf(axis, scale, parts)).find(fits) ?? ticksOf(axis, scale, 2);
 }
 
 export function tickOptions(axis: Axis, ticks: number[]): Plot.AxisOptions {

@@ -1,32 +1,12 @@
 import type { DistancePoint, Estimate, Report } from "../types.ts";
-import type { Axis } from "./axis.ts";
+import { ACCURACY, type Axis, DISTANCE } from "./axis.ts";
 import { barChart } from "./bar-chart.ts";
-import { ACCURACY, INTERVALS } from "./comparisons.ts";
-import { figuresOf, grouped, methodOf, subjectOf } from "./facets.ts";
+import { INTERVALS } from "./estimates.ts";
+import { figuresOf, grouped } from "./facets.ts";
 import type { About, Figure } from "./figure.ts";
 import { lineChart } from "./line-chart.ts";
+import { dummySeries, methodOf, sharedSettings, subjectOf } from "./names.ts";
 import { rowChart } from "./row-chart.ts";
-
-const SHOTS: Axis = { label: "Demonstrations", unit: "count" };
-export const DISTANCE: Axis = { label: "Distance (tokens)", unit: "count" };
-
-export function shotsFigures({ shots }: Report): Figure[] {
-  const caption = `The baseline's accuracy minus the method's, on the items that every point has. Above zero, the method does worse. ${INTERVALS}`;
-  return figuresOf(
-    { name: "shots", section: "shots", title: "The gap by number of demonstrations", caption },
-    {
-      rows: shots,
-      panel: subjectOf,
-      data: ({ method, baseline, points, complete }) =>
-        points.map((point) => ({ series: `${baseline} − ${method}`, x: point.shots, estimate: point.gap, complete })),
-      chart: (panels) => lineChart(panels, { x: SHOTS, y: { label: "Gap (points)", unit: "points" }, steps: true }),
-    },
-  );
-}
-
-function dummySeries({ dummy, placement, method }: DistancePoint): string {
-  return dummy === null ? method : placement === "response" ? dummy : `${dummy}, ${placement}`;
-}
 
 /** Points need a measured distance. Where a panel lacks one, as with a server's model, it lists the methods instead. */
 function byDistance(
@@ -50,8 +30,13 @@ function byDistance(
     ...figuresOf(about, {
       rows: subjects.filter(measured).flat(),
       panel: subjectOf,
-      data: (point) => [{ ...point, series: dummySeries(point), name: point.method, x: point.distance ?? 0 }],
-      chart: (panels) => lineChart(panels, { x: DISTANCE, y, order: ["direct", "cot"] }),
+      data: (point) => [{ ...point, series: dummySeries(point.method), name: point.method, x: point.distance ?? 0 }],
+      chart: (panels) =>
+        lineChart(panels, {
+          x: DISTANCE,
+          y,
+          order: ["direct", "cot", ...points.map(({ method }) => dummySeries(method))],
+        }),
     }),
     ...figuresOf(listed, {
       rows: subjects.filter((rows) => !measured(rows)).flat(),
@@ -167,6 +152,7 @@ export function stateErrorFigures({ state_errors }: Report): Figure[] {
   ] as const;
   const caption =
     "Depth is the number of actions from the initial state. Lines and bands are 95% intervals, which widen where few replies go so deep.";
+  const order = sharedSettings(state_errors).rest.map(methodOf);
   return kinds.flatMap(({ name, title, label, rate }) =>
     figuresOf(
       { name, section: "state-errors", title, caption },
@@ -179,7 +165,7 @@ export function stateErrorFigures({ state_errors }: Report): Figure[] {
             estimate ? [{ series: methodOf(row), x: depth, estimate, complete: row.complete }] : [],
           ),
         chart: (panels) =>
-          lineChart(panels, { x: { label: "Depth", unit: "count" }, y: { label, unit: "rate" }, steps: true }),
+          lineChart(panels, { x: { label: "Depth", unit: "count" }, y: { label, unit: "rate" }, steps: true, order }),
       },
     ),
   );

@@ -2,17 +2,21 @@ import * as Plot from "@observablehq/plot";
 import type { Estimate } from "../types.ts";
 import { type Axis, formatValue } from "./axis.ts";
 import { dotOptions, INCOMPLETE, type SeriesStyle, seriesStyles } from "./legend.ts";
+import { colour } from "./theme.ts";
 
 /** A value of one series, with its interval. */
 export interface Plotted {
   readonly series: string;
   readonly estimate: Estimate;
   readonly complete: boolean;
+  readonly reference?: boolean;
 }
 
-/** A reference value, which has no interval. */
-export function exactly(value: number): Estimate {
-  return { value, ci_low: null, ci_high: null, n: 0 };
+export const INTERVALS = "Lines are 95% intervals.";
+
+/** A value to compare with, which has no interval and is drawn in grey. */
+export function exactly(series: string, value: number): Plotted {
+  return { series, estimate: { value, ci_low: null, ci_high: null, n: 0 }, complete: true, reference: true };
 }
 
 export function extremes(data: readonly Plotted[]): (number | null)[] {
@@ -34,8 +38,13 @@ export function stylesOf(
   data: readonly Plotted[],
   order: readonly string[] = [],
 ): { styles: SeriesStyle[]; keys: SeriesStyle[] } {
-  const present = new Set(data.map(({ series }) => series));
-  const styles = seriesStyles([...order, ...present]).filter(({ name }) => present.has(name));
+  const namesOf = (reference: boolean): Set<string> =>
+    new Set(data.filter((datum) => (datum.reference ?? false) === reference).map(({ series }) => series));
+  const present = namesOf(false);
+  const styles = [
+    ...seriesStyles([...order, ...present]).filter(({ name }) => present.has(name)),
+    ...[...namesOf(true)].map((name): SeriesStyle => ({ name, colour: colour("faint"), symbol: "square" })),
+  ];
   const incomplete = data.some(({ complete }) => !complete) ? [INCOMPLETE] : [];
   return { styles, keys: [...styles.filter(({ name }) => name !== ""), ...incomplete] };
 }

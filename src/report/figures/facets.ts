@@ -1,4 +1,5 @@
 import type { About, Chart, Figure, Panel } from "./figure.ts";
+import { sharedSettings } from "./names.ts";
 
 /** Several models share a figure while it stays this small; beyond that each gets its own. */
 const MAX_SHARED_PANELS = 6;
@@ -14,27 +15,8 @@ export function grouped<Row>(rows: readonly Row[], keyOf: (row: Row) => string):
   return groups;
 }
 
-export function withVariant(name: string, variant: string): string {
-  return variant === "" ? name : `${name} (${variant})`;
-}
-
-export const methodOf = (row: { readonly method: string; readonly variant: string }): string =>
-  withVariant(row.method, row.variant);
-
-export const subjectOf = (row: { readonly task: string; readonly variant: string }): string =>
-  withVariant(row.task, row.variant);
-
-export function panelsOf<Row, Datum>(
-  rows: readonly Row[],
-  titleOf: (row: Row) => string,
-  dataOf: (row: Row) => readonly Datum[],
-): Panel<Datum>[] {
-  return [...grouped(rows, titleOf)]
-    .map(([title, members]) => ({ title, data: members.flatMap(dataOf) }))
-    .filter(({ data }) => data.length > 0);
-}
-
 export interface Facets<Row, Datum> {
+  /** The settings that all rows share are stated once, and are gone from the `variant` that `panel` and `data` see. */
   readonly rows: readonly Row[];
   /** The title of the panel that a row belongs in, without its model. */
   readonly panel: (row: NoInfer<Row>) => string;
@@ -43,18 +25,21 @@ export interface Facets<Row, Datum> {
 }
 
 /** No figure where there are no data, one where the models fit together, and else one for each model. */
-export function figuresOf<Row extends { readonly model: string }, Datum>(
+export function figuresOf<Row extends { readonly model: string; readonly variant: string }, Datum>(
   about: About,
-  facets: Facets<Row, Datum>,
+  { rows, panel, data, chart }: Facets<Row, Datum>,
 ): Figure[] {
-  const views = [...grouped(facets.rows, ({ model }) => model)]
-    .map(([model, rows]) => ({ model, panels: panelsOf(rows, facets.panel, facets.data) }))
+  const { settings, rest } = sharedSettings(rows);
+  const panelsOf = (own: readonly Row[]): Panel<Datum>[] =>
+    [...grouped(own, panel)]
+      .map(([title, members]) => ({ title, data: members.flatMap(data) }))
+      .filter((made) => made.data.length > 0);
+  const views = [...grouped(rest, ({ model }) => model)]
+    .map(([model, own]) => ({ model, panels: panelsOf(own) }))
     .filter(({ panels }) => panels.length > 0);
   const together = views.flatMap(({ model, panels }) =>
-    panels.map(({ title, data }) => ({ title: [model, title].filter(Boolean).join(" · "), data })),
+    panels.map((one) => ({ ...one, title: [model, one.title].filter(Boolean).join(" · ") })),
   );
-  if (views.length > 1 && together.length <= MAX_SHARED_PANELS) {
-    return [{ ...about, model: null, chart: facets.chart(together) }];
-  }
-  return views.map(({ model, panels }) => ({ ...about, model, chart: facets.chart(panels) }));
+  const shown = views.length > 1 && together.length <= MAX_SHARED_PANELS ? [{ model: "", panels: together }] : views;
+  return shown.map(({ model, panels }) => ({ ...about, model, settings, chart: chart(panels) }));
 }

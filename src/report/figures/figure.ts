@@ -27,8 +27,10 @@ export interface About {
 }
 
 export interface Figure extends About {
-  /** The model that it shows, where that is a single one. */
-  readonly model: string | null;
+  /** Empty where it shows several. */
+  readonly model: string;
+  /** Those that all of its results share, and that differ from the defaults. */
+  readonly settings: string;
   readonly chart: Chart;
 }
 
@@ -36,7 +38,7 @@ export interface Figure extends About {
 export const FULL_WIDTH = 720;
 
 const PADDING = 8;
-const COLUMN_GAP = 22;
+const COLUMN_GAP = 28;
 const BOLD_WIDENING = 1.15;
 
 export function drawText(text: string, width: number, kind: "heading" | "axis" | "scope"): Drawing {
@@ -61,7 +63,7 @@ function drawPanels({ panels, minPanelWidth }: Chart, width: number): Drawing {
     const parts = panels
       .slice(row * columns, (row + 1) * columns)
       .map((panel) => ({ title: drawText(panel.title, panelWidth, "heading"), body: panel.draw(panelWidth) }));
-    const top = Math.max(...parts.map(({ title }) => title.height));
+    const top = Math.max(...parts.map(({ title }) => title.height)) + 2;
     return {
       height: top + Math.max(...parts.map(({ body }) => body.height)),
       svg: parts
@@ -73,9 +75,10 @@ function drawPanels({ panels, minPanelWidth }: Chart, width: number): Drawing {
 }
 
 /** A whole SVG document, with the colours of `colour()`. */
-export function figureSvg({ title, caption, model, chart }: Figure, width: number): string {
+export function figureSvg({ title, caption, model, settings, chart }: Figure, width: number): string {
   const inner = width - 2 * PADDING;
-  const body = stacked([drawText(model ?? "", inner, "scope"), chart.legend(inner), drawPanels(chart, inner)], 10);
+  const scope = [model, settings].filter(Boolean).join(" · ");
+  const body = stacked([drawText(scope, inner, "scope"), chart.legend(inner), drawPanels(chart, inner)], 12);
   const height = Math.ceil(body.height + 2 * PADDING);
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}"`,

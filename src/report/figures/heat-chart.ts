@@ -47,7 +47,7 @@ function drawKey(axis: Axis, scale: Scale, width: number): Drawing {
         x1: (shade) => shade * step,
         x2: (shade) => (shade + 1) * step,
         fill: (shade) => viridis.apply(shade),
-        shapeRendering: "crispEdges",
+        insetRight: -1,
       }),
       Plot.axisX({ ...tickOptions(axis, ticksAcross(axis, scale, keyWidth - 18)), fill: colour("muted") }),
     ],

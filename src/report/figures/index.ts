@@ -1,9 +1,10 @@
 import type { Store } from "../../store/store.ts";
 import type { Report, SectionName } from "../types.ts";
 import { attentionFigures } from "./attention.ts";
-import { accuracyFigures, gapFigures, modelFigures, publishedFigures } from "./comparisons.ts";
+import { averageFigures, shotsFigures } from "./averages.ts";
+import { accuracyFigures, modelFigures, publishedFigures } from "./comparisons.ts";
 import { costFigures, tokenFigures } from "./costs.ts";
-import { distanceFigures, frontloadFigures, shotsFigures, stageFigures, stateErrorFigures } from "./diagnostics.ts";
+import { distanceFigures, frontloadFigures, stageFigures, stateErrorFigures } from "./diagnostics.ts";
 import { type Figure, FULL_WIDTH, figureSvg } from "./figure.ts";
 import { paint, type Theme } from "./theme.ts";
 
@@ -11,7 +12,7 @@ export type { Theme } from "./theme.ts";
 
 const FIGURES: Readonly<Partial<Record<SectionName, (report: Report, store: Store) => Figure[]>>> = {
   accuracy: accuracyFigures,
-  gap: gapFigures,
+  gap: averageFigures,
   models: modelFigures,
   shots: shotsFigures,
   distance: distanceFigures,
@@ -45,7 +46,7 @@ export function reportFigures(report: Report, store: Store): NamedFigure[] {
   const taken = new Set<string>();
   return figures.map((figure) => {
     const alone = figures.every((other) => other === figure || other.name !== figure.name);
-    const stem = alone || figure.model === null ? figure.name : `${figure.name}.${slug(figure.model)}`;
+    const stem = alone || figure.model === "" ? figure.name : `${figure.name}.${slug(figure.model)}`;
     let file = stem;
     for (let copy = 2; taken.has(file); copy++) file = `${stem}-${copy}`;
     taken.add(file);

@@ -48,7 +48,7 @@ export function drawLegend(styles: readonly SeriesStyle[], width: number): Drawi
     x += entryWidth + ENTRY_GAP;
     bottom = Math.max(bottom, top + lines.length * LINE_HEIGHT);
     return [
-      Plot.dot([[left + 6, top + 6]], dotOptions(style)),
+      Plot.dot([[left + 6, top + 7]], dotOptions(style)),
       Plot.text([[left + KEY_WIDTH, top + 2]], {
         ...LINES,
         text: () => lines.join("\n"),

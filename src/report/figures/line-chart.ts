@@ -21,8 +21,9 @@ export interface LineOptions {
   readonly steps?: boolean;
 }
 
-/** With more points than this, a series' intervals are a band, and only some points get a marker. */
-const DENSE = 12;
+/** With more steps than this, intervals are bands. */
+const MAX_STEPS = 12;
+const MAX_MARKERS = 20;
 const DODGE = 5;
 
 /** The upright label of the y axis, centred on a plot that is `height` high. */
@@ -31,7 +32,12 @@ export function uprightLabel(label: string, height: number): { readonly width: n
   return { width: text.height + 2, svg: moved(`<g transform="rotate(-90)">${text.svg}</g>`, 0, height) };
 }
 
-function seriesMarks(points: readonly PointDatum[], style: SeriesStyle, dx: number, axes: LineOptions): Plot.Markish[] {
+function seriesMarks(
+  points: readonly PointDatum[],
+  style: SeriesStyle,
+  { dx, dense }: { dx: number; dense: boolean },
+  axes: LineOptions,
+): Plot.Markish[] {
   const place = { x: "x", y: ({ estimate }: PointDatum) => estimate.value, dx };
   const interval = {
     x: "x",
@@ -41,10 +47,10 @@ function seriesMarks(points: readonly PointDatum[], style: SeriesStyle, dx: numb
   };
   const title = ({ name, series, x, estimate }: PointDatum): string =>
     `${name ?? series} at ${formatValue(axes.x, x)}: ${describeEstimate(estimate, axes.y)}`;
-  const every = Math.ceil(points.length / DENSE);
+  const every = dense ? Math.ceil(points.length / MAX_MARKERS) : 1;
   return [
-    every > 1
-      ? Plot.areaY(withInterval(points), { ...interval, fill: style.colour, fillOpacity: 0.14 })
+    dense && points.length > 1
+      ? Plot.areaY(withInterval(points), { ...interval, fill: style.colour, fillOpacity: 0.11 })
       : Plot.ruleX(withInterval(points), { ...interval, stroke: style.colour, strokeWidth: 1.3 }),
     points.length > 1 ? Plot.line(points, { ...place, stroke: style.colour, strokeWidth: 1.6 }) : null,
     ...dots(
@@ -60,7 +66,8 @@ export function lineChart(panels: readonly Panel<PointDatum>[], axes: LineOption
   const all = panels.flatMap(({ data }) => data);
   const { styles, keys } = stylesOf(all, axes.order);
   const xs = [...new Set(all.map(({ x }) => x))].sort((a, b) => a - b);
-  const stepped = axes.steps === true && xs.length > 1 && xs.length <= DENSE;
+  const dense = axes.steps === true && xs.length > MAX_STEPS;
+  const stepped = axes.steps === true && xs.length > 1 && !dense;
   const xScale: Scale = stepped ? { type: "linear", domain: [xs[0] ?? 0, xs.at(-1) ?? 0] } : scaleOf(axes.x, xs);
   const yScale = scaleOf(axes.y, extremes(all));
   const yTicks = ticksOf(axes.y, yScale, 6);
@@ -89,7 +96,7 @@ export function lineChart(panels: readonly Panel<PointDatum>[], axes: LineOption
         Plot.axisY({ ...tickOptions(axes.y, yTicks), fill: colour("muted") }),
         ...present.flatMap((style, at) => {
           const points = data.filter(({ series }) => series === style.name).sort((a, b) => a.x - b.x);
-          return seriesMarks(points, style, (at - (present.length - 1) / 2) * dodge, axes);
+          return seriesMarks(points, style, { dx: (at - (present.length - 1) / 2) * dodge, dense }, axes);
         }),
       ],
     });

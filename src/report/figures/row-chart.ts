@@ -15,7 +15,7 @@ export interface RowDatum extends Plotted {
 const ROW_PADDING = 8;
 const LABEL_GAP = 10;
 const TICK_HEIGHT = 20;
-const MIN_PLOT_WIDTH = 120;
+const MIN_PLOT_WIDTH = 110;
 
 export interface RowFrame {
   readonly axis: Axis;
@@ -30,7 +30,7 @@ export function rowFrame(axis: Axis, scale: Scale, labels: readonly string[], va
 }
 
 export function minRowPanelWidth({ labelWidth, valueWidth }: RowFrame): number {
-  return Math.min(labelWidth, 170) + MIN_PLOT_WIDTH + valueWidth;
+  return Math.min(labelWidth, 260) + MIN_PLOT_WIDTH + valueWidth;
 }
 
 /** Labelled rows over a horizontal axis. `marksAt` gets the middle of each row, which is `slots` lines high. */
@@ -40,7 +40,7 @@ export function drawRows(
   width: number,
   marksAt: (middles: readonly number[]) => Plot.Markish[],
 ): Drawing {
-  const left = Math.min(labelWidth, Math.round(width * 0.42));
+  const left = Math.min(labelWidth, Math.round(Math.min(width * 0.5, width - valueWidth - MIN_PLOT_WIDTH)));
   let bottom = 2;
   const placed = rows.map(({ label, slots }) => {
     const lines = wrap(label, left - LABEL_GAP);

@@ -31,18 +31,25 @@ export function oneLine(text: string): string {
   return visible(text).replace(/[\t\n]/g, " ");
 }
 
-/** Breaks a label into lines of at most `width`, after a space, comma or slash where it can. */
+/** Where a label may break, best first. */
+const BREAKS = [/(?<= )/, /(?<=[,/:=_-])/, /(?:)/u];
+
+function piecesOf(text: string, width: number, level = 0): string[] {
+  const pattern = BREAKS[level];
+  if (pattern === undefined || textWidth(text.trimEnd()) <= width) return [text];
+  return text.split(pattern).flatMap((piece) => piecesOf(piece, width, level + 1));
+}
+
+/** Breaks a label into lines of at most `width`. */
 export function wrap(text: string, width: number): string[] {
   const lines: string[] = [];
   let line = "";
-  for (const word of oneLine(text).split(/(?<=[ ,/])/)) {
-    for (const piece of textWidth(word.trimEnd()) > width ? word : [word]) {
-      if (line !== "" && textWidth((line + piece).trimEnd()) > width) {
-        lines.push(line.trimEnd());
-        line = "";
-      }
-      line += piece;
+  for (const piece of piecesOf(oneLine(text), width)) {
+    if (line !== "" && textWidth((line + piece).trimEnd()) > width) {
+      lines.push(line.trimEnd());
+      line = "";
     }
+    line += piece;
   }
   lines.push(line);
   return lines.length > MAX_LINES ? [...lines.slice(0, MAX_LINES - 2), "…", line] : lines;

@@ -1,4 +1,5 @@
-import { grouped, withVariant } from "../figures/facets.ts";
+import { grouped } from "../figures/facets.ts";
+import { withVariant } from "../figures/names.ts";
 import type { Claim, Report } from "../types.ts";
 import { counted } from "./browser/dom.ts";
 import { html, type Markup } from "./markup.ts";
@@ -36,11 +37,13 @@ ${untested.length > 0 && html`<details><summary>${counted(untested.length, "clai
 export function findingsSection(report: Report): Markup {
   const list = (findings: readonly string[]): Markup =>
     html`<ul class="findings">${findings.map((finding) => html`<li>${finding}</li>`)}</ul>`;
-  const more = report.findings.slice(FINDINGS_SHOWN);
+  // A finding that repeats a claim's reason is shown once, as the claim.
+  const findings = report.findings.filter((finding) => !report.claims.some(({ reason }) => finding.endsWith(reason)));
+  const more = findings.slice(FINDINGS_SHOWN);
   return html`<section id="findings" aria-labelledby="findings-heading">
 <h2 id="findings-heading">Findings</h2>
 ${report.empty !== null && html`<p class="notice">${report.empty}</p>`}
-${list(report.findings.slice(0, FINDINGS_SHOWN))}
+${list(findings.slice(0, FINDINGS_SHOWN))}
 ${more.length > 0 && html`<details><summary>${more.length} more</summary>${list(more)}</details>`}
 ${claimsView(report)}
 </section>\n`;

@@ -2,7 +2,8 @@ import { attentionOf } from "../../store/attention.ts";
 import type { Condition } from "../../store/rows.ts";
 import type { Store } from "../../store/store.ts";
 import { OUTCOMES } from "../../tasks/types.ts";
-import { grouped, methodOf } from "../figures/facets.ts";
+import { grouped } from "../figures/facets.ts";
+import { sharedSettings } from "../figures/names.ts";
 import type { Report } from "../types.ts";
 import { NOT_RUN, type TaskIndex } from "./browser/data.ts";
 
@@ -29,7 +30,8 @@ function indexTask(name: string, conditions: readonly Condition[], report: Repor
     conditions: read.map(({ condition, codes, measured, queries }) => ({
       id: condition.id,
       model: condition.model,
-      label: methodOf(condition),
+      method: condition.method,
+      variant: condition.variant,
       data: condition.dataFingerprint,
       baseline: baselines.get(condition.id) ?? null,
       outcomes: items.map((item) => codes.get(item) ?? NOT_RUN).join(""),
@@ -41,7 +43,7 @@ function indexTask(name: string, conditions: readonly Condition[], report: Repor
 
 /** Every attempt's outcome, so that the page's counts are those of the tables however few replies it holds. */
 export function indexItems(report: Report, store: Store): IndexedTask[] {
-  return [...grouped(report.conditions, ({ task }) => task)]
+  return [...grouped(sharedSettings(report.conditions).rest, ({ task }) => task)]
     .map(([name, conditions]) => indexTask(name, conditions, report, store))
     .filter(({ items }) => items.length > 0);
 }

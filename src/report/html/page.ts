@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import type { Store } from "../../store/store.ts";
 import { cotlabVersion } from "../../version.ts";
 import { reportFigures } from "../figures/index.ts";
+import { sharedSettings } from "../figures/names.ts";
 import type { Report } from "../types.ts";
 import { INDEX_ELEMENT } from "./browser/data.ts";
 import { counted } from "./browser/dom.ts";
@@ -51,6 +52,7 @@ function headerView(report: Report): Markup {
       conditions.map(({ method }) => method),
       "method",
     ),
+    sharedSettings(conditions).settings,
     attempts > 0 && counted(attempts, "attempt"),
     last && `last run ${minuteOf(last.finished_at ?? last.started_at)}`,
     kept.length > 0 && `filtered to ${kept.join(", ")}`,

@@ -3,13 +3,16 @@ import { FULL_WIDTH, figureSvg } from "../figures/figure.ts";
 import type { NamedFigure } from "../figures/index.ts";
 import type { Section } from "../types.ts";
 import { html, type Markup, trusted } from "./markup.ts";
-import { notesView, tableView } from "./tables.ts";
+import { foldedTable, notesView, tableView } from "./tables.ts";
 
 /** A figure is laid out a second time for a phone, since scaling it down would make its type unreadable. */
 const NARROW_WIDTH = 350;
 
+/** A section has a table or two for each model. Beyond this many, all but the first start folded. */
+const MAX_OPEN_TABLES = 4;
+
 function figureView(figure: NamedFigure): Markup {
-  return html`<figure data-view="${figure.model ?? "All models"}" id="figure-${figure.file}">
+  return html`<figure data-view="${figure.model}" id="figure-${figure.file}">
 <div class="wide">${trusted(figureSvg(figure, FULL_WIDTH))}</div>
 <div class="narrow">${trusted(figureSvg(figure, NARROW_WIDTH))}</div>
 <figcaption><span><strong>${figure.title}.</strong> ${figure.caption}</span>
@@ -24,7 +27,7 @@ export function sectionView({ name, title, summary, tables, notes }: Section, fi
 <h2 id="${name}-heading">${title}</h2>
 <p class="summary">${summary}</p>
 ${groups.map((views) => html`<div class="views figure">${views.map(figureView)}</div>`)}
-${tables.map(tableView)}
+${tables.map((table, at) => (tables.length > MAX_OPEN_TABLES ? foldedTable(table, at === 0) : tableView(table)))}
 ${notesView(notes)}
 </section>\n`;
 }

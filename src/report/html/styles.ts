@@ -60,7 +60,8 @@ button[aria-disabled="true"] { opacity: 0.45; cursor: default; }
 summary { padding: 4px 0; color: var(--link); font-size: 0.88rem; cursor: pointer; }
 .byline, .summary, .note, footer, figcaption, cite { color: var(--muted); }
 .note, footer, figcaption, cite { font-size: 0.83rem; }
-.note { margin: 6px 0; }
+.note { margin: 4px 0; }
+.scroll + .note { margin-top: 8px; }
 .notice { max-width: 46rem; margin: 14px 0; padding: 10px 14px; border-left: 3px solid var(--series-1);
   background: var(--wash); font-size: 0.9rem; }
 p.notice { white-space: pre-line; }
@@ -98,14 +99,15 @@ figure { margin: 0; }
 .view-menu select { min-width: 0; color: var(--ink); }
 .view-menu ~ [data-view] > h4 { display: none; }
 .table { margin: 14px 0; }
+.folded > summary { color: inherit; font-size: 0.92rem; font-weight: 600; }
+.folded > .table { margin-top: 4px; }
 .scroll { width: fit-content; max-width: 100%; max-height: 78vh; overflow: auto; border-block: 1px solid var(--muted); }
 table { border-collapse: separate; border-spacing: 0; font-size: 0.83rem; font-variant-numeric: tabular-nums; }
 th, td { padding: 4px 9px; text-align: left; vertical-align: baseline; font-weight: 400; }
 thead th { position: sticky; top: 0; background: var(--paper); border-bottom: 1px solid var(--muted); font-weight: 600;
   vertical-align: bottom; line-height: 1.25; padding-block: 7px; }
 tbody tr:nth-child(even) { background: var(--wash); }
-tbody th { min-width: max-content; }
-tbody th > *, td.text { max-width: 26rem; }
+tbody th { white-space: nowrap; }
 .number { text-align: right; }
 td.number { white-space: nowrap; }
 table a { color: inherit; text-decoration: underline dotted var(--link); text-underline-offset: 3px; }

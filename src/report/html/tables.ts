@@ -13,14 +13,18 @@ export function notesView(notes: readonly string[]): Markup {
 }
 
 /** A table that scrolls by itself when it is wide or long. A cell that stands for a condition links to its items. */
-export function tableView({ title, columns, rows, notes }: Table): Markup {
+export function tableView({ title, columns, rows, notes }: Table, heading = title): Markup {
   const head = columns.map(({ header, kind }) => html`<th scope="col" class="${kind}">${header}</th>`);
   const body = rows.map(
     (row) => html`<tr>${row.map((cell, at) => cellView(cell, columns[at]?.kind ?? "text"))}</tr>\n`,
   );
-  return html`<div class="table">${title !== "" && html`<h3>${title}</h3>`}
+  return html`<div class="table">${heading !== "" && html`<h3>${heading}</h3>`}
 <div class="scroll" tabindex="0" role="group" aria-label="${title || "Table"}"><table>
 <thead><tr>${head}</tr></thead>
 <tbody>${body}</tbody></table></div>
 ${notesView(notes)}</div>`;
+}
+
+export function foldedTable(table: Table, open: boolean): Markup {
+  return html`<details class="folded" ${open && "open"}><summary>${table.title}</summary>${tableView(table, "")}</details>`;
 }

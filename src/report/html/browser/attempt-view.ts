@@ -32,7 +32,7 @@ function answerView({ answer, error, outcome, plan }: AttemptRecord, expectedGri
   if (answer === null) return [element("p", { class: "note" }, [NO_ANSWER[outcome] ?? "No answer."])];
   if (plan) return planView(answer, plan);
   const grid = expectedGrid && readGrid(answer, true);
-  return [expectedGrid && grid ? gridView(grid, "Answer", expectedGrid) : textBlock([answer])];
+  return [expectedGrid && grid ? gridView(grid, "", expectedGrid) : textBlock([answer])];
 }
 
 function promptView(call: CallRecord, record: ItemRecord): Child[] {

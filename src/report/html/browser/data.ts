@@ -15,8 +15,9 @@ export interface TaskIndex {
 export interface ConditionIndex {
   readonly id: number;
   readonly model: string;
-  /** The method and its variant. */
-  readonly label: string;
+  readonly method: string;
+  /** Without the settings that the whole report shares. */
+  readonly variant: string;
   /** Conditions can be paired only where this is equal: they then answered the same questions. */
   readonly data: string;
   readonly baseline: number | null;

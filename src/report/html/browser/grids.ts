@@ -62,7 +62,7 @@ export function gridView(grid: Grid, title: string, expected?: Grid): HTMLElemen
   const shape = grid.every((row) => row.length === width) ? `${grid.length} × ${width}` : "uneven rows";
   const wrong = rings.length === 1 ? "1 wrong cell" : `${rings.length} wrong cells`;
   const remark = rings.length > 0 ? `, ${wrong} ringed` : expected && !comparable ? ", wrong shape" : "";
-  const caption = `${title} (${shape}${remark})`;
+  const caption = title === "" ? shape + remark : `${title} (${shape}${remark})`;
   const frame = { viewBox: `0 0 ${width * 20} ${grid.length * 20}`, width: width * side };
   return element("figure", { class: "grid" }, [
     element("figcaption", {}, [caption]),

@@ -3,6 +3,7 @@ import { byId, type Child, counted, disclosure, element, fill, textBlock } from 
 import { itemView } from "./item-view.ts";
 import {
   filtersOf,
+  fullName,
   type ItemFilter,
   itemsAddress,
   nameBeside,
@@ -41,7 +42,7 @@ function drawChoices(tasks: readonly TaskIndex[], { task, condition, baseline }:
   );
   offer(
     "method",
-    methods.map(({ id, label }) => [id, label]),
+    methods.map((method) => [method.id, fullName(method)]),
     condition.id,
   );
   const others = partners.map((other): Choice => [other.id, nameBeside(other, condition)]);
@@ -103,8 +104,8 @@ function countNotice({ task, baseline }: Selection, matching: number, absent: re
 
 /** The nearest thing to `like` among a task's conditions, so that changing one choice keeps the others. */
 function nearest(conditions: readonly ConditionIndex[], like: ConditionIndex): ConditionIndex | undefined {
-  const likeness = ({ model, label }: ConditionIndex): number =>
-    2 * Number(model === like.model) + Number(label === like.label);
+  const likeness = ({ model, method, variant }: ConditionIndex): number =>
+    4 * Number(model === like.model) + 2 * Number(method === like.method) + Number(variant === like.variant);
   return conditions.toSorted((a, b) => likeness(b) - likeness(a))[0];
 }
 

@@ -2,7 +2,7 @@ import { attemptView } from "./attempt-view.ts";
 import type { ConditionIndex, ItemRecord } from "./data.ts";
 import { type Child, element } from "./dom.ts";
 import { expectedView, questionView } from "./question-view.ts";
-import { nameBeside, pairable, type Selection } from "./selection.ts";
+import { fullName, pairable, type Selection } from "./selection.ts";
 import { shadingView } from "./shading.ts";
 
 /** One item: the question, then the baseline's and the method's replies side by side, then any others asked for. */
@@ -17,7 +17,8 @@ export function itemView(selection: Selection, record: ItemRecord, allMethods: b
   const [shared = ""] = expected.size === 1 ? expected : [];
 
   const column = (side: ConditionIndex): HTMLElement => {
-    const title = nameBeside(side, side === baseline ? condition : baseline);
+    const mixed = shown.some(({ model }) => model !== side.model);
+    const title = mixed ? `${side.model} ${fullName(side)}` : fullName(side);
     const attempt = attemptOf(side);
     const shadings = record.attention.filter((shading) => shading.condition === side.id);
     return element("article", { class: "attempt" }, [

@@ -37,7 +37,7 @@ function gridQuestion(demonstrations: string, problem: string, expected: Grid): 
 export function expectedView(expected: string): Child[] {
   if (expected === "") return [];
   const grid = readGrid(expected);
-  return [element("h5", {}, ["Expected"]), grid ? gridView(grid, "Expected") : textBlock([expected], "short")];
+  return [element("h5", {}, ["Expected"]), grid ? gridView(grid, "") : textBlock([expected], "short")];
 }
 
 /** The demonstrations and the problem as the prompts gave them, and the expected answer where all share one. */

@@ -56,9 +56,14 @@ export function outcomeAt(condition: ConditionIndex, position: number): Outcome 
   return code === NOT_RUN ? undefined : OUTCOMES[Number(code)];
 }
 
-/** A condition's name beside `other`: with its model, where the two differ in that. */
+export function fullName({ method, variant }: ConditionIndex): string {
+  return variant === "" ? method : `${method} (${variant})`;
+}
+
+/** A condition's name beside `other`: its method, with its model and settings where the two differ in those. */
 export function nameBeside(condition: ConditionIndex, other: ConditionIndex | null): string {
-  return other && other.model !== condition.model ? `${condition.model} ${condition.label}` : condition.label;
+  const name = other?.variant === condition.variant ? condition.method : fullName(condition);
+  return other && other.model !== condition.model ? `${condition.model} ${name}` : name;
 }
 
 /** The filters on offer, over every attempt in the report. Those on a pair cover the items that both sides have. */
