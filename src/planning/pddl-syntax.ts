@@ -92,6 +92,10 @@ export function readTypedList(
   for (let at = 0; at < items.length; at++) {
     const item = items[at];
     if (!isWord(item)) throw new PddlError(source, item?.line ?? 1, "expected a name, not a list.");
+    // A word processor turns the hyphen before a type into a dash, which would pass for one more object.
+    if (/^[\u2010-\u2015\u2212]/.test(item.word)) {
+      throw new PddlError(source, item.line, `${quoted(item.word)} has a typographic dash. Write a plain "-".`);
+    }
     if (!item.word.startsWith("-")) {
       entries.push({ name: item.word, types: [ROOT_TYPE], line: item.line });
       continue;

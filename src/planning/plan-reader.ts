@@ -1,5 +1,6 @@
 /** Finds the plan in a reply: its last run of PDDL action lines, or else its last run of actions in words. */
 import type { PlanLine } from "./plan-lines.ts";
+import { givesUp } from "./trace-lines.ts";
 import { type Action, planText } from "./world.ts";
 
 /** Action lines that belong together. `first` and `last` index the reply's lines. */
@@ -19,13 +20,11 @@ const END_MARK = /\[(?:query[ _])?plan[ _]end\]/i;
 const START_MARK = /^\[(?:query[ _])?plan\]/i;
 /** PlanBench's heading for a problem. After a plan, the model has gone on to invent the next problem. */
 const NEXT_PROBLEM = /^\[statement\]/i;
-const GIVES_UP = /\bbacktrack/i;
 
 const textOf = ({ line }: PlanLine): string => line.text;
 const isFence = (one: PlanLine): boolean => FENCE.test(textOf(one));
 const isComment = (one: PlanLine): boolean => /^(?:;|\/\/)/.test(textOf(one));
-const isJump = (one: PlanLine): boolean =>
-  one.line.kind === "jump" || (one.form !== "none" && GIVES_UP.test(textOf(one)));
+const isJump = (one: PlanLine): boolean => one.line.kind === "jump" || (one.form !== "none" && givesUp(textOf(one)));
 
 /** Whether `next` goes on from `previous`, over the lines `between` them. `fenced` is true inside a code block. */
 function continues(previous: PlanLine, between: readonly PlanLine[], next: PlanLine, fenced: boolean): boolean {

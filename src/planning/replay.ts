@@ -1,7 +1,7 @@
 /** Replays the search in a reply, branches included, and counts its errors by depth (Appendix A.1). */
 import type { PlanLine } from "./plan-lines.ts";
 import { candidateRuns } from "./plan-reader.ts";
-import type { JumpTarget } from "./trace-lines.ts";
+import { givesUp, type JumpTarget } from "./trace-lines.ts";
 import type { Wording } from "./wording.ts";
 import type { Action, State, World } from "./world.ts";
 
@@ -122,7 +122,7 @@ export function replay(all: readonly PlanLine[], world: World, wording: Wording)
     } else if (numbered ? one.number !== null : one.form !== "none") {
       if (restarts.has(index) && previous !== "jump") [current, previous] = [root, "jump"];
       step(one);
-      previous = /\bbacktrack/i.test(line.text) ? "backtrack" : "step";
+      previous = givesUp(line.text) ? "backtrack" : "step";
     } else if (one.number !== null) unread++;
   }
   return { ...counts, unread, depth: deepest };

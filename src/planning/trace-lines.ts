@@ -30,6 +30,9 @@ const JUMP = /^((?:(?:let's |let us )?(?:go(?:ing)? |jump(?:ing)? )?back|backtra
 const EARLIER_PLACE = /^.{0,30}\b(?:state|step|position|node|branch|previous|earlier|last)\b/i;
 const BARE_JUMP = /(?:^|[.!,;:] |\b(?:let's|let us|let me|so|we|i|must|need to) )backtrack(?:ing)?[.…!]*$/i;
 
+/** True for a line that ends by giving its branch up, as in "2. Stack D on C. C is not clear. Backtracking...". */
+export const givesUp = (text: string): boolean => BARE_JUMP.test(text);
+
 const trimLabel = (label: string): string => label.split(".").filter(Boolean).join(".");
 
 function jumpTarget(place: string): JumpTarget {
@@ -57,7 +60,7 @@ function readLine(text: string, start: number, nested: boolean): TraceLine {
     const restated = colon < 0 ? "" : rest.slice(colon + 1).trim();
     return { kind: "jump", target, text: restated, ...place, start: start + lead.length };
   }
-  if (BARE_JUMP.test(text)) return { kind: "jump", target: { to: "unknown" }, text: "", ...place };
+  if (givesUp(text)) return { kind: "jump", target: { to: "unknown" }, text: "", ...place };
   return { kind: "other", text, ...place };
 }
 
