@@ -10,7 +10,7 @@ const WIDTHS = { cpu: [16, 32], other: [16, 64] };
 const PROMPT_SAMPLE = 1024;
 const GENERATED_STEPS = 8;
 
-const Row = z.object({ pl: z.number(), speed_pp: z.number(), speed_tg: z.number() });
+const Row = z.object({ speed_pp: z.number(), speed_tg: z.number() });
 
 /** The tokens left when every shared prefix is computed once, and their mean position. */
 export function distinctTokens(prompts: readonly (readonly number[])[]): { count: number; depth: number } {

@@ -8,7 +8,7 @@ import { z } from "zod";
 import { CotlabError } from "../../src/errors.ts";
 import { findProgram, lastLines } from "./programs.ts";
 import { bestSize, climb } from "./search.ts";
-import { type Machine, type Missing, type Peer, type TokenisedWorkload, total } from "./types.ts";
+import { isLong, type Machine, type Missing, type Peer, type TokenisedWorkload, total } from "./types.ts";
 
 const SLOTS = [1, 2, 4, 8, 16, 32, 64];
 
@@ -28,7 +28,7 @@ const Completion = z.object({
   timings: z.object({ prompt_n: z.number(), predicted_n: z.number() }),
 });
 
-const describe = ({ slots, flash }: ServerSetting): string => `${slots} slots, flash attention ${flash}`;
+const describe = ({ slots, flash }: ServerSetting): string => `-np ${slots} -fa ${flash}`;
 
 async function freePort(): Promise<number> {
   const probe = createServer().listen(0, "127.0.0.1");
@@ -105,10 +105,9 @@ export function openLlamaServer(machine: Machine, fixed: Partial<ServerSetting>)
       };
 
       // Every slot computes a shared prefix for itself, so long prompts favour few slots.
-      const isLong = total(work.promptIds.map((ids) => ids.length)) / all > 1000;
       const sizes = SLOTS.filter((size) => size <= all);
       let { flash } = fixed;
-      let slots = fixed.slots ?? Math.min(isLong ? 2 : 8, ...sizes.slice(-1));
+      let slots = fixed.slots ?? Math.min(isLong(work) ? 2 : 8, ...sizes.slice(-1));
       if (flash === undefined || fixed.slots === undefined) {
         const first = { slots, flash: flash ?? "on" };
         const best = await climb<ServerSetting>(

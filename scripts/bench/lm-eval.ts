@@ -4,7 +4,7 @@ import { z } from "zod";
 import { packageFile } from "../../src/paths.ts";
 import { findProgram, jsonLinesOf, runProgram } from "./programs.ts";
 import { bestSize, climb } from "./search.ts";
-import type { Machine, Missing, Peer, TokenisedWorkload, Turn } from "./types.ts";
+import { isLong, type Machine, type Missing, type Peer, type TokenisedWorkload, type Turn } from "./types.ts";
 
 const BATCHES = [1, 2, 4, 8, 16, 32, 64];
 const FIRST_BATCH = 8;
@@ -63,8 +63,9 @@ export async function openLmEval(
     };
   };
 
-  // The faster dtype is a matter of the hardware, so the first workload settles it.
+  // It reuses nothing between prompts, so the hardware settles the dtype, and the prompts' length the batch size.
   let { dtype } = fixed;
+  const batches = new Map<boolean, number>();
   return {
     async tune(work) {
       const time = async (setting: LmEvalSetting): Promise<number> => {
@@ -73,18 +74,20 @@ export async function openLmEval(
         return seconds;
       };
       const sizes = BATCHES.filter((size) => size <= work.slowSubset);
-      let batch = fixed.batch ?? Math.min(FIRST_BATCH, ...sizes.slice(-1));
-      if (dtype === undefined || fixed.batch === undefined) {
+      const known = fixed.batch ?? batches.get(isLong(work));
+      let batch = known ?? Math.min(FIRST_BATCH, ...sizes.slice(-1));
+      if (dtype === undefined || known === undefined) {
         const first = { dtype: dtype ?? "bfloat16", batch };
         const others = dtype === undefined ? [{ dtype: "float32", batch }] : [];
         const best = await climb({ setting: first, seconds: await time(first) }, others, time);
         dtype = best.setting.dtype;
         const timeSize = (size: number) => time({ ...best.setting, batch: size });
-        batch = fixed.batch ?? (await bestSize(sizes, { setting: batch, seconds: best.seconds }, timeSize)).setting;
+        batch = known ?? (await bestSize(sizes, { setting: batch, seconds: best.seconds }, timeSize)).setting;
       }
+      batches.set(isLong(work), batch);
       const setting = { dtype, batch };
       const count = Math.min(work.prompts.length, Math.ceil(work.slowSubset / batch) * batch);
-      return { setting: `${dtype}, batch ${batch}, scaled from ${count} prompts`, run: () => run(work, setting) };
+      return { setting: `${dtype}, batch ${batch}, ${count} of the prompts`, run: () => run(work, setting) };
     },
   };
 }

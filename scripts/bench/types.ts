@@ -55,4 +55,7 @@ export interface Missing {
   readonly missing: string;
 }
 
+/** Whether a workload's prompts are of thousands of tokens, not hundreds. The peers' best settings differ for those. */
+export const isLong = ({ promptIds }: TokenisedWorkload): boolean => promptIds.flat().length / promptIds.length > 1000;
+
 export const total = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0);

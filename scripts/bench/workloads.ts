@@ -6,7 +6,7 @@ import type { DataSource } from "../../src/tasks/types.ts";
 import type { Workload } from "./types.ts";
 
 /** The four with the shortest prompts, so that a laptop finishes in minutes. */
-const PATTERN_TASKS = ["list-functions", "salt", "scan", "miniscan"];
+const PATTERN_TASKS = ["list-functions", "salt", "raven", "scan"];
 
 const SHORT_VARIANTS = [
   ...["react", "tot", "sonnets:1", "sonnets:2", "sonnets:4"],

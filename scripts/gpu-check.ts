@@ -1,0 +1,187 @@
+/**
+ * Checks that cotlab computes on a GPU what it computes on a CPU, and then times it. See docs/benchmark.md.
+ *
+ *   npx tsx scripts/gpu-check.ts [--model SPEC] [--gpu cuda] [--checks doctor,widths] [-- the benchmark's flags]
+ */
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { availableParallelism, tmpdir } from "node:os";
+import { join } from "node:path";
+import { Command } from "commander";
+import { z } from "zod";
+import { names, wholeNumber } from "../src/cli/options.ts";
+import { messageOf, unknownName } from "../src/errors.ts";
+import { MESSAGES, readJsonLines } from "../src/json-lines.ts";
+import { packageFile } from "../src/paths.ts";
+import { runCotlab } from "./bench/cotlab.ts";
+import { jsonLinesOf, runProgram } from "./bench/programs.ts";
+import { ggufOf } from "./bench/weights.ts";
+import { makeWorkload } from "./bench/workloads.ts";
+
+/** Recorded from transformers in float32, and kept outside the repository. */
+const REFERENCE = join(process.env.COTLAB_SHARED ?? packageFile("..", "shared"), "oracles", "smollm2-135m.jsonl");
+const REFERENCE_TOKENS = 48;
+
+/** What the CPU keeps to: a reply departs only where the two best logits are within `margin`. */
+const TOLERANCES = {
+  f16: { margin: 0.01, share: 0.0001, layer: 0.001 },
+  q8_0: { margin: 0.35, share: 0.003, layer: 0.01 },
+};
+
+/** The two devices may each be off by Q8_0's tolerance, in opposite directions. */
+const BETWEEN_DEVICES = { share: 2 * TOLERANCES.q8_0.share, layer: 2 * TOLERANCES.q8_0.layer };
+
+const WIDTHS = [1, 4, 16];
+const PARTS = ["first_token", "prompt", "reply"] as const;
+
+const Ids = z.array(z.number());
+const Reply = z.object({ prompt_ids: Ids, reply_ids: Ids });
+const Shares = z.object({
+  share: z.record(z.enum(PARTS), z.number()),
+  share_by_layer: z.record(z.enum(PARTS), z.array(z.number())),
+});
+const Works = z.object({ works: z.boolean(), reason: z.string().nullish() });
+const Doctor = z.object({
+  backend: z.object({ device: z.string() }),
+  gpus: z.array(z.string()),
+  generation: Works,
+  attention: Works,
+});
+
+interface Verdict {
+  readonly result: "passed" | "FAILED" | "skipped";
+  readonly detail: string;
+}
+
+const verdict = (passed: boolean, detail: string): Verdict => ({ result: passed ? "passed" : "FAILED", detail });
+
+const program = new Command("npx tsx scripts/gpu-check.ts")
+  .argument("[flags...]", "after --, passed on to the benchmark")
+  .option("--model <spec>", "a GGUF model for attention, widths and bench", "smollm2-135m")
+  .option("--gpu <backend>", "auto, cuda, metal or vulkan; off tries the script itself on the CPU", "auto")
+  .option("--checks <names>", "some of doctor, reference, attention, widths and bench", names)
+  .option("--prompts <n>", "prompts for widths", wholeNumber(1), 48)
+  .option("--max-tokens <n>", "generated tokens for widths", wholeNumber(1), 128)
+  .option("--threads <n>", "CPU threads", wholeNumber(1), availableParallelism())
+  .parse();
+const flags = program.opts<{
+  model: string;
+  gpu: string;
+  checks?: string[];
+  prompts: number;
+  maxTokens: number;
+  threads: number;
+}>();
+const cli = (...args: (string | number)[]) => runProgram(process.execPath, [packageFile("dist/cli/main.js"), ...args]);
+
+/** Runs a command that takes a file of JSON Lines last, and returns the lines that it prints. */
+async function overLines(command: (string | number)[], model: string, gpu: string, lines: readonly unknown[]) {
+  const file = join(folder, "input.jsonl");
+  writeFileSync(file, lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
+  const { stdout } = await cli(...command, file, "--model", model, "--gpu", gpu, "--threads", flags.threads);
+  return jsonLinesOf(stdout);
+}
+
+function compareShares(ours: readonly unknown[], theirs: readonly unknown[], limits: typeof BETWEEN_DEVICES): Verdict {
+  const pairs = theirs.map((line, index) => [Shares.parse(ours[index]), Shares.parse(line)] as const);
+  const widest = (
+    gaps: (a: z.infer<typeof Shares>, b: z.infer<typeof Shares>, part: (typeof PARTS)[number]) => number[],
+  ) => Math.max(...pairs.flatMap(([a, b]) => PARTS.flatMap((part) => gaps(a, b, part).map(Math.abs))));
+  const share = widest((a, b, part) => [a.share[part] - b.share[part]]);
+  const layer = widest((a, b, part) =>
+    b.share_by_layer[part].map((value, at) => value - (a.share_by_layer[part][at] ?? Number.NaN)),
+  );
+  return verdict(
+    pairs.length > 0 && share <= limits.share && layer <= limits.layer,
+    `shares within ${share.toFixed(5)} (limit ${limits.share}), layers within ${layer.toFixed(5)} (limit ${limits.layer})`,
+  );
+}
+
+async function* reference(): AsyncGenerator<Verdict> {
+  if (!existsSync(REFERENCE)) return yield { result: "skipped", detail: `there is no ${REFERENCE}` };
+  const lines = readJsonLines(REFERENCE, Reply.extend({ messages: MESSAGES, margins: Ids.optional() }).loose());
+  const greedy = lines.map(({ value }) => value).filter(({ margins }) => margins !== undefined);
+  const fixed = lines.map(({ value }) => value).filter(({ share }) => share !== undefined);
+  for (const [quant, limits] of Object.entries(TOLERANCES)) {
+    const model = `smollm2-135m:${quant}`;
+    const replies = await overLines(["generate", "--max-tokens", REFERENCE_TOKENS], model, flags.gpu, greedy);
+    const agreeing = greedy.filter(({ prompt_ids, reply_ids, margins }, index) => {
+      const ours = Reply.parse(replies[index]);
+      const longer = ours.reply_ids.length > reply_ids.length ? ours.reply_ids : reply_ids;
+      const departs = longer.findIndex((_, at) => ours.reply_ids[at] !== reply_ids[at]);
+      const explained = departs < 0 || (margins?.[departs] ?? Infinity) < limits.margin;
+      return explained && ours.prompt_ids.join() === prompt_ids.join();
+    });
+    yield verdict(
+      agreeing.length === greedy.length,
+      `${quant}: ${agreeing.length} of ${greedy.length} replies agree with transformers`,
+    );
+    const shares = compareShares(await overLines(["attention", "--file"], model, flags.gpu, fixed), fixed, limits);
+    yield { ...shares, detail: `${quant}: attention ${shares.detail}` };
+  }
+}
+
+async function* attention(): AsyncGenerator<Verdict> {
+  const { prompts } = await makeWorkload("pairs", 2);
+  const reply = '{"reasoning": "Each output follows from its input by one rule.", "answer": "[1, 2, 3]"}';
+  const lines = prompts.map((messages) => ({ messages, reply }));
+  const capture = (gpu: string) => overLines(["attention", "--file"], flags.model, gpu, lines);
+  const shares = compareShares(await capture(flags.gpu), await capture("off"), BETWEEN_DEVICES);
+  yield { ...shares, detail: `against the CPU, ${shares.detail}` };
+}
+
+async function* widths(): AsyncGenerator<Verdict> {
+  const work = { ...(await makeWorkload("pairs", flags.prompts)), maxTokens: flags.maxTokens };
+  const machine = { weights: await ggufOf(flags.model), threads: flags.threads, gpu: flags.gpu, folder };
+  let alone: string[] | undefined;
+  for (const width of WIDTHS) {
+    const replies = (await runCotlab(machine, work, ["--parallel", String(width)])).replyIds.map(String);
+    const same = replies.filter((reply, index) => reply === alone?.[index]).length;
+    if (alone)
+      yield verdict(
+        same === replies.length,
+        `${same} of ${replies.length} replies are the same at --parallel ${width} as at 1`,
+      );
+    alone ??= replies;
+  }
+}
+
+async function* doctor(): AsyncGenerator<Verdict> {
+  const found = Doctor.parse(JSON.parse((await cli("doctor", "--json", "--gpu", flags.gpu)).stdout));
+  const { device } = found.backend;
+  if (device === "cpu") yield verdict(flags.gpu === "off", "no GPU is in use, so these checks say nothing about one");
+  else yield verdict(true, `${device} on ${found.gpus.join(", ")}`);
+  for (const name of ["generation", "attention"] as const) {
+    yield verdict(found[name].works, `${name} ${found[name].works ? "works" : `does not work: ${found[name].reason}`}`);
+  }
+}
+
+async function* bench(): AsyncGenerator<Verdict> {
+  const given = ["--model", flags.model, "--gpu", flags.gpu, "--threads", String(flags.threads), ...program.args];
+  const args = [...process.execArgv, packageFile("scripts/bench/main.ts"), ...given];
+  const { status } = spawnSync(process.execPath, args, { stdio: "inherit" });
+  yield verdict(status === 0, status === 0 ? "it ran; its tables say which targets were met" : "see its messages");
+}
+
+const CHECKS = { doctor, reference, attention, widths, bench };
+const unknown = flags.checks?.find((name) => !Object.hasOwn(CHECKS, name));
+if (unknown !== undefined) program.error(unknownName("check", unknown, Object.keys(CHECKS)).message, { exitCode: 2 });
+
+const folder = mkdtempSync(join(tmpdir(), "cotlab-gpu-check-"));
+const summary: string[] = [];
+for (const [name, check] of Object.entries(CHECKS)) {
+  // Which device ran them is part of every result.
+  if (name !== "doctor" && flags.checks?.includes(name) === false) continue;
+  const tell = ({ result, detail }: Verdict) => {
+    summary.push(`${result.padEnd(8)}${name}: ${detail}`);
+    console.log(summary.at(-1));
+    if (result === "FAILED") process.exitCode = 1;
+  };
+  try {
+    for await (const one of check()) tell(one);
+  } catch (error) {
+    tell(verdict(false, messageOf(error)));
+  }
+}
+rmSync(folder, { recursive: true, force: true });
+console.log(`\nSummary\n${summary.join("\n")}`);
