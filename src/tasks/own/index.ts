@@ -4,9 +4,9 @@ import { basename, join, resolve, sep } from "node:path";
 import { UsageError } from "../../errors.ts";
 import { MAX_TEXT_FILE_BYTES, readTextFile } from "../../text-file.ts";
 import { definePatternTask } from "../pattern/define.ts";
-import { ANSWER_KINDS, type AnswerKind } from "../pattern/reply/answer-kinds.ts";
+import { ANSWER_KINDS, type AnswerKind, canonical, shown } from "../pattern/reply/answer-kinds.ts";
 import type { Task } from "../types.ts";
-import { entriesOf } from "./entries.ts";
+import { type Entry, entriesOf } from "./entries.ts";
 import { itemsOf } from "./items.ts";
 import { readJsonFile } from "./json-file.ts";
 import { type FileRecord, fault, MAX_ITEMS, type TaskFile, textOf, tooMany } from "./records.ts";
@@ -52,10 +52,12 @@ function settingOf({ header, records }: TaskFile, name: string): { value: string
   return having[0];
 }
 
-function answerKindIn(file: TaskFile): AnswerKind | undefined {
+function answerKindIn(file: TaskFile, entries: readonly Entry[]): AnswerKind | undefined {
   const given = settingOf(file, "answers");
   const kind = ANSWER_KINDS.find((name) => name === given?.value.toLowerCase());
   if (given && !kind) throw fault(given.where, `"answers" must be one of ${ANSWER_KINDS.join(", ")}.`);
+  const misfit = kind && entries.find(({ pair }) => canonical(kind, shown(pair.output)) === null);
+  if (misfit) throw fault(misfit.pair.where, `the output cannot be compared as "${kind}". Change it, or "answers".`);
   return kind;
 }
 
@@ -71,7 +73,7 @@ export function openOwnTask(path: string): Task {
   return definePatternTask({
     name: isFolder ? `${name}/` : name.includes(".") ? name : `./${name}`,
     description: settingOf(file, "description")?.value,
-    answers: answerKindIn(file),
+    answers: answerKindIn(file, entries),
     ...itemsOf(entries, path),
   });
 }

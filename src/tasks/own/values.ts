@@ -15,12 +15,19 @@ function structureIn(text: string, where: string): Json | undefined {
   return parseValue(outsideQuotes === text && /^[^A-Za-z{]*$/.test(text) ? (canonical("list", text) ?? "") : text);
 }
 
-/** Only a number that is written back the same: `007` and `1.50` are text. */
-const isNumeral = (value: Json): boolean => typeof value === "string" && /\d$/.test(value) && `${+value}` === value;
+/** Only a number that is written back the same, but for the `.0` of an export: `007` and `1.50` are shown as typed. */
+const isNumeral = (value: Json): boolean =>
+  typeof value === "string" && /\d$/.test(value) && `${+value}` === value.replace(/^(-?\d+)\.0+$/, "$1");
+
+const SPREADSHEET_ERROR = /^#(?:DIV\/0!|N\/A|NAME\?|NULL!|NUM!|REF!|VALUE!)$/;
 
 /** The inputs are decided together, and so are the outputs. Where most are lists, one that is not is a fault. */
 export function typeValues(pairs: readonly LocatedPair[], untyped: boolean): void {
   for (const side of ["input", "output"] as const) {
+    const failed = pairs.find(
+      ({ [side]: value }) => untyped && typeof value === "string" && SPREADSHEET_ERROR.test(value),
+    );
+    if (failed) throw fault(failed.where, `the ${side} is the spreadsheet error ${failed[side]}. Fix the formula.`);
     if (untyped && pairs.every((pair) => isNumeral(pair[side]))) {
       for (const pair of pairs) pair[side] = Number(pair[side]);
       continue;

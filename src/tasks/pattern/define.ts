@@ -1,7 +1,7 @@
 import { CotlabError } from "../../errors.ts";
 import type { Json } from "../../json.ts";
 import type { DataSource, Item } from "../types.ts";
-import { type AnswerKind, canonical, writeValue } from "./reply/answer-kinds.ts";
+import { type AnswerKind, canonical, shown } from "./reply/answer-kinds.ts";
 import { readAnswer } from "./reply/read-answer.ts";
 import type { Pair, PatternKey, PatternProblem, PatternTask } from "./types.ts";
 
@@ -47,7 +47,9 @@ interface Loaded extends Common {
 
 export type PatternTaskDefinition = Listed | Loaded;
 
-const shown = (value: Json): string => (typeof value === "string" ? value : writeValue(value));
+/** Text that is a number short enough to compare by value. */
+const NUMERAL = /^-?(?:0|[1-9]\d{0,14})(?:\.\d{1,15})?(?:[eE][+-]?\d{1,2})?$/;
+
 const isNumbers = (value: Json): boolean =>
   Array.isArray(value) && value.every((element) => typeof element === "number" || isNumbers(element));
 const isGrid = (value: Json): boolean =>
@@ -57,7 +59,7 @@ function answerKindOf(items: readonly PatternItem[]): AnswerKind {
   if (items.every(({ output }) => isNumbers(output))) {
     return items.every(({ output }) => isGrid(output)) ? "grid" : "list";
   }
-  if (items.every(({ output }) => typeof output !== "string")) return "json";
+  if (items.every(({ output }) => typeof output !== "string" || NUMERAL.test(output))) return "json";
   // Where a rule changes only case or spacing, comparing as words would pass a copy of the input.
   const needsExactness = ({ input, output }: Pair): boolean => {
     const words = canonical("words", shown(output));
@@ -81,6 +83,19 @@ function traitsOf(
   return { answers, hasRules, inference };
 }
 
+const itemError = (name: string, id: number, fault: string): CotlabError =>
+  new CotlabError(`Item ${id} of the task ${name} ${fault}.`);
+
+/** Items often come from `JSON.parse`, where the compiler cannot help. */
+function checkShape(name: string, items: readonly PatternItem[]): void {
+  if (!items?.length) throw new CotlabError(`The task ${name} has no items. Give it at least one.`);
+  const isPair = (pair: Pair): boolean => pair?.input !== undefined && pair.output !== undefined;
+  const id = items.findIndex(
+    (item) => !isPair(item) || !Array.isArray(item.demonstrations) || !item.demonstrations.every(isPair),
+  );
+  if (id >= 0) throw itemError(name, id, "needs `demonstrations`, and `input` and `output` for itself and for each");
+}
+
 function isLoaded(definition: PatternTaskDefinition): definition is Loaded {
   return typeof definition.items === "function";
 }
@@ -96,6 +111,7 @@ function isLoaded(definition: PatternTaskDefinition): definition is Loaded {
  */
 export function definePatternTask(definition: PatternTaskDefinition): PatternTask {
   const { name, description, shots } = definition;
+  if (!isLoaded(definition)) checkShape(name, definition.items);
   const traits = traitsOf(definition);
   const { answers, inference } = traits;
   const ofGrids = !isLoaded(definition) && answers === "grid" && definition.items.every(({ input }) => isGrid(input));
@@ -103,11 +119,8 @@ export function definePatternTask(definition: PatternTaskDefinition): PatternTas
 
   function toItem(item: PatternItem, id: number, count: number | undefined): Item<PatternProblem, PatternKey> {
     const { input, output, cluster, rule, criteria } = item;
-    const refuse = (fault: string): CotlabError => new CotlabError(`Item ${id} of the task ${name} ${fault}.`);
-    if (input === undefined || output === undefined || !Array.isArray(item.demonstrations)) {
-      throw refuse("needs `demonstrations`, `input` and `output`");
-    }
-    const demonstrations: readonly Pair[] = item.demonstrations.slice(0, count);
+    const refuse = (fault: string): CotlabError => itemError(name, id, fault);
+    const demonstrations = item.demonstrations.slice(0, count);
     if (demonstrations.length < (count ?? 1)) {
       throw refuse(`has ${demonstrations.length} demonstrations and needs ${count ?? 1}. Add some`);
     }
@@ -136,7 +149,7 @@ export function definePatternTask(definition: PatternTaskDefinition): PatternTas
     ...traits,
     async load(data, count = shots?.default) {
       const items = isLoaded(definition) ? await definition.items(data) : definition.items;
-      if (items.length === 0) throw new CotlabError(`The task ${name} has no items. Give it at least one.`);
+      checkShape(name, items);
       return items.map((item, id) => toItem(item, id, shots && count));
     },
     read: (reply, problem) => readAnswer(reply, problem, answers),

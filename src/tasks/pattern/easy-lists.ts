@@ -20,10 +20,10 @@ const RULES: readonly ((digit: number) => Rule)[] = [
   () => ({ python: "x[:-1]", apply: (x) => x.slice(0, -1) }),
   () => ({ python: "x[::-1]", apply: (x) => x.toReversed() }),
   () => ({ python: "sorted(x)", apply: (x) => x.toSorted((a, b) => a - b) }),
-  () => ({ python: "x + x", apply: (x) => [...x, ...x] }),
+  () => ({ python: "x[1:2]", apply: (x) => x.slice(1, 2) }),
   (digit) => ({ python: `x + [${digit}]`, apply: (x) => [...x, digit] }),
   (digit) => ({ python: `[${digit}] + x`, apply: (x) => [digit, ...x] }),
-  (digit) => ({ python: `[${digit}] + x[1:]`, apply: (x) => [digit, ...x.slice(1)] }),
+  (digit) => ({ python: `[${digit}]`, apply: () => [digit] }),
 ];
 
 function makeItem(rule: Rule, random: Random): PatternItem {
@@ -42,7 +42,7 @@ function makeItem(rule: Rule, random: Random): PatternItem {
 
 export const easyLists = definePatternTask({
   name: "easy-lists",
-  wording: "lists",
+  wording: "easy-lists",
   answers: "list",
   shots: { default: 6, min: 3, max: POOL },
   inference: "python",

@@ -87,10 +87,15 @@ export function writeValue(value: Json): string {
   return `{${entries.map(([key, element]) => `${JSON.stringify(key)}: ${writeValue(element)}`).join(", ")}}`;
 }
 
+/** A value as a prompt shows it. */
+export const shown = (value: Json): string => (typeof value === "string" ? value : writeValue(value));
+
 function canonicalWords(text: string): string {
   const list = text.startsWith("[") ? parseValue(text) : undefined;
   const words = Array.isArray(list) && list.every((word) => typeof word === "string") ? list.join(" ") : text;
-  return words.toLowerCase().replace(/\s+/g, " ").replace(/\.$/, "").trim();
+  // SALT shows its outputs in quotes, which models copy into the string.
+  const unquoted = /^(["'])([^"']*)\1$/.exec(words)?.[2] ?? words;
+  return unquoted.toLowerCase().replace(/\s+/g, " ").replace(/\.$/, "").trim();
 }
 
 const CANONICAL: Readonly<Record<AnswerKind, (text: string) => string | null>> = {

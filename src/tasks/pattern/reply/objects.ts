@@ -24,7 +24,7 @@ export interface ReplyObject {
 }
 
 // Every repetition that can fail is bounded or unambiguous, which keeps the scan linear.
-const QUOTED_KEY = String.raw`["'“](?<key>[^"'“”\n]{1,60})["'”]\s*:`;
+const QUOTED_KEY = String.raw`["'“](?<key>(?:[^"'“”\n]|(?<=\w)'(?=\w)){1,80})["'”]\s*:`;
 const ANY_KEY = String.raw`(?:${QUOTED_KEY}|(?<bare>[A-Za-z_][\w ]{0,30}):)`;
 const COMMENT = String.raw`(?:(?://|#)[^\n"]{0,200}\n\s*)?`;
 const GAP = String.raw`\s*(?:,\s*)?${COMMENT}`;

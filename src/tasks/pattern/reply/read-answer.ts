@@ -7,6 +7,7 @@ import { answerLines, bareStatement, closingStatement, type Range, type Statemen
 
 /** In order of preference within one object. */
 export const ANSWER_KEYS = ["final answer", "answer", "output"] as const;
+const RATIONALE_KEYS = ["reasoning", "process", "discussion", "recitation", "countdown"];
 
 /** Words that mark a sentence of English, unless the task itself uses them. */
 const PROSE_WORDS = new Set(
@@ -18,11 +19,16 @@ const PROSE_WORDS = new Set(
 const packed = (text: string): string => text.replace(/\s+/g, "");
 const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}']+/gu) ?? [];
 const count = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;
-const isUnclosed = (text: string): boolean => count(text, /[[({]/g) > count(text, /[\])}]/g);
 
-/** Whether unlabelled text is talk about the task. Any text could be a word sequence, so the demonstrations decide. */
-function isProse(text: string, { demonstrations, input }: PatternProblem): boolean {
+/** For these kinds any text could be an answer, so being well formed says nothing. */
+const isTextual = (kind: AnswerKind): boolean => kind === "words" || kind === "symbols" || kind === "exact";
+
+/** Whether text outside an object is talk about the task, or half written. The demonstrations say what is usual. */
+function isUnlikeAnOutput(text: string, { demonstrations, input }: PatternProblem): boolean {
   const outputs = demonstrations.map(({ output }) => output).join(" ");
+  const isUnclosed = (piece: string): boolean =>
+    count(piece, /[[({]/g) > count(piece, /[\])}]/g) || /^(?:```|"[^"]*$)/.test(piece);
+  if (isUnclosed(text) && !demonstrations.some(({ output }) => isUnclosed(output))) return true;
   if (text.includes("\n") && !outputs.includes("\n") && endOfBrackets(text, 0) !== text.length) return true;
   if (wordsOf(outputs).filter((word) => PROSE_WORDS.has(word)).length > 2) return false;
   const known = new Set(wordsOf(`${outputs} ${input}`));
@@ -35,6 +41,12 @@ function isDemonstration(text: string, object: ReplyObject, problem: PatternProb
   const input = memberOf(object, ["input"]);
   if (input === undefined || memberOf(object, ANSWER_KEYS)?.key !== "output") return false;
   return packed(memberText(text, input)) !== packed(problem.input);
+}
+
+/** The objects that are the reply's own. Where answers may be objects themselves, the others are values. */
+function replyObjects(text: string, kind: AnswerKind): ReplyObject[] {
+  const keys = [...ANSWER_KEYS, ...RATIONALE_KEYS];
+  return findObjects(text).filter((object) => kind !== "json" || !object.closed || memberOf(object, keys));
 }
 
 /** The stretches between the objects. */
@@ -57,17 +69,17 @@ function isWithdrawn(text: string, last: Statement, objects: readonly ReplyObjec
 /** Where the reply gives its last whole answer, whether or not that is a value of the right kind. */
 export function locateAnswer(reply: ReplyText, problem: PatternProblem, kind: AnswerKind): Statement | null {
   const { text, cutOff } = reply;
-  const objects = findObjects(text);
+  const objects = replyObjects(text, kind);
   const prose = proseRanges(text, objects);
   const isValue = ({ text: value }: Statement): boolean =>
-    !isPlaceholder(value) && !(kind === "symbols" && isUnclosed(value)) && canonical(kind, value) !== null;
+    !isPlaceholder(value) && canonical(kind, value) !== null && !(isTextual(kind) && isUnlikeAnOutput(value, problem));
 
   const replies = objects.filter((object) => !isDemonstration(text, object, problem));
   const field = fieldValues(reply, ANSWER_KEYS, replies).at(-1);
   // In a reply that was cut off, a line with text after it may be one step of a rationale, and the last line may be
   // half written.
   const contentEnd = text.trimEnd().length;
-  const endsWhole = text.includes("\n", contentEnd) || (text.endsWith("]", contentEnd) && kind !== "symbols");
+  const endsWhole = text.includes("\n", contentEnd) || (text.endsWith("]", contentEnd) && !isTextual(kind));
   const line = prose
     .flatMap((range) => answerLines(text, range))
     .findLast(
@@ -78,20 +90,19 @@ export function locateAnswer(reply: ReplyText, problem: PatternProblem, kind: An
   if (labelled) return isWithdrawn(text, labelled, objects) ? null : labelled;
   if (cutOff) return null;
 
-  const textual = kind === "words" || kind === "symbols" || kind === "exact";
   const closing = closingStatement(text, prose.at(-1) ?? { start: 0, end: 0 });
-  const bare = kind === "json" || (objects.length === 0 && !/^(?:```\w*\s*)?\{/.test(text.trimStart()));
-  const unlabelled = closing ?? (bare ? bareStatement(text) : null);
-  return unlabelled && isValue(unlabelled) && !(textual && isProse(unlabelled.text, problem)) ? unlabelled : null;
+  const unlabelled = closing ?? (objects.length === 0 ? bareStatement(text) : null);
+  return unlabelled && isValue(unlabelled) ? unlabelled : null;
 }
 
 /** The answer of a reply to a pattern task. It is never shown the expected answer. */
 export function readAnswer(reply: ReplyText, problem: PatternProblem, kind: AnswerKind): Answer | null {
   const found = locateAnswer(reply, problem, kind);
   if (found === null) return null;
-  const inner = unwrapped(found.text, { start: 0, end: found.text.length });
-  const isQuoted = reply.text[found.start - 1] === '"';
+  const isQuoted = /["'“]/.test(reply.text.charAt(found.start - 1));
+  if (isTextual(kind) && !isQuoted && /^(?:null$|\{\s*["'])/.test(found.text)) return null;
   const value = kind === "symbols" && !isQuoted ? found.text.replace(/(?<=[)\]])\.$/, "") : found.text;
-  const text = canonical(kind, value) ?? canonical(kind, found.text.slice(inner.start, inner.end));
+  const inner = unwrapped(value, { start: 0, end: value.length });
+  const text = canonical(kind, value) ?? canonical(kind, value.slice(inner.start, inner.end));
   return text === null ? null : { text, start: found.start, end: found.end };
 }

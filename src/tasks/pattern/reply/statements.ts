@@ -70,7 +70,7 @@ function firstValue(text: string, range: Range): Range {
   if (piece.startsWith("```")) reach = piece.indexOf("```", 3);
   else if (piece.startsWith("$$")) reach = piece.indexOf("$$", 2);
   else if (piece.startsWith("\\[")) reach = piece.indexOf("\\]");
-  else if (/^["`]?\[/.test(piece)) reach = endOfBrackets(piece, piece.indexOf("["));
+  else if (/^["`]?[[{]/.test(piece)) reach = endOfBrackets(piece, piece.search(/[[{]/));
   const lineEnd = piece.indexOf("\n", Math.max(0, reach));
   return { start, end: lineEnd < 0 ? end : start + lineEnd };
 }
