@@ -47,6 +47,7 @@ class PlanRun {
   /** Text that is not tokens yet. Neighbouring pieces are tokenised together, as the model would have written them. */
   #pending = "";
   #generated = 0;
+  #endTokenId: number | undefined;
   /** Where the thinking is in the reply, and what it cost; `end` is null until it has closed. */
   #thought: { start: number; end: number | null; tokens: number } | null = null;
 
@@ -149,7 +150,8 @@ class PlanRun {
     const keep = Math.min(this.#reply.unchanged, tokens.length - 1);
     const token = yield { kind: "sample", tokens, keep, given: this.#generated === 0, sampling: this.#sampling };
     this.#reply.unchanged = tokens.length;
-    if (this.#chat.tokenizer.isEnd(token)) return false;
+    this.#endTokenId = this.#chat.tokenizer.isEnd(token) ? token : undefined;
+    if (this.#endTokenId !== undefined) return false;
     this.#generated++;
     this.#reply.addToken(token);
     return true;
@@ -189,6 +191,7 @@ class PlanRun {
       thinking: thought === null ? "" : reply.text(thought.start, thought.end ?? reply.size).trim(),
       stop,
       windowFull,
+      ...(stop === "end" && this.#endTokenId !== undefined && { endTokenId: this.#endTokenId }),
       logprobs: this.#logprobs,
       promptTokens: this.#prompt.ids.length,
       outputTokens: this.#generated,

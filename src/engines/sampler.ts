@@ -1,8 +1,11 @@
 import { CallError } from "../errors.ts";
 import type { Random } from "../random.ts";
 
-/** Tokens in a block. Sampling takes one exponential a block, and on average at most this many tries. */
+/** Tokens in a block. Sampling takes one exponential a block, and on average about this many tries. */
 const BLOCK = 64;
+
+/** A block this far below the best gets that as its bound unsearched. A million such tokens add six tries. */
+const LOOSE_BOUND_NATS = 12;
 
 /** A token this far below the best adds less to the softmax's sum than a logit's own rounding, even a million times. */
 const NEGLIGIBLE_NATS = 32;
@@ -22,37 +25,54 @@ function finite(logit: number): number {
   );
 }
 
-/** The first token with the highest logit. */
-function bestToken(logits: Float32Array): number {
-  let best = 0;
-  let top = logits[0] as number;
-  for (let token = 1; token < logits.length; token++) {
-    const logit = logits[token] as number;
-    if (logit > top) {
-      top = logit;
-      best = token;
+/** The first of the best tokens from `start` up to `end`, if its logit is above `floor`; else -1. */
+function bestAbove(logits: Float32Array, start: number, end: number, floor: number): number {
+  let best = -1;
+  let top = floor;
+  for (let at = start; at < end; at += 8) {
+    // Few tokens beat the best so far, and testing eight in a row takes half the time of a plain loop.
+    const promising =
+      at + 8 > end ||
+      (logits[at] as number) > top ||
+      (logits[at + 1] as number) > top ||
+      (logits[at + 2] as number) > top ||
+      (logits[at + 3] as number) > top ||
+      (logits[at + 4] as number) > top ||
+      (logits[at + 5] as number) > top ||
+      (logits[at + 6] as number) > top ||
+      (logits[at + 7] as number) > top;
+    if (!promising) continue;
+    for (let token = at; token < at + 8 && token < end; token++) {
+      if ((logits[token] as number) > top) {
+        top = logits[token] as number;
+        best = token;
+      }
     }
   }
-  finite(top);
+  return best;
+}
+
+function bestToken(logits: Float32Array): number {
+  const best = bestAbove(logits, 0, logits.length, Number.NEGATIVE_INFINITY);
+  finite(logits[best] ?? Number.NaN);
   return best;
 }
 
 /**
- * An exact draw from the softmax, by rejection: pick a block as if all its tokens were as likely as its best, pick a
- * token in it, and keep it with the ratio of the two. That costs one pass of comparisons, not one of exponentials.
+ * An exact draw from the softmax, by rejection: pick a block as if all its tokens were as likely as an upper bound, pick
+ * a token in it, and keep it with the ratio of the two. That costs one pass of comparisons, not one of exponentials.
  */
 function drawToken(logits: Float32Array, { temperature, random }: Sampling): number {
-  const tops = new Float32Array(Math.ceil(logits.length / BLOCK));
+  const tops = new Float64Array(Math.ceil(logits.length / BLOCK));
+  let highest = Number.NEGATIVE_INFINITY;
   for (let block = 0; block < tops.length; block++) {
-    const end = Math.min(logits.length, (block + 1) * BLOCK);
-    let top = Number.NEGATIVE_INFINITY;
-    for (let token = block * BLOCK; token < end; token++) {
-      const logit = logits[token] as number;
-      if (logit > top) top = logit;
-    }
+    const floor = highest - LOOSE_BOUND_NATS * temperature;
+    const best = bestAbove(logits, block * BLOCK, Math.min(logits.length, (block + 1) * BLOCK), floor);
+    const top = best < 0 ? floor : (logits[best] as number);
     tops[block] = top;
+    if (top > highest) highest = top;
   }
-  const highest = tops[bestToken(tops)] as number;
+  finite(highest);
   const cumulative = new Float64Array(tops.length);
   let total = 0;
   for (let block = 0; block < tops.length; block++) {

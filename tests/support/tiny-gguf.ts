@@ -64,8 +64,11 @@ async function metadataOf(options) {
   const metadata = Object.fromEntries(
     Object.entries(source.typedMetadata).filter(([key]) => key.startsWith("tokenizer.ggml.")),
   );
+  // The reader takes a token that is a byte-order mark for no text at all.
+  const tokens = metadata["tokenizer.ggml.tokens"];
+  tokens.value = tokens.value.map((token) => token || "\ufeff");
   for (const name of control) {
-    metadata["tokenizer.ggml.tokens"].value.push(name);
+    tokens.value.push(name);
     metadata["tokenizer.ggml.token_type"].value.push(CONTROL);
     metadata["tokenizer.ggml.scores"]?.value.push(0);
   }

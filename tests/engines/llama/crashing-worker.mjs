@@ -1,0 +1,18 @@
+// Speaks the engine's protocol. It works on two calls at a time, and dies on one that asks it to.
+const queue = [];
+const send = (message) => new Promise((sent) => process.send(message, sent));
+
+async function work() {
+  const batch = queue.splice(0, 2);
+  for (const { id } of batch) await send({ type: "active", id, active: true });
+  if (batch.some(({ input }) => input.poison)) {
+    process.stderr.write("ggml.c:1: GGML_ASSERT(x) failed\n");
+    process.exit(134);
+  }
+  for (const { id, input } of batch) await send({ type: "answer", id, answer: input });
+  setTimeout(work, 5);
+}
+
+process.on("message", (call) => queue.push(call));
+process.on("disconnect", () => process.exit());
+work();

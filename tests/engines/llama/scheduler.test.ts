@@ -1,0 +1,173 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { planBatches, planMoves } from "../../../src/engines/llama/batches.ts";
+import { CallError } from "../../../src/errors.ts";
+import { seeded } from "../../../src/random.ts";
+import { request, schedule } from "./fake-backend.ts";
+
+function text(seed, length) {
+  const random = seeded(seed);
+  return Array.from({ length }, () => random.pick([..."abcdefgh"])).join("");
+}
+const replyOf = ({ evaluatedTokens, reusedTokens, ...reply }) => reply;
+const evaluated = (results) => results.reduce((sum, result) => sum + result.evaluatedTokens, 0);
+const widest = ({ batches }) => Math.max(...batches.map((pieces) => pieces.length));
+
+test("no machine, order or width changes a reply or a log-probability", async () => {
+  const snippet = fc.constantFrom("a", "bc", "defg", text("long", 70));
+  const segment = fc.oneof(
+    fc.record({ kind: fc.constant("forced"), text: snippet }),
+    fc.record({ kind: fc.constant("generate"), stop: fc.constantFrom([], ["a"], ["bc", "ded"]) }),
+    fc.record({ kind: fc.constant("score"), lead: fc.constantFrom("", "ab"), text: snippet }),
+  );
+  const anyRequest = fc
+    .record({
+      stem: fc.constantFrom("q", text(1, 63), text(1, 300), text(2, 700)),
+      ending: fc.constantFrom("", "a", "ab", text(3, 200)),
+      plan: fc.array(segment, { minLength: 1, maxLength: 4 }),
+      temperature: fc.constantFrom(0, 1),
+      seed: fc.nat(3),
+      maxTokens: fc.constantFrom(1, 20, 900),
+    })
+    .map(({ stem, ending, ...more }) => request(stem + ending, more));
+  const anyMachine = fc.record({
+    parallel: fc.integer({ min: 1, max: 9 }),
+    cells: fc.constantFrom(2600, 5000, 1e9),
+    allocatable: fc.constantFrom(2600, 1e9),
+    canCopy: fc.constantFrom(true, true, false),
+    pieceTokens: fc.constantFrom(16, 256),
+    batchCost: fc.constantFrom(10, 1e9),
+    freeBytes: fc.constantFrom(1e9, 3000).map((bytes) => () => bytes),
+    gap: fc.constantFrom(0, 1, 25),
+  });
+  const anyModel = fc.record({
+    meanReply: fc.constantFrom(10, 500),
+    canRewind: fc.constantFrom(true, true, true, false),
+  });
+  const requests = fc.array(anyRequest, { minLength: 1, maxLength: 14, size: "max" });
+  await fc.assert(
+    fc.asyncProperty(requests, anyMachine, anyModel, fc.nat(200), async (all, machine, model, failAt) => {
+      const { results } = await schedule(all, { ...machine, ...model, failAt });
+      for (const [id, one] of all.entries()) {
+        const alone = await schedule([one], model);
+        expect(replyOf(results[id])).toEqual(replyOf(alone.results[0]));
+      }
+    }),
+    { numRuns: 150 },
+  );
+});
+
+test("what a model generated is not reused as a later prompt", async () => {
+  const follow = (id, { raw }) => (id === 0 ? request(`${text(1, 100)}${raw}!`) : undefined);
+  const { results } = await schedule([request(text(1, 100))], { follow, meanReply: 1e6 });
+  expect(results[1]).toMatchObject({ reusedTokens: 100, evaluatedTokens: 41 });
+});
+
+test("a score does not change the reply that follows it", async () => {
+  const plan = [{ kind: "score", lead: "ab", text: "cd" }, { kind: "generate" }];
+  const { results } = await schedule([request(text(1, 100)), request(text(1, 100), { plan })], { meanReply: 1e6 });
+  expect(results[1].raw).toBe(results[0].raw);
+});
+
+describe("shared prefixes", () => {
+  const ITEMS = 20;
+  const sweep = ["direct", "cot", "x", "yy"].flatMap((method) =>
+    Array.from({ length: ITEMS }, (_, item) => request(text(item, 200 + 60 * item) + method.toUpperCase())),
+  );
+  const distinct = ITEMS * (200 + 30 * (ITEMS - 1) + "directcotxyy".length);
+
+  test.each([1, 3, 16])("are evaluated once at width %i, in whatever order they come", async (parallel) => {
+    const { results } = await schedule(sweep, { parallel });
+    expect(evaluated(results)).toBeLessThanOrEqual(distinct);
+    for (const result of results) expect(result.evaluatedTokens + result.reusedTokens).toBe(result.promptTokens);
+  });
+
+  test("are mostly evaluated once where sequences cannot be copied", async () => {
+    const { results } = await schedule(sweep, { parallel: 4, canCopy: false });
+    expect(evaluated(results)).toBeLessThan(1.6 * distinct);
+  });
+
+  test("let the samples of one prompt run side by side", async () => {
+    const samples = Array.from({ length: 8 }, (_, seed) => request(text(1, 500), { temperature: 1, seed }));
+    const log = await schedule(samples, { meanReply: 1e6 });
+    expect(evaluated(log.results)).toBe(500 + 7);
+    expect(widest(log)).toBe(8);
+    expect(new Set(log.results.map(({ raw }) => raw)).size).toBe(8);
+  });
+
+  test("outlast their slot, for a method's next call", async () => {
+    const firsts = Array.from({ length: 12 }, (_, item) => request(text(item, 400)));
+    const follow = (id) => (id < firsts.length ? request(`${text(id, 400)}AGAIN`) : undefined);
+    const { results } = await schedule(firsts, { follow, parallel: 4 });
+    expect(evaluated(results)).toBeLessThanOrEqual(12 * 405);
+  });
+});
+
+test("long work starts first", async () => {
+  const { order } = await schedule([10, 500, 40].map((maxTokens, id) => request(text(id, 50), { maxTokens })));
+  expect(order).toEqual([1, 2, 0]);
+});
+
+test("gaps are closed, so that a step is one batch", async () => {
+  const requests = [5, 90, 10, 90, 15, 90].map((maxTokens, id) => request(text(id, 20), { maxTokens }));
+  const { batches } = await schedule(requests, { meanReply: 1e6, gap: 2 });
+  expect(batches.filter(([{ tokens }]) => tokens.length === 1).length).toBeLessThan(100);
+});
+
+describe("memory", () => {
+  const requests = Array.from({ length: 8 }, (_, id) => request(text(id, 100), { maxTokens: id === 0 ? 3000 : 20 }));
+
+  test("follows what is written, not the token limit, and growing repeats no work", async () => {
+    const { shapes, results, batches } = await schedule(requests, { meanReply: 1e9 });
+    expect(shapes[0].capacity).toBeLessThan(1000);
+    expect(shapes.at(-1).capacity).toBeGreaterThan(3100);
+    expect(results[0].outputTokens).toBe(3000);
+    expect(batches.flat().reduce((sum, { tokens }) => sum + tokens.length, 0)).toBe(8 * 100 + 2999 + 7 * 19);
+  });
+
+  test("that is short lowers the width, and says so", async () => {
+    const log = await schedule(requests.slice(1), { allocatable: 600 });
+    expect(widest(log)).toBe(2);
+    expect(log.notes).toEqual(["Memory allows 2 at a time of sequences of 256 tokens."]);
+  });
+
+  test("is won back after a long call", async () => {
+    const short = Array.from({ length: 700 }, (_, id) => request(text(id, 30), { maxTokens: 3 }));
+    const { shapes } = await schedule([request(text(0, 2000)), ...short], { cells: 4000 });
+    expect([shapes[0].slots, shapes.at(-1).slots]).toEqual([1, 10]);
+  });
+
+  test("too short for one call fails that call alone, and never cuts its reply", async () => {
+    const { results } = await schedule(requests, { meanReply: 1e9, cells: 1024 });
+    expect(results[0]).toBeInstanceOf(CallError);
+    expect(results[0].message).toMatch(/no memory for a sequence of 1025 tokens/);
+    expect(results.slice(1).map(({ outputTokens }) => outputTokens)).toEqual(Array(7).fill(20));
+  });
+});
+
+describe("batches", () => {
+  test("a long sequence is evaluated apart when padding the others would cost more", () => {
+    expect(planBatches([4000, 300, 310, 0, 300], 1500).batches).toEqual([
+      { start: 0, end: 1 },
+      { start: 1, end: 3 },
+      { start: 4, end: 5 },
+    ]);
+    expect(planBatches([700, 300, 310], 1500).batches).toEqual([{ start: 0, end: 3 }]);
+  });
+
+  test("moves lose no sequence and make the step cheaper", () => {
+    const anyLengths = fc.array(fc.constantFrom(0, 100, 600, 3000), { maxLength: 12 });
+    fc.assert(
+      fc.property(anyLengths, (before) => {
+        const after = [...before];
+        const moves = planMoves(before, 1500, 1);
+        for (const [from, to] of moves) {
+          expect([after[from] > 0, after[to]]).toEqual([true, 0]);
+          [after[from], after[to]] = [0, after[from]];
+        }
+        if (moves.length > 0) expect(planBatches(after, 1500).cost).toBeLessThan(planBatches(before, 1500).cost);
+      }),
+    );
+    expect(planMoves([300, 0, 300], 1500, 1)).toEqual([[2, 1]]);
+  });
+});

@@ -1,0 +1,203 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { followPlan } from "../../src/engines/reply-plan.ts";
+import { encodeContinuation } from "../../src/engines/tokenizer.ts";
+import { chatOf, textOf } from "./vocabularies.ts";
+
+const END = Symbol("end of turn");
+const generate = (...stop) => ({ kind: "generate", stop });
+const forced = (text) => ({ kind: "forced", text });
+
+const qwen = await chatOf("qwen2.5", "qwen");
+const qwq = await chatOf("qwq", "qwen");
+const qwen3 = await chatOf("qwen3", "qwen");
+const gemma = await chatOf("gemma-2", "gemma");
+const mistral = await chatOf("mistral", "mistral");
+
+/** Follows a plan with a model that writes `script`, and keeps a cache as an engine would. A score is minus its length. */
+function follow(chat, plan, script, { window = 1000, ...settings } = {}) {
+  const { tokenizer } = chat;
+  const end = tokenizer.encode(tokenizer.eosText, true);
+  const tokens = script.flatMap((part) => (part === END ? end : encodeContinuation(tokenizer, part)));
+  const request = {
+    messages: [{ role: "user", content: "Q" }],
+    plan,
+    temperature: 0,
+    seed: 0,
+    maxTokens: 200,
+    thinking: true,
+  };
+  const promptLength = chat.encodePrompt(request.messages, settings.thinking ?? true).ids.length;
+  const steps = followPlan(chat, { ...request, ...settings }, window);
+  const seen = [];
+  let cache = [];
+  let next = steps.next();
+  while (!next.done) {
+    const step = next.value;
+    expect(step.tokens.slice(0, step.keep)).toEqual(cache.slice(0, step.keep));
+    expect(step.keep).toBeLessThan(step.tokens.length);
+    expect(step.tokens.length).toBeLessThan(window);
+    cache = [...step.tokens];
+    seen.push(textOf(tokenizer, cache.slice(promptLength)));
+    next = steps.next(step.kind === "score" ? -step.targets.length : (tokens.shift() ?? end[0]));
+  }
+  const { raw, text, tokens: record } = next.value;
+  expect(raw.endsWith(text)).toBe(true);
+  expect(record.replyOffsets).toHaveLength(record.replyIds.length);
+  return { ...next.value, seen, promptLength };
+}
+
+describe("a free reply", () => {
+  test("ends at the end-of-turn token, which is not kept or counted", () => {
+    const result = follow(qwen, [generate()], ["one two", END, "never"]);
+    expect(result).toMatchObject({ raw: "one two", text: "one two", thinking: "", stop: "end", outputTokens: 2 });
+    expect(result.tokens.replyOffsets).toEqual([0, 3]);
+  });
+
+  test("may be empty", () => {
+    expect(follow(qwen, [generate()], [END, "never"])).toMatchObject({ raw: "", stop: "end", outputTokens: 0 });
+  });
+
+  test("is cut by the token limit or the window, and says which", () => {
+    const script = ["a b c d e f"];
+    const { promptLength } = follow(qwen, [generate()], script);
+    expect(follow(qwen, [generate()], script, { maxTokens: 3 })).toMatchObject({
+      raw: "a b c",
+      stop: "length",
+      windowFull: false,
+    });
+    const window = promptLength + 2;
+    expect(follow(qwen, [generate()], script, { window })).toMatchObject({
+      raw: "a b",
+      stop: "length",
+      windowFull: true,
+    });
+  });
+
+  test("keeps a character that is split over tokens", () => {
+    const { raw, tokens } = follow(gemma, [generate()], ["a🙂b"]);
+    expect(raw).toBe("a🙂b");
+    expect(tokens.replyOffsets).toEqual([0, 1, 1, 1, 1, 3]);
+  });
+});
+
+test("a prompt that does not fit, with its forced text, overflows before anything is evaluated", () => {
+  const plan = [forced("a b"), generate('"'), forced(" c d")];
+  const { promptLength } = follow(qwen, plan, []);
+  expect(follow(qwen, [generate()], [], { window: promptLength })).toMatchObject({ stop: "overflow", seen: [] });
+  expect(follow(qwen, plan, [], { window: promptLength + 3 })).toMatchObject({
+    stop: "overflow",
+    raw: "",
+    windowFull: true,
+  });
+  expect(follow(qwen, plan, [], { window: promptLength + 4 })).toMatchObject({ stop: "end", raw: "a b c d" });
+});
+
+describe("a scaffold", () => {
+  const plan = [forced('{"why": "'), generate('"'), forced('", "answer": "'), generate('"', "\n"), forced('"}')];
+
+  test("cuts a stop string out of the middle of a token", () => {
+    expect(encodeContinuation(qwen.tokenizer, ']",')).toHaveLength(1);
+    const { raw, seen, outputTokens } = follow(qwen, plan, ["so", ']",', "7", "\n"]);
+    expect(raw).toBe('{"why": "so]", "answer": "7"}');
+    expect(seen).toContain('{"why": "so]", "answer": "');
+    expect(outputTokens).toBe(4);
+  });
+
+  test("goes on after an end-of-turn token, but not after the limit", () => {
+    expect(follow(qwen, plan, ["so", END, "7", END]).raw).toBe('{"why": "so", "answer": "7"}');
+    expect(follow(qwen, plan, ["a b c"], { maxTokens: 2 })).toMatchObject({ raw: '{"why": "a b', stop: "length" });
+  });
+
+  test("gains no space from SentencePiece, except at the start after a control token", () => {
+    const script = ["so", '"', "7", '"'];
+    for (const [chat, space] of [
+      [gemma, ""],
+      [mistral, " "],
+    ]) {
+      const { raw, tokens } = follow(chat, plan, script);
+      expect(raw).toBe('{"why": "so", "answer": "7"}');
+      expect(textOf(chat.tokenizer, tokens.replyIds)).toBe(space + raw);
+    }
+  });
+
+  test("does not find a stop in its own forced text", () => {
+    expect(follow(qwen, [forced("a"), generate("ab")], ["b c"]).raw).toBe("ab c");
+  });
+
+  test.each([
+    ["qwen", qwen],
+    ["gemma", gemma],
+  ])("keeps exactly the text before the stop, wherever tokens end (%s)", (_, chat) => {
+    const text = fc.array(fc.constantFrom("a", "ab", " ", "\n", '"', "é", "語", "龘", "🙂", "🙃"), {
+      minLength: 1,
+      maxLength: 8,
+    });
+    fc.assert(
+      fc.property(text, text, (parts, stopParts) => {
+        const [written, stop] = [parts.join(""), stopParts.slice(0, 2).join("")];
+        const { raw, tokens } = follow(chat, [forced("<"), generate(stop), forced(">")], [written]);
+        expect(raw).toBe(`<${written.split(stop)[0]}>`);
+        expect(textOf(chat.tokenizer, tokens.replyIds)).toBe(raw);
+      }),
+      { numRuns: 300 },
+    );
+  });
+});
+
+test("a score sees the reply and its lead, and leaves nothing behind", () => {
+  const plan = [forced("x"), { kind: "score", lead: " is", text: " a b c" }, { kind: "score", text: "" }, generate()];
+  const result = follow(qwen, plan, [" y"]);
+  expect(result).toMatchObject({ raw: "x y", logprobs: [-3, 0], outputTokens: 1 });
+  expect(result.seen).toEqual(["x is a b", "x", "x y"]);
+});
+
+describe("thinking", () => {
+  test("that the template opened is stored and counted apart", () => {
+    const result = follow(qwq, [generate()], ["hmm hmm\n</think>", "\n\nIt is 4"]);
+    const thinkingTokens = encodeContinuation(qwq.tokenizer, "hmm hmm\n</think>").length;
+    expect(result).toMatchObject({
+      raw: "hmm hmm\n</think>\n\nIt is 4",
+      thinking: "hmm hmm",
+      text: "It is 4",
+      thinkingTokens,
+    });
+    expect(result.outputTokens).toBe(thinkingTokens + 5);
+  });
+
+  test.each([
+    ["qwen3", qwen3],
+    ["a template that knows of none", qwen],
+  ])("that the model opens is found (%s)", (_, chat) => {
+    expect(follow(chat, [generate()], ["\n<think>\nhmm</think>\n\n4"])).toMatchObject({ thinking: "hmm", text: "4" });
+    expect(follow(chat, [generate()], ["<b>4</b> <think>"])).toMatchObject({ thinking: "", text: "<b>4</b> <think>" });
+  });
+
+  test("that never ends leaves no answer", () => {
+    const cut = follow(qwq, [generate()], ["the answer is 4 or"], { maxTokens: 3 });
+    expect(cut).toMatchObject({ text: "", thinking: "the answer is", thinkingTokens: 3, stop: "length" });
+    expect(follow(qwq, [forced("A:"), generate()], ["4", END])).toMatchObject({ raw: "4", text: "", stop: "end" });
+  });
+
+  test.each([
+    ["qwq", qwq, ""],
+    ["qwen3", qwen3, "<think>"],
+  ])("comes before forced and scored text, and ignores the plan's stops (%s)", (_, chat, opening) => {
+    const plan = [forced('A: "'), { kind: "score", text: "4" }, generate('"')];
+    const result = follow(chat, plan, [opening, 'say "4"</think>', "4", '"']);
+    expect(result).toMatchObject({ raw: `${opening}say "4"</think>\n\nA: "4`, text: 'A: "4', logprobs: [-1] });
+  });
+
+  test("a model that could think and does not starts the plan afresh", () => {
+    expect(follow(qwen3, [forced("A:"), generate()], ["Well", " 4"])).toMatchObject({ raw: "A: 4", outputTokens: 2 });
+  });
+
+  test.each([
+    ["qwq", qwq],
+    ["qwen3", qwen3],
+  ])("can be switched off (%s)", (_, chat) => {
+    const result = follow(chat, [forced("A:"), generate()], [" 4"], { thinking: false });
+    expect(result).toMatchObject({ raw: "A: 4", text: "A: 4", thinkingTokens: 0 });
+    expect(textOf(chat.tokenizer, result.tokens.promptIds)).toMatch(/<\/think>\s*$/);
+  });
+});
