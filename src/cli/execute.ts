@@ -2,6 +2,7 @@ import prettyBytes from "pretty-bytes";
 import prettyMs from "pretty-ms";
 import { UsageError } from "../errors.ts";
 import { buildReport } from "../report/build.ts";
+import { reportData } from "../report/formats/data.ts";
 import { renderReport } from "../report/render.ts";
 import type { SectionName } from "../report/types.ts";
 import { type DryRun, dryRun } from "../runner/dry-run.ts";
@@ -79,12 +80,15 @@ export async function execute(given: Experiment, tables: readonly SectionName[],
   const sections = [...new Set([...tables, ...(experiment.attention ? (["attention"] as const) : [])])];
   await withStore(flags.db, { readonly: true }, async (store) => {
     const report = buildReport(store, { filter, sections });
-    await (flags.json ? printJson({ ...report, summary }) : write(await renderReport(report, "table", store)));
+    await (flags.json
+      ? printJson({ ...reportData(report), summary })
+      : write(await renderReport(report, "table", store)));
   });
+  if (experiment.shard && experiment.shard.count > 1) {
+    warn("This is one shard. Its cells stay incomplete until `cotlab merge` has added the others.");
+  }
   if (summary.errors > 0) {
-    warn(
-      `error: ${summary.errors} attempts failed; run the command again to retry them.\nThe first: ${summary.first_error}`,
-    );
+    warn(`error: ${summary.errors} failed; run the command again to retry them.\nThe first: ${summary.first_error}`);
     process.exitCode = 1;
   }
 }

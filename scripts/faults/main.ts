@@ -1,0 +1,30 @@
+// Disturbs real runs and checks that nothing is lost: npx tsx scripts/faults/main.ts [--seed N] [--kills N]
+// It needs `npm run build`, bash and ps.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { locate } from "../../src/models/locate.ts";
+import { parseSpec } from "../../src/models/spec.ts";
+import { SILENT } from "../../src/progress.ts";
+import { seeded } from "../../src/random.ts";
+import { SCENARIOS } from "./scenarios.ts";
+
+const { values } = parseArgs({
+  options: { seed: { type: "string", default: "0" }, kills: { type: "string", default: "50" } },
+});
+const kills = Number(values.kills);
+const [gguf = ""] = (await locate(parseSpec("smollm2-135m"), { progress: SILENT })).weights.files;
+const folder = mkdtempSync(join(tmpdir(), "cotlab-faults-"));
+
+for (const [name, scenario] of Object.entries(SCENARIOS)) {
+  try {
+    console.log(
+      `ok   ${name}: ${await scenario({ folder, gguf, items: 6, kills, random: seeded(name, values.seed) })}`,
+    );
+  } catch (error) {
+    console.log(`FAIL ${name}, with its files in ${folder}:`, error);
+    process.exitCode = 1;
+  }
+}
+if (!process.exitCode) rmSync(folder, { recursive: true });

@@ -1,0 +1,15 @@
+import { beforeAll, expect, it } from "vitest";
+import { SCENARIOS } from "../../scripts/faults/scenarios.ts";
+import { seeded } from "../../src/random.ts";
+import { scratch } from "../support/cli.ts";
+import { realModelPath } from "../support/real-model.ts";
+
+const folder = scratch();
+let gguf;
+beforeAll(async () => {
+  gguf = await realModelPath();
+});
+
+it.each(Object.entries(SCENARIOS))("loses and doubles nothing: %s", async (name, scenario) => {
+  await expect(scenario({ folder, gguf, items: 3, kills: 4, random: seeded(name) })).resolves.toMatch(/\d/);
+});
