@@ -5,10 +5,10 @@ export const DRIVER = `
 import ast, importlib.util, inspect, io, json, os, sys, warnings, zipfile
 
 # Imported ahead, since whatever a program imports is forgotten after it.
-import bisect, collections, copy, fractions, functools, heapq, itertools, math, operator, random, re, statistics
-import string, typing
+import bisect, collections, copy, functools, heapq, itertools, math, operator, random, re, string, typing
 
 BRIDGES = ("js", "pyodide", "pyodide_js", "_pyodide", "_pyodide_core", "ctypes", "_ctypes")
+HARNESSES = ("test", "check", "verify", "main")
 MAX_MESSAGE = 200
 
 
@@ -64,7 +64,7 @@ def prepare(code):
 
 
 def load(code):
-    """The last function of one argument that no other such function reaches."""
+    """The last function of one argument that no other such function reaches, and that is no test of the rest."""
     statements, needed, mentions = prepare(code)
     scope = {"__name__": "program"}
     for at, statement in enumerate(statements):
@@ -77,6 +77,7 @@ def load(code):
     candidates = [name for name in mentions if takes_one_argument(scope.get(name))]
     if not candidates:
         raise TypeError("the program defines no function of one argument")
+    candidates = [name for name in candidates if not name.startswith(HARNESSES)] or candidates
     reached, pending = set(), list(candidates)
     while pending:
         found = (mentions[pending.pop()] & mentions.keys()) - reached

@@ -17,8 +17,13 @@ interface Line {
 const FUNCTION = /^(?:def [ ]*[\p{L}\p{N}_]+ *\((?! *\))|[\p{L}\p{N}_]+ *= *lambda +[\p{L}_*])/u;
 
 /** What else stands at the top level of a program that has no fence around it. */
-const TOP_LEVEL =
-  /^(?:def |class \w+ *[:(]|import [\w.]+(?: as \w+)?(?:,|$| +#)|from [\w.]+ import |@\w|\w+ *= *[^=\s])/;
+const TOP_LEVEL = /^(?:def |class \w+ *[:(]|import [\w.]+(?: as \w+)?(?:,|$| +#)|from [\w.]+ import |@\w)/;
+
+/** An assignment, unless it goes on in words as `output = the third element` does. */
+const ASSIGNMENT = /^\w+ *= *(?!(?!not )[a-z]+ (?!(?:if|in|is|not|and|or) )[a-z])[^=\s]/i;
+
+/** A function that, by its name, only exercises a program given before it. */
+const HARNESS = /^def (?:test|check|verify|main)/;
 
 /** A short lead-in on the line of a `def`, as in `Answer: def f(x):`. */
 const LEAD_IN = /^[\p{L} *]{1,40}:\** +(?=def )/u;
@@ -62,7 +67,7 @@ function lastBareProgram(lines: readonly Line[]): FoundProgram | null {
     const inside = run.length > 0 && (text === "" || depth > indent || /^(?:#|[)\]}])/.test(text));
     if (inside) run.push(line);
     else {
-      const statement = TOP_LEVEL.test(text) || FUNCTION.test(text);
+      const statement = TOP_LEVEL.test(text) || ASSIGNMENT.test(text) || FUNCTION.test(text);
       if (!statement || depth !== indent) {
         if (defining) found = programOf(run);
         run = [];
@@ -90,7 +95,9 @@ export function findProgram(text: string): FoundProgram | null {
   const take = (end: number) => {
     const piece = text.slice(from, end);
     if (!piece.includes("def ") && !piece.includes("lambda")) return;
-    found = (fenced ? fencedProgram : lastBareProgram)(linesOf(piece, from)) ?? found;
+    const next = (fenced ? fencedProgram : lastBareProgram)(linesOf(piece, from));
+    const functions = next?.code.split("\n").filter((line) => FUNCTION.test(line)) ?? [];
+    if (next && !(found && functions.every((line) => HARNESS.test(line)))) found = next;
   };
   for (const fence of text.matchAll(FENCE)) {
     take(fence.index);

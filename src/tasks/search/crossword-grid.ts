@@ -71,7 +71,7 @@ function lastGrid(lines: readonly ReplyLine[]): Answer | null {
     if (row === null && DECORATION.test(line.text)) continue;
     run = row === null ? [] : [...run.slice(1 - SIDE), { row, line }];
     const [first] = run;
-    if (first && run.length === SIDE) {
+    if (first && run.length === SIDE && run.some(({ row }) => lettersIn(row) > 0)) {
       found = { text: showGrid(run.map((one) => one.row).join("")), start: first.line.start, end: line.end };
     }
   }
