@@ -12,8 +12,8 @@ const DEMO: Omit<Experiment, "models"> = {
   tasks: ["easy-lists"],
   methods: ["direct", "cot"],
   replyFormat: "scaffold",
-  limit: 40,
-  maxTokens: 200,
+  limit: 30,
+  maxTokens: 128,
 };
 
 const CLOSING = `
