@@ -95,6 +95,9 @@ describe("game24", () => {
     ["Answer: 5 * 6 - 10 + 4 = 24\nThis solution is valid.\nCheck: 30 - 10 = 20", true],
     ["Answer: 4 + 5 + 6 + 10\nNo.\nAnswer: 5 * 6 - 10 + 4", true],
     ["Answer: 5 * 6 - 10 + 4\nNo.\nAnswer: 4 + 5 + 6 + 10 = 24", false],
+    ["Answer: 5 * 6 - 10 + 4\nLet me check the answer: 5 * 6 = 30", true],
+    ["5 * 6 - 10 + 4 = 24\n**Final answer:** $\\boxed{24}$", true],
+    ["Answer: 4 + 5 + 6 + 10\nNo, the answer is 5 * 6 - 10 + 4.", true],
     ["Answer: 4 * 6 = 24", false],
     ["Answer: 4 * 6 * (10 - 5) / 5", false],
     ["Answer: (5 * 6 - 10 + 4)^2", false],
@@ -140,7 +143,7 @@ describe("crosswords", () => {
 
   it.each([
     [`Answer:\n${GRID}\nThis answer is my best guess.`, GRID],
-    [`Answer: ${GRID}`, GRID],
+    [`Answer: ${GRID}\nTo check the answer:\nv1 fits.`, GRID],
     [`\`\`\`\n${ROWS.join("\n").toLowerCase()}\n\`\`\``, GRID],
     [ROWS.map((row) => `| ${[...row].join(" | ")} |`).join("\n|---|---|\n"), GRID],
     [ROWS.map((row, at) => `h${at + 1}. **${row}**`).join("\r\n"), GRID],
@@ -179,6 +182,7 @@ describe("acre", () => {
     [`Answer: off, off, off, off\nNo.\nAnswer: ${LIGHTS}`, LIGHTS],
     [`Answer:\n${LINES.join("\n")}\nBecause${CUT}`, LIGHTS],
     [`Answer:\n${LINES.slice(1).join("\n")}`, undefined],
+    [`So the answers are: ${LIGHTS}.`, LIGHTS],
     [`Answer: ${LIGHTS}, on`, undefined],
     [`Answer:\n${[LINES[0], ...LINES.slice(0, 3)].join("\n")}`, undefined],
     [LINES.map((line) => line.replace(/\w+$/, "?")).join("\n"), undefined],
@@ -240,6 +244,7 @@ describe("writing", () => {
   it.each([
     [`Plan:\nbe brief\n\nPassage:\n${PASSAGE}`, PASSAGE],
     [`Here is my try:\n\n# A title\n\n${PASSAGE}\n\n---\n\nI hope you like it!`, PASSAGE],
+    [`Here is the passage:\n${PASSAGE}\n\nNotes on the passage:\nIt is short.`, PASSAGE],
     [`**Passage:**\r\n${PARAGRAPHS.join("\r\n")}`, PASSAGE],
     [PASSAGE.replaceAll("happened. ", "happened.\n"), PASSAGE],
     [PARAGRAPHS.map((one, at) => `**Paragraph ${at + 1}:**\n${one}`).join("\n\n"), PASSAGE],

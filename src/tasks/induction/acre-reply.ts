@@ -1,8 +1,8 @@
-import { cutInLine, heading, lastBlock, type ReplyLine, replyLines } from "../search/reply-lines.ts";
+import { announcement, cutInLine, lastAnswer, type ReplyLine, replyLines, whole } from "../search/reply-lines.ts";
 import type { Answer, ReplyText } from "../types.ts";
 import { type AcreProblem, type BlicketRule, objectsOf } from "./acre-rule.ts";
 
-const ANSWER = heading("answers?", "output", "test cases");
+const ANSWER = announcement("answers?", "output", "test cases");
 
 /** Room for every object of a problem and a remark. A longer line is prose. */
 const MAX_LINE_CHARACTERS = 600;
@@ -54,7 +54,7 @@ function answerOf(run: readonly Said[], queries: readonly string[]): Answer | nu
 export function readLights(reply: ReplyText, problem: AcreProblem): Answer | null {
   const known = objectsOf(problem);
   const queries = problem.queries.map(keyOf);
-  return lastBlock(reply, ANSWER, (lines) => {
+  const answer = lastAnswer(reply, ANSWER, (lines) => {
     let found: Answer | null = null;
     let run: Said[] = [];
     for (const line of lines) {
@@ -67,6 +67,7 @@ export function readLights(reply: ReplyText, problem: AcreProblem): Answer | nul
     }
     return answerOf(run, queries) ?? found;
   });
+  return whole(reply, answer);
 }
 
 const RULE_LINE = /^(?:- )?(blickets|not blickets|non-blickets|at least one of) ?:(.*)/;

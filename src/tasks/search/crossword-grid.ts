@@ -1,5 +1,5 @@
 import type { Answer, ReplyText } from "../types.ts";
-import { heading, lastBlock, type ReplyLine } from "./reply-lines.ts";
+import { announcement, lastAnswer, type ReplyLine, whole } from "./reply-lines.ts";
 
 export const SIDE = 5;
 export const BLANK = "_";
@@ -42,7 +42,7 @@ export const showGrid = (grid: Grid): string =>
     .map((slot) => spell(wordAt(grid, slot)))
     .join("\n");
 
-const ANSWER = heading("answer", "output");
+const ANSWER = announcement("answer", "output");
 
 /** Room for a row of a Markdown table. */
 const MAX_ROW_CHARACTERS = 120;
@@ -79,4 +79,4 @@ function lastGrid(lines: readonly ReplyLine[]): Answer | null {
 }
 
 /** The last five rows of letters in a row, spaced or not. The text is five lines of five spaced capitals. */
-export const readGrid = (reply: ReplyText): Answer | null => lastBlock(reply, ANSWER, lastGrid);
+export const readGrid = (reply: ReplyText): Answer | null => whole(reply, lastAnswer(reply, ANSWER, lastGrid));

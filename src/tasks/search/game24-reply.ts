@@ -1,8 +1,17 @@
 import type { Answer, ReplyText } from "../types.ts";
 import { canonical, parseExpression } from "./arithmetic.ts";
-import { cutInLine, heading, headingEnds, type ReplyLine, replyLines } from "./reply-lines.ts";
+import { announcement, lastAnswer, type ReplyLine, whole } from "./reply-lines.ts";
 
-const ANSWER = heading("answer", "solution");
+const { heading, mention } = announcement("answer");
+
+/** `Answer: 24` repeats the target, and gives no new answer. */
+const ANSWER = {
+  heading: new RegExp(
+    String.raw`${heading.source}(?![\s*$\\([]{0,12}(?:boxed\{)?24(?![ *]{0,3}[-+/=\d(]))`,
+    heading.flags,
+  ),
+  mention,
+};
 
 /** What shows that a search went on: a step's leftovers, a restated state, a jump. */
 const SEARCHING = /\bleft:|^state\b|^back to\b|backtrack/i;
@@ -83,15 +92,7 @@ function headed(lines: readonly ReplyLine[]): Answer | null {
 
 /** The expression that a reply ends on, in plain text or LaTeX. What follows an equals sign is ignored. */
 export function readExpression(reply: ReplyText): Answer | null {
-  const { text } = reply;
-  // "The answer is 24" and "this solution is valid" repeat or remark; they give no new answer.
-  const from = headingEnds(text, ANSWER).findLast((end) => {
-    const next = text.slice(end, end + 40);
-    const remark = / is$/i.test(text.slice(end - 3, end)) && /^ [a-z]/i.test(next);
-    return !remark && !/^[\s*$\\([]*(?:boxed\{)?24(?! ?[-+*/=\d])/.test(next);
-  });
-  const lines = replyLines(text, from);
-  const answer = from === undefined ? unheaded(reply.cutOff ? lines.slice(0, 1) : lines) : headed(lines);
-  if (answer === null) return null;
-  return cutInLine(reply, answer.end) && !/=/.test(text.slice(answer.start, answer.end)) ? null : answer;
+  const answer = lastAnswer(reply, ANSWER, (lines, isHeaded) => (isHeaded ? headed(lines) : unheaded(lines)));
+  // An equals sign shows that the expression has ended, even if its line has not.
+  return answer && reply.text.slice(answer.start, answer.end).includes("=") ? answer : whole(reply, answer);
 }

@@ -1,4 +1,4 @@
-import type { ReplyText } from "../types.ts";
+import type { Answer, ReplyText } from "../types.ts";
 
 export interface ReplyLine {
   /** Without the white space around it. */
@@ -17,15 +17,25 @@ export function replyLines(text: string, from = 0): ReplyLine[] {
   return lines;
 }
 
-/** Matches a heading named by one of `words`: `Answer:`, `**Final answer**:`, `the answer is`, or `## Answer` alone. */
-export function heading(...words: string[]): RegExp {
-  const word = `(?:${words.join("|")})`;
-  const alone = String.raw`^[#* ]{0,8}(?:final )?${word}[* ]{0,4}\r?$`;
-  return new RegExp(String.raw`\b${word}[*"]{0,2}(?: ?:| is\b:?)(?:\*\*(?=\s))?|${alone}`, "gim");
+export interface Announcement {
+  /** `Answer:` or `**Final answer**:` at the start of a line, or `## Answer` alone on one. */
+  readonly heading: RegExp;
+  /** The word inside a sentence. That may be "so the answer is:", but also "let me check the answer:". */
+  readonly mention: RegExp;
 }
 
-/** Where the text after each `marker` starts. */
-export function headingEnds(text: string, marker: RegExp): number[] {
+/** The ways in which one of `words` says that an answer follows. */
+export function announcement(...words: string[]): Announcement {
+  const word = `(?:${words.join("|")})`;
+  const colon = String.raw`[*"]{0,2} ?:(?:\*\*(?=\s))?`;
+  return {
+    heading: new RegExp(String.raw`^[#*{" ]{0,8}(?:final )?${word}(?:${colon}|[* ]{0,4}\r?$)`, "gim"),
+    mention: new RegExp(String.raw`\b${word}(?:${colon}| (?:is|are)\b:?)`, "gi"),
+  };
+}
+
+/** Where the text after each match of `marker` starts. */
+export function endsOf(text: string, marker: RegExp): number[] {
   return Array.from(text.matchAll(marker), (match) => match.index + match[0].length);
 }
 
@@ -35,20 +45,26 @@ export function cutInLine({ text, cutOff }: ReplyText, end: number): boolean {
 }
 
 /**
- * The last answer of several lines that `find` sees after the last heading or, with no heading, in the whole reply.
- * In a reply that was cut off, one without a heading is a draft unless the reply opens with it.
+ * The answer that `find` sees after the last mention, or else after the last heading, or with neither in the whole
+ * reply. In a reply that was cut off, one that nothing announces is a draft, unless the reply opens with it.
  */
-export function lastBlock<Block extends { readonly start: number; readonly end: number }>(
+export function lastAnswer(
   reply: ReplyText,
-  marker: RegExp,
-  find: (lines: readonly ReplyLine[]) => Block | null,
-): Block | null {
-  // A closing remark such as "this answer is my best guess" is no heading.
-  const from = headingEnds(reply.text, marker).findLast((end) => !/ is$/i.test(reply.text.slice(end - 3, end)));
-  const block = find(replyLines(reply.text, from));
-  if (block === null || cutInLine(reply, block.end)) return null;
-  const draft = reply.cutOff && from === undefined && /\p{L}/u.test(reply.text.slice(0, block.start));
-  return draft ? null : block;
+  { heading, mention }: Announcement,
+  find: (lines: readonly ReplyLine[], headed: boolean) => Answer | null,
+): Answer | null {
+  const { text, cutOff } = reply;
+  const headed = endsOf(text, heading).at(-1);
+  const mentioned = endsOf(text, mention).at(-1) ?? 0;
+  const later = mentioned > (headed ?? 0) ? find(replyLines(text, mentioned), false) : null;
+  const answer = later ?? find(replyLines(text, headed), headed !== undefined);
+  if (answer === null || later !== null || headed !== undefined) return answer;
+  return cutOff && /\p{L}/u.test(text.slice(0, answer.start)) ? null : answer;
+}
+
+/** Null when the token limit may have ended the reply inside the answer's last line. */
+export function whole(reply: ReplyText, answer: Answer | null): Answer | null {
+  return answer && cutInLine(reply, answer.end) ? null : answer;
 }
 
 /** The last line that is not blank, without Markdown's marks; empty when the reply was cut off before its verdict. */

@@ -1,9 +1,11 @@
 import type { Answer, ReplyText } from "../types.ts";
-import { headingEnds, lastLine, type ReplyLine, replyLines } from "./reply-lines.ts";
+import { announcement, endsOf, lastLine, type ReplyLine, replyLines } from "./reply-lines.ts";
 import type { WritingProblem } from "./writing-search.ts";
 
-/** `Passage:` at the start of a line, or a line that is or ends in that word and a colon. */
-const PASSAGE = /^[#* ]{0,8}(?:final )?(?:passage|answer)\*{0,2}(?::\*{0,2}| {0,4}\r?$)|\bpassage:[* ]{0,4}\r?$/gim;
+const PASSAGE = announcement("passage", "answer").heading;
+
+/** As in "Here is the passage:". Only the first counts; a later one opens a remark. */
+const LEAD_IN = /\bpassage:[* ]{0,4}\r?$/gim;
 
 /** What shows that a reply without that heading is a plan or a search. */
 const PLANNING = /^[#* ]{0,8}(?:plan\b\*{0,2}(?::|$)|state[ \d.]{0,40}:|back to |\d{1,3}\. (?:thread|paragraph \d):)/im;
@@ -31,7 +33,7 @@ function paragraphsOf(text: string, lines: readonly ReplyLine[]): ReplyLine[] {
 
 /** The passage without the plan before it, its title, or remarks after its last ending. Blank lines part its text. */
 export function readPassage({ text, cutOff }: ReplyText, { endings }: WritingProblem): Answer | null {
-  const from = headingEnds(text, PASSAGE).at(-1);
+  const from = endsOf(text, PASSAGE).at(-1) ?? endsOf(text, LEAD_IN)[0];
   if (from === undefined && PLANNING.test(text)) return null;
   const lines = replyLines(text, from).filter(
     (line, index) => !DECORATION.test(line.text) && !(index === 0 && line.text.endsWith(":")),
