@@ -4,7 +4,7 @@ import { findProgram, jsonLinesOf, runProgram } from "./programs.ts";
 import { type Machine, type Missing, type Peer, total } from "./types.ts";
 
 /** Sequences that generate side by side. The best rate counts. */
-const WIDTHS = { cpu: [16, 32], other: [16, 64] };
+const WIDTHS = { cpu: [16, 32], gpu: [16, 32, 64] };
 
 /** Enough tokens for a steady rate. */
 const PROMPT_SAMPLE = 1024;
@@ -55,9 +55,7 @@ export function openLimit(machine: Machine): Peer | Missing {
       // The rate is for a prompt read from its start, so one of twice the mean depth has that mean depth.
       const prompt = Math.round(2 * distinct.depth);
       const reading = await rates(prompt, 1, [Math.ceil(PROMPT_SAMPLE / prompt)], []);
-      const widths = WIDTHS[machine.gpu === "off" ? "cpu" : "other"].map((width) =>
-        Math.min(width, work.prompts.length),
-      );
+      const widths = WIDTHS[machine.gpu === "off" ? "cpu" : "gpu"].map((width) => Math.min(width, work.prompts.length));
       const writing = await rates(depth, GENERATED_STEPS, [...new Set(widths)], ["-pps"]);
       const readRate = Math.max(...reading.map((row) => row.speed_pp));
       const writeRate = Math.max(...writing.map((row) => row.speed_tg));

@@ -8,14 +8,13 @@ import { joinText, labelled, message } from "../../src/prompts/text.ts";
 import { tinyGguf } from "../support/tiny-gguf.ts";
 
 const WINDOW = 96;
-const GPU = process.env.COTLAB_TEST_GPU ?? "off";
 
 const engines = new Map();
 function engineFor(architecture) {
   const open = async () =>
     openLlamaEngine(
       await tinyGguf(architecture, { slidingWindow: WINDOW }),
-      { threads: 1, context: 2500, gpu: GPU },
+      { threads: 1, context: 2500, gpu: "off" },
       SILENT,
     );
   if (!engines.has(architecture)) engines.set(architecture, open());

@@ -7,7 +7,7 @@ import { realModelPath } from "../support/real-model.ts";
 import { describeShared, oracle } from "../support/shared.ts";
 import { tinyGguf } from "../support/tiny-gguf.ts";
 
-const MACHINE = ["--threads", "1", "--gpu", process.env.COTLAB_TEST_GPU ?? "off"];
+const MACHINE = ["--threads", "1", "--gpu", "off"];
 const USER = [{ role: "user", content: "Hello" }];
 
 function fileOf(...lines) {
@@ -85,9 +85,18 @@ describe("cotlab attention", () => {
     expect(stderr).toMatch(/line 2: .* window holds 256/);
   });
 
+  it("says why where libllama is not in use", async () => {
+    const args = ["attention", "--model", await tinyGguf("gemma2"), "--file", fileOf({ messages: USER, reply: "Hi" })];
+    const { code, stdout, stderr } = await cli([...args, ...MACHINE], {
+      env: { COTLAB_LLAMA_BINDING: "node-llama-cpp" },
+    });
+    expect([code, stdout]).toEqual([1, ""]);
+    expect(stderr).toMatch(/error: Attention capture needs libllama.*COTLAB_LLAMA_BINDING/);
+  });
+
   it("generates the missing replies of a benchmark, and reports their shares", async () => {
     const grid = ["--task", "easy-lists", "--method", "direct,countdown:20:forced", "--reply-format", "scaffold"];
-    const small = ["--limit", "2", "--max-tokens", "16", "--json", ...MACHINE];
+    const small = ["--limit", "2", "--max-tokens", "64", "--json", ...MACHINE];
     const { code, stdout, stderr } = await cli(["attention", "--model", await realModelPath(), ...grid, ...small]);
     expect(code, stderr).toBe(0);
     const [near, far] = JSON.parse(stdout).attention;
