@@ -30,7 +30,7 @@ function besideUniform(
 }
 
 /** Each head's share for `label`: the mean over the row's items. */
-function headMap(row: Attention, label: TokenLabel, report: Report, store: Store): HeadMap[] {
+export function headMap(row: Attention, label: TokenLabel, report: Report, store: Store): HeadMap[] {
   const items = attentionOf(store.db, row.condition, report.filter.scope?.get(row.condition)).filter(
     ({ trace }) => trace === row.trace,
   );

@@ -18,7 +18,8 @@ function groupOf({ kind, group, tasks, variant }: Omit<Average, "model">): strin
 }
 
 export function averageFigures({ averages }: Report): Figure[] {
-  const means = averages.filter(({ model }) => model === null);
+  // Over models, a group of one task repeats that task's own row.
+  const means = averages.filter(({ model, kind, tasks }) => model === null && (kind === "task" || tasks.length > 1));
   const own = averages.filter(({ model }) => model !== null);
   const overall = [...own, ...means].filter(({ kind }) => kind === "all" || kind === "family");
   return [

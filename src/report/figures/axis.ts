@@ -1,4 +1,5 @@
 import type * as Plot from "@observablehq/plot";
+import { fixed, percent, points } from "../../analysis/numbers.ts";
 import { widest } from "./text-layout.ts";
 
 const MIN_TICK_SPACING = 26;
@@ -18,25 +19,18 @@ export interface Scale {
   readonly domain: [number, number];
 }
 
-function digits(value: number, decimals: number, fixed: boolean): string {
-  const options = { maximumFractionDigits: decimals, minimumFractionDigits: fixed ? decimals : 0 };
-  return value.toLocaleString("en-US", { ...options, signDisplay: "negative" }).replace("-", "−");
-}
-
-function signed(text: string): string {
-  return /^−|^[0.]+$/.test(text) ? text : `+${text}`;
-}
-
+/** Rounded as the tables round, so that the two never differ in the last digit. */
 export function formatValue({ unit }: Axis, value: number): string {
-  if (unit === "rate") return digits(value * 100, 1, true);
-  if (unit === "points") return signed(digits(value * 100, 1, true));
-  return digits(value, unit === "count" ? 0 : 2, true);
+  const wording = { rate: percent, points, count: fixed(0), number: fixed(2) }[unit];
+  return wording(value).replace("-", "−");
 }
+
+const TICK = new Intl.NumberFormat("en-US", { maximumFractionDigits: 3, signDisplay: "negative" });
 
 export function formatTick({ unit }: Axis, value: number): string {
-  if (unit === "points") return signed(digits(value * 100, 3, false));
-  if (unit === "count" && value >= 10_000) return `${digits(value / 1000, 1, false)}k`;
-  return digits(unit === "rate" ? value * 100 : value, 3, false);
+  if (unit === "count" && value >= 10_000) return `${TICK.format(value / 1000)}k`;
+  const text = TICK.format(unit === "rate" || unit === "points" ? value * 100 : value).replace("-", "−");
+  return unit === "points" && value > 0 ? `+${text}` : text;
 }
 
 /** The step of 1, 2 or 5 times a power of ten that cuts `span` into at most `parts`. */

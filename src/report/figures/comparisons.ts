@@ -8,6 +8,8 @@ import { type RowDatum, rowChart } from "./row-chart.ts";
 
 const DIFFERENCE: Axis = { label: "Difference (points)", unit: "points" };
 
+const UNCORRECTED = "Lines are 95% intervals, each by itself; the table corrects for the number of comparisons.";
+
 /** More models than this under one method's name are hard to tell apart. */
 const MAX_MODELS_IN_A_ROW = 4;
 
@@ -45,7 +47,7 @@ export function accuracyFigures({ cells, comparisons }: Report): Figure[] {
         name: "difference",
         section: "accuracy",
         title: "Each method minus its baseline",
-        caption: `Paired on the same items. Left of zero, the method does worse. ${INTERVALS}`,
+        caption: `Paired on the same items. Left of zero, the method does worse. ${UNCORRECTED}`,
       },
       {
         rows: comparisons,
@@ -58,7 +60,7 @@ export function accuracyFigures({ cells, comparisons }: Report): Figure[] {
 }
 
 export function modelFigures({ model_comparisons }: Report): Figure[] {
-  const caption = `Paired on the same items, under the same method. ${INTERVALS}`;
+  const caption = `Paired on the same items, under the same method. ${UNCORRECTED}`;
   return figuresOf(
     { name: "models", section: "models", title: "One model minus another", caption },
     {
@@ -77,7 +79,8 @@ export function publishedFigures({ published }: Report): Figure[] {
     { name: "published", section: "published", title: "This run beside the published figures", caption },
     {
       rows: published,
-      panel: ({ task, measure, table }) => `${task} · ${measure === "accuracy" ? "" : "attention share, "}${table}`,
+      panel: ({ task, measure, table }) =>
+        `${task} · ${measure === "accuracy" ? "" : "attention share, "}Table ${table}`,
       data: (row) => [
         { row: methodOf(row), series: "this run", estimate: row.ours, complete: row.complete },
         { row: methodOf(row), ...exactly("published", row.published) },

@@ -1,5 +1,5 @@
+import { counted } from "../../analysis/numbers.ts";
 import { NOT_RUN } from "./browser/data.ts";
-import { counted } from "./browser/dom.ts";
 import { html, type Markup } from "./markup.ts";
 import type { SampledTask } from "./sample.ts";
 import { tableView } from "./tables.ts";

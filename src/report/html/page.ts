@@ -1,11 +1,11 @@
 import { hash } from "node:crypto";
+import { counted } from "../../analysis/numbers.ts";
 import type { Store } from "../../store/store.ts";
 import { cotlabVersion } from "../../version.ts";
 import { reportFigures } from "../figures/index.ts";
 import { sharedSettings } from "../figures/names.ts";
 import type { Report } from "../types.ts";
 import { INDEX_ELEMENT } from "./browser/data.ts";
-import { counted } from "./browser/dom.ts";
 import { findingsSection } from "./findings.ts";
 import { indexItems } from "./item-index.ts";
 import { itemsSection } from "./items-section.ts";

@@ -1,7 +1,7 @@
+import { counted } from "../../analysis/numbers.ts";
 import type { Json } from "../../json.ts";
 import { grouped } from "../figures/facets.ts";
 import type { Report, Run } from "../types.ts";
-import { counted } from "./browser/dom.ts";
 import { html, type Markup } from "./markup.ts";
 import { tableView } from "./tables.ts";
 
@@ -50,6 +50,6 @@ export function provenanceSection({ conditions, runs }: Report): Markup {
 <h2 id="runs-heading">How the run was made</h2>
 ${table}
 <p class="summary">${counted(runs.length, "run")}${partial}.</p>
-${shown.map((run) => runView(run, runs.length === 1))}
+${shown.map((run) => runView(run, run === runs.at(-1)))}
 </section>\n`;
 }

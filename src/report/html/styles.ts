@@ -83,7 +83,10 @@ const RESULTS = `
   padding: 10px 0; border-top: 1px solid var(--rule); }
 .claims li > div { max-width: 100%; }
 .claims p { margin: 2px 0 0; font-size: 0.9rem; }
-.claims cite { margin-left: 6px; }
+.claims cite { display: inline-block; margin-left: 6px; }
+.claims.tally { margin-bottom: 22px; }
+.tally li { display: flex; flex-wrap: wrap; gap: 4px 10px; }
+.tally strong { margin-right: auto; }
 .badge { padding: 1px 9px; border-radius: 99px; background: var(--wash); box-shadow: inset 0 0 0 1px var(--rule);
   color: var(--muted); font-size: 0.78rem; font-weight: 600; white-space: nowrap; }
 .badge.holds, .badge.correct { background: var(--good-wash); color: var(--good); box-shadow: none; }
@@ -170,6 +173,7 @@ const SMALL_AND_PRINT = `
 @media screen and (max-width: 640px) {
   h1 { font-size: 1.65rem; }
   .wide { display: none; }
+  .figure figcaption { flex-direction: column; gap: 6px; }
   .narrow { display: block; }
   .claims li { grid-template-columns: minmax(0, 1fr); gap: 4px; }
 }

@@ -1,5 +1,6 @@
+import { counted } from "../../../analysis/numbers.ts";
 import type { AttemptRecord, CallRecord, ItemRecord, PlanVerdict } from "./data.ts";
-import { type Child, counted, disclosure, element, textBlock } from "./dom.ts";
+import { type Child, disclosure, element, textBlock } from "./dom.ts";
 import { type Grid, gridView, readGrid } from "./grids.ts";
 
 const NO_ANSWER: Readonly<Record<string, string>> = {

@@ -47,7 +47,3 @@ export function disclosure(title: string, content: () => readonly Child[]): HTML
   details.addEventListener("toggle", () => fill(body, content()), { once: true });
   return details;
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
-}

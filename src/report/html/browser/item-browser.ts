@@ -1,5 +1,6 @@
+import { counted } from "../../../analysis/numbers.ts";
 import { type ConditionIndex, type ItemRecord, recordElement, type TaskIndex } from "./data.ts";
-import { byId, type Child, counted, disclosure, element, fill, textBlock } from "./dom.ts";
+import { byId, type Child, disclosure, element, fill, textBlock } from "./dom.ts";
 import { itemView } from "./item-view.ts";
 import {
   filtersOf,

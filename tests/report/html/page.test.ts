@@ -1,0 +1,301 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { headMap } from "../../../src/report/figures/attention.ts";
+import { attentionSummary } from "../../../src/store/attention.ts";
+import { withStore } from "../../../src/store/store.ts";
+import { scratch } from "../../support/cli.ts";
+import { describeShared, describeWith, sharedData } from "../../support/shared.ts";
+import { CHROMIUM, crampedText, launchChromium, openFile } from "./chromium.ts";
+import { fillEverySection } from "./every-section.ts";
+import { showing, storedAttempts, writePage } from "./write-page.ts";
+
+const MODEL = "qwen2.5-7b:q8_0";
+
+describeShared("a report with every section", () =>
+  describeWith(CHROMIUM, "Chromium", "in the browser", () => {
+    let db, browser, written, page, problems;
+    const cell = (task, method) =>
+      written.report.cells.find(
+        (row) => row.model === MODEL && row.task === task && row.method === method && !row.variant.includes("shots"),
+      );
+    const visit = (query) => page.evaluate((hash) => location.assign(hash), `#items?${query}`);
+
+    beforeAll(async () => {
+      db = join(scratch(), "results.db");
+      const name = "qwen2.5-7b";
+      const models = [
+        { name, label: MODEL },
+        { name, label: `${name}:q4_k_m`, quant: "q4_k_m" },
+      ];
+      await fillEverySection({ db, data: sharedData, models, limit: 12 });
+      written = await writePage(db);
+      browser = await launchChromium();
+      ({ page, problems } = await openFile(browser, written.path));
+    });
+    afterEach(() => expect(problems).toEqual([]));
+    afterAll(() => browser?.close());
+
+    test("opens on the findings, and every entry of the contents leads somewhere", async () => {
+      expect(await page.locator("main h2").first().textContent()).toBe("Findings");
+      const opening = await page.locator("#findings").textContent();
+      expect(written.report.findings.length).toBeGreaterThan(2);
+      for (const finding of written.report.findings) expect(opening).toContain(finding.slice(-40));
+      for (const { claim, reason } of written.report.claims)
+        for (const text of [claim, reason]) expect(opening).toContain(text);
+      const targets = await page.locator("nav a").evaluateAll((links) => links.map(({ hash }) => hash.slice(1)));
+      expect(targets).toEqual(await page.locator("section").evaluateAll((all) => all.map(({ id }) => id)));
+      expect(await page.locator("#runs").textContent()).toContain(process.version);
+    });
+
+    test("has every figure, and each is also a well-formed file with nothing left to the page", async () => {
+      const kinds = new Set(written.figures.map(({ name }) => name.split(".")[0]));
+      for (const kind of [
+        ...[
+          "accuracy",
+          "difference",
+          "averages",
+          "gap",
+          "models",
+          "shots",
+          "distance",
+          "distance-logprob",
+          "frontload",
+          "stages",
+        ],
+        ...["decomposition", "cost", "tokens", "state-errors", "action-errors", "published", "attention-spans"],
+        ...["attention-steps", "attention-distance", "attention-heads-steps", "attention-heads-demonstrations"],
+      ]) {
+        expect(kinds).toContain(kind);
+      }
+      const ids = await page.locator(".figure figure").evaluateAll((all) => all.map(({ id }) => id));
+      expect(ids.sort()).toEqual(written.figures.map(({ name }) => `figure-${name}`).sort());
+
+      const blank = await browser.newPage();
+      for (const { name, svg } of written.figures) {
+        expect(svg, name).not.toMatch(/var\(|currentColor|NaN|undefined|<style|<script/);
+        const faults = await blank.evaluate(
+          (text) => new DOMParser().parseFromString(text, "image/svg+xml").querySelectorAll("parsererror").length,
+          svg,
+        );
+        expect(faults, name).toBe(0);
+      }
+    });
+
+    test.each([1280, 380])(
+      "at %i pixels no label is clipped or overlaps, and the page does not scroll sideways",
+      async (width) => {
+        const opened = await openFile(browser, written.path, {
+          viewport: { width, height: 800 },
+          javaScriptEnabled: false,
+        });
+        expect(await opened.page.locator(".figure svg:visible").count()).toBe(written.figures.length);
+        expect(await crampedText(opened.page)).toEqual([]);
+        expect(await opened.page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+        await opened.page.close();
+      },
+    );
+
+    test("figures show the report's numbers, each beside its own name", async () => {
+      const tips = (file) =>
+        [...written.figures.find(({ name }) => name === file).svg.matchAll(/<title>([^<]*)/g)].map(([, tip]) => tip);
+      const own = (rows) => rows.filter(({ model }) => model === MODEL);
+      const percent = (value) => (100 * value).toFixed(1);
+      const { accuracy, ci_low, ci_high } = cell("blocksworld", "aot-plus");
+      expect(tips("accuracy")).toContain(
+        `aot-plus, ${MODEL}: ${percent(accuracy)} [${percent(ci_low)}, ${percent(ci_high)}], n = 12`,
+      );
+      const worst = own(written.report.comparisons).find(({ method, delta }) => method === "react" && delta < 0);
+      expect(tips("difference.qwen2.5-7b-q8_0").join()).toContain(`react, all paired items: −${percent(-worst.delta)}`);
+      const { shots, gap } = own(written.report.shots)[0].points.find((point) => point.gap.value > 0);
+      expect(tips("shots").join()).toContain(`direct − cot at ${shots}: +${percent(gap.value)}`);
+      const { distance, answer_logprob } = own(written.report.distance).find(
+        ({ method }) => method === "sonnets:4:forced",
+      );
+      expect(tips("distance-logprob").join()).toContain(
+        `sonnets:4:forced at ${distance.toFixed(0)}: −${(-answer_logprob.value).toFixed(2)}`,
+      );
+    });
+
+    test("a head's share is the mean over the items, and the heads average to the table's share", async () => {
+      const row = written.report.attention.find(({ method }) => method === "aot-m");
+      const [{ values }] = await withStore(db, { readonly: true }, (store) =>
+        headMap(row, "steps", written.report, store),
+      );
+      expect(new Set(values).size).toBeGreaterThan(1);
+      const mean = values.reduce((a, b) => a + b) / values.length;
+      expect(mean).toBeCloseTo(row.spans.find(({ label }) => label === "steps").share.value, 6);
+    });
+
+    test("one choice of model carries over to every figure and to the claims", async () => {
+      for (const model of ["qwen2.5-7b:q4_k_m", MODEL]) {
+        await page.locator("#accuracy .view-menu select").selectOption(model);
+        for (const section of ["findings", "accuracy", "cost"]) {
+          expect(await page.locator(`#${section} [data-view^=qwen]:visible`).getAttribute("data-view")).toBe(model);
+        }
+      }
+    });
+
+    test("follows the system's theme, figures included, until the reader picks the other", async () => {
+      const backgrounds = () =>
+        page.evaluate(() => [
+          getComputedStyle(document.body).backgroundColor,
+          getComputedStyle(document.querySelector(".figure svg > rect")).fill,
+        ]);
+      expect(await backgrounds()).toEqual(Array(2).fill("rgb(255, 255, 255)"));
+      await page.emulateMedia({ colorScheme: "dark" });
+      expect(await backgrounds()).toEqual(Array(2).fill("rgb(20, 24, 29)"));
+      await page.getByRole("button", { name: "Light theme" }).click();
+      expect(await backgrounds()).toEqual(Array(2).fill("rgb(255, 255, 255)"));
+    });
+
+    test("saves a figure that equals the command's file", async () => {
+      const [download] = await Promise.all([
+        page.waitForEvent("download"),
+        page.locator("#figure-accuracy button").click(),
+      ]);
+      expect(download.suggestedFilename()).toBe("accuracy.svg");
+      const plain = (svg) =>
+        svg
+          .replace(/><\/\w+>|\/>/g, ">")
+          .replace(/<\/\w+>/g, "")
+          .replaceAll("&#39;", "'")
+          .trim();
+      const file = written.figures.find(({ name }) => name === "accuracy").svg;
+      expect(plain(readFileSync(await download.path(), "utf8"))).toBe(plain(file));
+    });
+
+    test("leads from a cell to the items that direct got right and CoT wrong, and back", async () => {
+      const [direct, cot] = await Promise.all(
+        ["direct", "cot"].map((name) => storedAttempts(db, cell("cogs", name).condition)),
+      );
+      const lost = [...cot.keys()].filter(
+        (item) => direct.get(item).outcome === "correct" && cot.get(item).outcome !== "correct",
+      );
+      expect(lost.length).toBeGreaterThan(1);
+
+      await page
+        .locator(`#accuracy a[href="#items?cell=${cell("cogs", "cot").condition}"]`)
+        .first()
+        .click();
+      await page.getByRole("radio", { name: new RegExp(`^direct.* right, cot.* wrong ${lost.length}$`) }).check();
+      for (const item of lost) {
+        await showing(page, item);
+        expect(await page.locator("pre.reply").allTextContents()).toEqual([
+          direct.get(item).reply,
+          cot.get(item).reply,
+        ]);
+        await page.locator("#items-next").click({ force: true });
+      }
+      const [left, right] = await Promise.all((await page.locator(".attempt").all()).map((side) => side.boundingBox()));
+      expect(left.y).toBe(right.y);
+      expect(left.x + left.width).toBeLessThan(right.x);
+      await page.goBack();
+      expect(new URL(page.url()).hash).toBe("");
+    });
+
+    test("pairs any two methods that had the same questions, and no others", async () => {
+      await visit(`cell=${cell("cogs", "react").condition}`);
+      const offered = () => page.locator("#items-baseline option").evaluateAll((all) => all.map(({ value }) => value));
+      await expect.poll(offered).toContain(String(cell("cogs", "cot").condition));
+      const otherShots = written.report.cells.filter(({ variant }) => variant.includes("shots"));
+      expect(otherShots.length).toBeGreaterThan(0);
+      for (const { condition } of otherShots) expect(await offered()).not.toContain(String(condition));
+      await page.locator("#items-baseline").selectOption(String(cell("cogs", "cot").condition));
+      await page.getByRole("radio", { name: /^cot.* right, react.* wrong/ }).waitFor({ state: "attached" });
+      await page.getByLabel("All methods").check();
+      await expect.poll(() => page.locator(".attempt").count()).toBe(3);
+      await page.getByLabel("All methods").uncheck();
+    });
+
+    test("draws ARC grids in colour and rings the wrong cell", async () => {
+      const { condition } = cell("mini-arc", "direct");
+      const { item, answer } = [...(await storedAttempts(db, condition)).values()].find(
+        ({ outcome }) => outcome === "wrong",
+      );
+      await visit(`cell=${condition}&item=${item}`);
+      await showing(page, item);
+      const digits = JSON.parse(answer).flat();
+      expect(await page.locator(".attempt .grid text").allTextContents()).toEqual(digits.map(String));
+      const fills = await page
+        .locator(".attempt .grid rect")
+        .evaluateAll((all) => all.map((cell) => getComputedStyle(cell).fill));
+      expect(new Set(fills).size).toBe(new Set(digits).size);
+      expect(await page.locator(".attempt .grid circle").count()).toBe(1);
+      expect(await page.locator(".question .grid-pair").count()).toBeGreaterThan(2);
+    });
+
+    test("marks the step at which a plan fails, with what it lacks", async () => {
+      const { condition } = cell("blocksworld", "cot");
+      const failed = [...(await storedAttempts(db, condition)).values()].find(({ details }) =>
+        details.includes("failing_step"),
+      );
+      const { failing_step, unmet } = JSON.parse(failed.details);
+      await visit(`cell=${condition}&item=${failed.item}`);
+      await showing(page, failed.item);
+      const marked = await page.locator(`.plan li:nth-child(${failing_step}).failing`).textContent();
+      for (const part of [failed.answer.split("\n")[failing_step - 1], ...unmet]) expect(marked).toContain(part);
+    });
+
+    test.each(["own", "reference"])("shades text by the attention it received, over %s traces", async (trace) => {
+      const { condition } = written.report.attention.findLast((row) => row.trace === trace);
+      await visit(`cell=${condition}&baseline=none&show=attention`);
+      await expect.poll(() => page.locator("#items-method").inputValue()).toBe(String(condition));
+      const item = Number(await page.locator("#items-item").inputValue());
+      await showing(page, item);
+      await page.locator(".shaded").first().waitFor();
+      const { pieces, received } = await withStore(db, { readonly: true }, (store) =>
+        attentionSummary(store.db, { conditionId: condition, item, trace }),
+      );
+      const spans = await page
+        .locator(".shaded span")
+        .evaluateAll((all) => all.map((span) => [span.textContent, span.className]));
+      expect(spans.map(([text]) => text)).toEqual(pieces);
+      const byShare = spans
+        .map(([, shade], at) => [received[at], shade])
+        .sort(([a], [b]) => a - b)
+        .map(([, shade]) => shade);
+      expect(byShare).toEqual(byShare.toSorted());
+      expect(new Set(byShare).size).toBeGreaterThan(3);
+    });
+
+    test("can be read with the keyboard alone", async () => {
+      const { condition } = cell("cogs", "cot");
+      const items = [...(await storedAttempts(db, condition)).keys()];
+      const tabTo = async (selector) => {
+        for (let presses = 0; presses < 20; presses++) {
+          await page.keyboard.press("Tab");
+          if (await page.evaluate((wanted) => document.activeElement.matches(wanted), selector)) return;
+        }
+        throw new Error(`Tab does not reach ${selector}`);
+      };
+      await page.locator(`#accuracy a[href="#items?cell=${condition}"]`).first().press("Enter");
+      await showing(page, items[0]);
+      await tabTo("[type=radio]");
+      await page.keyboard.press("ArrowRight");
+      expect(await page.evaluate(() => [document.activeElement.value, location.hash])).toEqual([
+        "lost",
+        expect.stringContaining("show=lost"),
+      ]);
+      await page.keyboard.press("ArrowLeft");
+      await tabTo("#items-next");
+      await page.keyboard.press("Enter");
+      await page.keyboard.press("Enter");
+      await showing(page, items[2]);
+      await tabTo(".attempt summary");
+      await page.keyboard.press("Enter");
+      await page.locator(".attempt details[open] pre", { hasText: "JSON" }).waitFor();
+    });
+
+    test("opens at the item that its address names", async () => {
+      const { condition } = cell("miniscan", "infer");
+      const [, , item] = (await storedAttempts(db, condition)).keys();
+      const opened = await openFile(browser, written.path, { hash: `#items?cell=${condition}&item=${item}` });
+      await showing(opened.page, item);
+      expect(Math.abs((await opened.page.locator("#items").boundingBox()).y)).toBeLessThan(2);
+      await opened.page.getByText("2 calls").click();
+      await opened.page.getByText("Call 2, to the judge").waitFor();
+      await opened.page.close();
+    });
+  }),
+);

@@ -1,0 +1,34 @@
+import { writeFileSync } from "node:fs";
+import { buildReport } from "../../../src/report/build.ts";
+import { renderFigures } from "../../../src/report/figures/index.ts";
+import { renderHtml } from "../../../src/report/html/page.ts";
+import { withStore } from "../../../src/store/store.ts";
+
+/** Writes the HTML report beside its database. */
+export function writePage(db, { contentBytes, name = "report", ...options } = {}) {
+  return withStore(db, { readonly: true }, async (store) => {
+    const report = buildReport(store, options);
+    const html = await renderHtml(report, store, contentBytes);
+    const path = `${db}.${name}.html`;
+    writeFileSync(path, html);
+    return { path, html, report, figures: renderFigures(report, "light", store) };
+  });
+}
+
+/** Stored attempts by item, read without the report's code. */
+export function storedAttempts(db, condition) {
+  return withStore(db, { readonly: true }, (store) => {
+    const sql = "SELECT * FROM attempts JOIN attempt_texts ON attempt_id = id WHERE condition_id = ? ORDER BY item";
+    return new Map(
+      store.db
+        .prepare(sql)
+        .all(condition)
+        .map((row) => [row.item, row]),
+    );
+  });
+}
+
+/** Waits until the item browser has drawn `item`. */
+export function showing(page, item) {
+  return page.locator("#items-view[aria-busy=false] h3", { hasText: new RegExp(`item ${item}$`) }).waitFor();
+}
