@@ -8,6 +8,7 @@ function draw(random, sizes, tie, value) {
   const rows = sizes.flatMap((size, cluster) => {
     const shared = value(random);
     return Array.from({ length: size }, () => ({
+      item: cluster,
       cluster: String(cluster),
       value: random.float() < tie ? shared : value(random),
     }));

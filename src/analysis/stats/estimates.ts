@@ -19,6 +19,8 @@ type Limited<T> = T & { readonly ci_low: number; readonly ci_high: number };
 
 interface Summary {
   readonly terms: readonly Term[];
+  /** For each task, each cluster's part of the mean. */
+  readonly totals: readonly Float64Array[];
   readonly n: number;
   readonly mean: number;
   /** Of the mean, by leaving out one cluster at a time. */
@@ -29,34 +31,58 @@ interface Summary {
   readonly freedom: number;
 }
 
-/** For each cluster of one task, the sum of `part` over the samples that have it. */
-function byCluster(terms: readonly Term[], part: (term: Term, sum: number, size: number) => number): number[] {
-  const [only] = terms;
-  if (only && terms.length === 1) {
-    const parts: number[] = [];
-    for (const { sum, size } of only.sample.clusters.values()) parts.push(part(only, sum, size));
-    return parts;
-  }
-  const totals = new Map<ClusterKey, number>();
-  for (const term of terms) {
-    term.sample.clusters.forEach(({ sum, size }, key) => {
-      totals.set(key, (totals.get(key) ?? 0) + part(term, sum, size));
-    });
-  }
-  return [...totals.values()];
+/** For each term of one task, where each of its clusters stands among all of theirs; null if all stand alike. */
+function placesOf(terms: readonly Term[]): { count: number; places: number[][] | null } {
+  const first = terms[0]?.sample.clusters ?? [];
+  const alike = terms.every(
+    ({ sample: { clusters } }) =>
+      clusters === first || (clusters.length === first.length && clusters.every((key, at) => key === first[at])),
+  );
+  if (alike) return { count: first.length, places: null };
+  const known = new Map<ClusterKey, number>();
+  const places = terms.map(({ sample }) =>
+    sample.clusters.map((key) => {
+      const place = known.get(key) ?? known.size;
+      known.set(key, place);
+      return place;
+    }),
+  );
+  return { count: known.size, places };
+}
+
+/** For each cluster of one task, added up over its samples: its part of the mean, its weight, and its pull. */
+function byCluster(terms: readonly Term[]): Record<"totals" | "shares" | "shifts", Float64Array> {
+  const { count, places } = placesOf(terms);
+  const [totals, shares, shifts] = [new Float64Array(count), new Float64Array(count), new Float64Array(count)];
+  terms.forEach(({ sample: { sums, sizes, n, sum: all }, weight }, term) => {
+    for (let index = 0; index < sums.length; index++) {
+      const at = places?.[term]?.[index] ?? index;
+      const sum = sums[index] ?? 0;
+      const size = sizes[index] ?? 0;
+      totals[at] = (totals[at] ?? 0) + (weight * sum) / n;
+      shares[at] = (shares[at] ?? 0) + (weight * size) / n;
+      // How far the mean moves when this cluster is left out.
+      if (size < n) shifts[at] = (shifts[at] ?? 0) + (weight * (sum - (size * all) / n)) / (n - size);
+    }
+  });
+  return { totals, shares, shifts };
+}
+
+function sumOfSquares(values: Float64Array): number {
+  let sum = 0;
+  for (const value of values) sum += value * value;
+  return sum;
 }
 
 function summarise(strata: readonly (readonly Term[])[]): Summary {
   const parts = strata.map((terms) => {
-    const shifts = byCluster(terms, ({ sample: { n, sum: total }, weight }, sum, size) =>
-      size < n ? (weight * (sum - (size * total) / n)) / (n - size) : 0,
-    );
-    const shares = byCluster(terms, ({ sample, weight }, _, size) => (weight * size) / sample.n);
-    const mass = sumOf(shares, (share) => share ** 2);
-    const known = terms.every(({ sample }) => sample.clusters.size > 1);
+    const { totals, shares, shifts } = byCluster(terms);
+    const mass = sumOfSquares(shares);
+    const known = terms.every(({ sample }) => sample.clusters.length > 1);
     return {
+      totals,
       mass,
-      variance: (1 - 1 / shifts.length) * sumOf(shifts, (shift) => shift ** 2),
+      variance: (1 - 1 / shifts.length) * sumOfSquares(shifts),
       freedom: known ? sumOf(terms, ({ weight }) => weight) ** 2 / mass - 1 : 0,
     };
   });
@@ -64,6 +90,7 @@ function summarise(strata: readonly (readonly Term[])[]): Summary {
   const mass = sumOf(parts, (part) => part.mass);
   return {
     terms,
+    totals: parts.map((part) => part.totals),
     n: sumOf(terms, ({ sample }) => sample.n),
     mean: weightedMean(terms, "sum"),
     variance: sumOf(parts, (part) => part.variance),
@@ -85,7 +112,7 @@ function weightedMean(terms: readonly Term[], of: "sum" | "positive"): number {
 function effectiveSize({ terms, variance, clusters, freedom }: Summary, itemVariance: number): number {
   const whole = terms.every(({ sample }) => sample.whole);
   const [only] = terms;
-  if (whole && terms.length === 1 && only && only.sample.n === only.sample.clusters.size) return only.sample.n;
+  if (whole && terms.length === 1 && only && only.sample.n === only.sample.clusters.length) return only.sample.n;
   if (freedom <= 0) return clusters;
   const prior = PRIOR_CLUSTERS / clusters;
   const size = ((itemVariance + prior) / (variance + prior / clusters)) * (Z / tQuantile(0.975, freedom)) ** 2;
@@ -93,9 +120,10 @@ function effectiveSize({ terms, variance, clusters, freedom }: Summary, itemVari
   return Math.max(clusters, Math.min(size, items));
 }
 
-function pValue(strata: readonly (readonly Term[])[]): number {
-  const totals = strata.flatMap((terms) => byCluster(terms, ({ sample, weight }, sum) => (weight * sum) / sample.n));
-  return signFlipTest(totals, Math.min(...strata.flat().map(({ sample, weight }) => weight / sample.n)));
+function pValue({ terms, totals }: Summary): number {
+  const nonZero: number[] = [];
+  for (const ofTask of totals) for (const total of ofTask) if (total !== 0) nonZero.push(total);
+  return signFlipTest(nonZero, Math.min(...terms.map(({ sample, weight }) => weight / sample.n)));
 }
 
 /** The mean of values from 0 to 1. For independent right-or-wrong items its interval is Wilson's. */
@@ -117,7 +145,7 @@ export function rateDifference(...strata: readonly Stratum[]): Limited<Effect> |
   const wins = weightedMean(summary.terms, "positive");
   const losses = Math.max(0, wins - value);
   const [ci_low, ci_high] = tango(wins, losses, effectiveSize(summary, wins + losses - value ** 2));
-  return { value, ci_low, ci_high, n, p: pValue(weighed) };
+  return { value, ci_low, ci_high, n, p: pValue(summary) };
 }
 
 /** A spread below this fraction of the mean is rounding. */
@@ -137,7 +165,7 @@ export function mean(...strata: readonly Stratum[]): Estimate | null {
 /** As `mean`, for paired differences. */
 export function meanDifference(...strata: readonly Stratum[]): Effect | null {
   const estimate = mean(...strata);
-  return estimate && { ...estimate, p: pValue(weigh(strata)) };
+  return estimate && { ...estimate, p: pValue(summarise(weigh(strata))) };
 }
 
 /** The same in other units, or with a negative factor the other way round. */

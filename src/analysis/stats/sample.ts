@@ -1,6 +1,9 @@
 /** Values added up by cluster, which is all that an interval or a test needs of them. */
 export interface Sample {
-  readonly clusters: ReadonlyMap<ClusterKey, { readonly sum: number; readonly size: number }>;
+  /** Three lists with one entry for each cluster: an object for each would be millions in a large report. */
+  readonly clusters: readonly ClusterKey[];
+  readonly sums: readonly number[];
+  readonly sizes: readonly number[];
   readonly n: number;
   readonly sum: number;
   /** The sum of the values above zero: for a paired difference, the wins. */
@@ -17,19 +20,19 @@ export interface Clustered {
   readonly cluster: string | null;
 }
 
-/** Rows whose value is null are left out. A row may have several values, such as one for each action of a reply. */
+/** Each row is one item. A null is left out, and a list is several values, such as one for each action of a reply. */
 export function sampleOf<Row extends Clustered>(
   rows: readonly Row[],
   read: (row: Row, index: number) => number | null | readonly number[],
 ): Sample {
-  const clusters = new Map<ClusterKey, { sum: number; size: number }>();
-  const sample = { clusters, n: 0, sum: 0, positive: 0, whole: true };
-  const add = (key: ClusterKey, value: number): void => {
-    const cluster = clusters.get(key);
-    if (cluster) {
-      cluster.sum += value;
-      cluster.size++;
-    } else clusters.set(key, { sum: value, size: 1 });
+  const clusters: ClusterKey[] = [];
+  const sums: number[] = [];
+  const sizes: number[] = [];
+  const places = new Map<string, number>();
+  const sample = { clusters, sums, sizes, n: 0, sum: 0, positive: 0, whole: true };
+  const add = (at: number, value: number): void => {
+    sums[at] = (sums[at] ?? 0) + value;
+    sizes[at] = (sizes[at] ?? 0) + 1;
     sample.n++;
     sample.sum += value;
     if (value > 0) sample.positive += value;
@@ -37,9 +40,16 @@ export function sampleOf<Row extends Clustered>(
   };
   rows.forEach((row, index) => {
     const values = read(row, index);
-    const key = row.cluster ?? row.item;
-    if (typeof values === "number") add(key, values);
-    else for (const value of values ?? []) add(key, value);
+    if (values === null || (typeof values !== "number" && values.length === 0)) return;
+    let at = row.cluster === null ? undefined : places.get(row.cluster);
+    if (at === undefined) {
+      at = clusters.push(row.cluster ?? row.item) - 1;
+      sums.push(0);
+      sizes.push(0);
+      if (row.cluster !== null) places.set(row.cluster, at);
+    }
+    if (typeof values === "number") add(at, values);
+    else for (const value of values) add(at, value);
   });
   return sample;
 }

@@ -39,7 +39,9 @@ export function signFlipTest(allTotals: readonly number[], unit: number): number
     return exactTail(sizes.map(Math.round), Math.round((size - observed) / 2));
   // Hoeffding's bound is never below the true p-value. Without it, the smallest resampled one could not survive Holm.
   const bound = 2 * Math.exp(-(observed ** 2) / (2 * sumOf(sizes, (value) => value ** 2)));
-  return bound < 1 / (RESAMPLES + 1) ? bound : resampledTail(sizes, observed * (1 - TOLERANCE));
+  if (bound < 1 / (RESAMPLES + 1)) return bound;
+  // Sorted, so that the result does not depend on the order of the items.
+  return resampledTail(Float64Array.from(sizes).sort(), observed * (1 - TOLERANCE));
 }
 
 /** Twice the chance that a random subset of `sizes` adds up to `most` or less. */
@@ -72,20 +74,26 @@ function signsOf(block: number): Uint8Array {
   return signs;
 }
 
-function resampledTail(sizes: readonly number[], observed: number): number {
+function resampledTail(sorted: Float64Array, observed: number): number {
   const sums = new Float64Array(RESAMPLES);
   const blockSums = new Float64Array(256);
-  // Sorted, so that the result does not depend on the order of the items.
-  const sorted = Float64Array.from(sizes).sort();
   for (let block = 0; block * 8 < sorted.length; block++) {
-    const members = sorted.subarray(block * 8, block * 8 + 8);
-    for (let signs = 0; signs < 256; signs++) {
-      blockSums[signs] = members.reduce((sum, size, bit) => ((signs >> bit) & 1 ? sum + size : sum - size), 0);
+    // The block's sum under each of its 256 choices of sign.
+    blockSums[0] = 0;
+    for (let bit = 0; bit < 8; bit++) {
+      const size = sorted[block * 8 + bit] ?? 0;
+      for (let signs = 0; signs < 1 << bit; signs++) {
+        const sum = blockSums[signs] ?? 0;
+        blockSums[signs] = sum - size;
+        blockSums[signs + (1 << bit)] = sum + size;
+      }
     }
     const signs = signsOf(block);
     for (let at = 0; at < RESAMPLES; at++) sums[at] = (sums[at] ?? 0) + (blockSums[signs[at] ?? 0] ?? 0);
   }
-  return (sumOf(sums, (sum) => Number(Math.abs(sum) >= observed)) + 1) / (RESAMPLES + 1);
+  let extreme = 1;
+  for (const sum of sums) if (Math.abs(sum) >= observed) extreme++;
+  return extreme / (RESAMPLES + 1);
 }
 
 /** Holm's step-down correction, in the order given. */

@@ -1,0 +1,195 @@
+import { describe, expect, it } from "vitest";
+import { reportOf, runs } from "./made-up.ts";
+
+const claimOf = (id, cells) => reportOf(cells).claims.find((claim) => claim.id === id);
+const outOf = (n, right) => runs(right, "1", n - right, "0");
+const PLANNING = { task: "blocksworld", family: "planning" };
+
+it("lists all eleven claims for each model, and says how to run those that were not", () => {
+  const { claims } = reportOf([{ method: "cot", marks: "1" }]);
+  expect(claims).toHaveLength(11);
+  for (const claim of claims)
+    expect(claim).toMatchObject({ verdict: "not run", reason: expect.stringMatching(/reproduce/) });
+});
+
+describe("CoT loses", () => {
+  it.each([
+    ["a clear gap", outOf(100, 50), outOf(100, 30), "holds", /-20.0 \[/],
+    ["the other way", outOf(100, 30), outOf(100, 50), "reversed", /\+20.0/],
+    ["a small gap", outOf(100, 33), outOf(100, 30), "inconclusive", /Chance/],
+    ["a significant gap at the floor", outOf(500, 20), outOf(500, 0), "inconclusive", /floor/],
+    ["a gap made of cut-off replies", outOf(100, 50), runs(30, "1", 20, "c", 50, "0"), "inconclusive", /could erase/],
+    [
+      "cut-off replies that might have been right",
+      outOf(100, 50),
+      runs(30, "1", 45, "0", 25, "c"),
+      "inconclusive",
+      /could erase/,
+    ],
+    [
+      "a gap that is mostly cut-off replies",
+      outOf(100, 50),
+      runs(30, "1", 18, "u", 52, "0"),
+      "inconclusive",
+      /could erase/,
+    ],
+    ["a few cut-off replies", outOf(100, 50), runs(30, "1", 3, "c", 67, "0"), "holds", /-20.0/],
+    ["overflows on both sides", runs(50, "1", 20, "0", 30, "o"), runs(30, "1", 40, "0", 30, "o"), "holds", /-20.0/],
+    ["a reversal made of unparsed replies", runs(30, "1", 70, "u"), outOf(100, 50), "inconclusive", /could erase/],
+  ])("with %s", (_, direct, cot, verdict, reason) => {
+    const cells = [
+      { method: "direct", marks: direct },
+      { method: "cot", marks: cot },
+    ];
+    expect(claimOf("cot-loses", cells)).toMatchObject({ verdict, reason: expect.stringMatching(reason) });
+  });
+
+  it("is judged apart for each reply format", () => {
+    const settings = { "reply-format": "scaffold" };
+    const { claims } = reportOf([
+      { method: "direct", marks: outOf(40, 30) },
+      { method: "cot", marks: outOf(40, 10) },
+      { method: "direct", marks: outOf(40, 10), settings },
+      { method: "cot", marks: outOf(40, 30), settings },
+    ]);
+    expect(claims.filter(({ id }) => id === "cot-loses").map(({ variant, verdict }) => [variant, verdict])).toEqual([
+      ["", "holds"],
+      ["reply-format=scaffold", "reversed"],
+    ]);
+  });
+});
+
+it.each([
+  [[30, 40, 50], "holds", 0.2 / 6],
+  [[50, 50, 50], "inconclusive", 0],
+  [[50, 40, 30], "reversed", -0.2 / 6],
+])("the gap by shots rests on a slope: direct at %j %s", (direct, verdict, slope) => {
+  const cells = [3, 6, 9].flatMap((shots, at) => [
+    { task: "cogs", method: "direct", settings: { shots }, marks: outOf(100, direct[at]) },
+    { task: "cogs", method: "cot", settings: { shots }, marks: outOf(100, 20) },
+  ]);
+  expect(claimOf("gap-grows-with-shots", cells)).toMatchObject({
+    verdict,
+    effect: { value: expect.closeTo(slope, 12) },
+  });
+});
+
+describe("distance", () => {
+  const at = (method, distance, right, made = true) => ({
+    method,
+    marks: outOf(100, right),
+    each: () => ({ distance, details: method === "direct" ? null : { dummy_produced: made } }),
+  });
+  const SKIPPED = [at("direct", 50, 50), at("sonnets:4", 150, 20, false)];
+
+  it("is inconclusive where the model skipped the dummies, unless forced ones were run", () => {
+    expect(claimOf("distance-hurts", SKIPPED)).toMatchObject({
+      verdict: "inconclusive",
+      reason: expect.stringMatching(/only 0.0%/),
+    });
+    const forced = claimOf("distance-hurts", [...SKIPPED, at("sonnets:4:forced", 550, 30)]);
+    expect(forced).toMatchObject({ verdict: "holds", effect: { value: expect.closeTo(-0.4, 12) } });
+  });
+
+  it("falls back on the paper's lengths without a tokenizer", () => {
+    const { distance_slopes } = reportOf([at("direct", null, 50), at("countdown:100", null, 20)]);
+    expect(distance_slopes).toMatchObject([{ measured: false, slope: { value: expect.closeTo(-1, 12) } }]);
+  });
+});
+
+it("frontloading does not help by leaking the answer", () => {
+  const cells = (leaks) => [
+    { method: "cot", marks: outOf(100, 20) },
+    {
+      method: "frontload",
+      marks: outOf(100, 50),
+      each: (item) => ({ details: { leaked: leaks && item >= 20 && item < 50 } }),
+    },
+  ];
+  expect([false, true].map((leaks) => claimOf("frontloading-helps", cells(leaks)).verdict)).toEqual([
+    "holds",
+    "inconclusive",
+  ]);
+});
+
+describe("the stages", () => {
+  const cells = (agreement, each) => [
+    { task: "miniscan", method: "direct", marks: outOf(100, 40) },
+    { task: "miniscan", method: "cot", marks: outOf(100, 40) },
+    { task: "miniscan", method: "execute", marks: outOf(100, 60) },
+    { task: "miniscan", method: "infer", marks: outOf(100, 10), judge: "j", each },
+    { task: "judge-check", method: "judge", marks: outOf(100, agreement), judge: "j" },
+  ];
+
+  it.each(["inference-weaker", "implicit-beats-explicit"])("%s needs a judge that can be read and trusted", (id) => {
+    expect(claimOf(id, cells(95)).verdict).toBe("holds");
+    expect(claimOf(id, cells(55))).toMatchObject({
+      verdict: "inconclusive",
+      reason: expect.stringMatching(/only 55.0%/),
+    });
+    const unreadable = (item) => ({ details: { verdict_unreadable: item >= 10 } });
+    expect(claimOf(id, cells(95, unreadable)).reason).toMatch(/could erase/);
+  });
+
+  it("keep the judge's check when the filter leaves its task out", () => {
+    const { stages } = reportOf(cells(95), { filter: { tasks: ["miniscan"] } });
+    expect(stages.find(({ method }) => method === "infer")).toMatchObject({
+      judged_itself: false,
+      judge_agreement: { value: 0.95 },
+    });
+  });
+});
+
+it.each([
+  ["a narrow interval", outOf(600, 300), outOf(600, 297), "holds"],
+  ["no difference on too few items", outOf(20, 10), outOf(20, 10), "inconclusive"],
+  ["two zeros", outOf(600, 0), outOf(600, 0), "inconclusive"],
+  ["a large cost", outOf(600, 300), outOf(600, 200), "reversed"],
+  ["a large gain", outOf(600, 200), outOf(600, 300), "inconclusive"],
+])("random traces cost nothing: %s", (_, aot, random, verdict) => {
+  const cells = [
+    { ...PLANNING, method: "aot", marks: aot },
+    { ...PLANNING, method: "aot-r", marks: random },
+  ];
+  expect(claimOf("random-traces-cost-nothing", cells).verdict).toBe(verdict);
+});
+
+it("memoisation is judged on the pair that isolates it", () => {
+  const cells = Object.entries({ aot: 30, "aot-m": 10, "aot-plus": 60 }).map(([method, right]) => ({
+    ...PLANNING,
+    method,
+    marks: outOf(100, right),
+  }));
+  expect(claimOf("memoisation-helps", cells)).toMatchObject({
+    verdict: "reversed",
+    reason: expect.stringMatching(/^aot-m minus aot:/),
+  });
+  expect(claimOf("memoisation-helps", [cells[0], cells[2]]).verdict).toBe("holds");
+});
+
+it("memoisation cuts state errors where a reply's share of inapplicable actions falls", () => {
+  const trace = (bad) => ({
+    actions: [0, 1, 1],
+    inapplicable: [0, 0, bad],
+    states: [],
+    wrong_states: [],
+    unread: 0,
+    depth: 2,
+  });
+  const cells = [
+    { ...PLANNING, method: "aot", marks: outOf(30, 0), each: () => ({ details: { trace: trace(1) } }) },
+    { ...PLANNING, method: "aot-m", marks: outOf(30, 0), each: (item) => ({ details: { trace: trace(item % 2) } }) },
+  ];
+  expect(claimOf("memoisation-cuts-state-errors", cells)).toMatchObject({ verdict: "holds", effect: { value: -0.25 } });
+});
+
+it.each([
+  [outOf(30, 10), "holds"],
+  [runs(3, "1", 27, "c"), "inconclusive"],
+])("AoT+ does not save tokens by being cut off: %s %s", (marks, verdict) => {
+  const cells = [
+    { ...PLANNING, method: "aot-plus", marks },
+    { ...PLANNING, method: "llm-modulo", marks: outOf(30, 10), each: (item) => ({ promptTokens: 900 + item }) },
+  ];
+  expect(claimOf("fewer-tokens", cells)).toMatchObject({ verdict, effect: { value: -814.5 } });
+});

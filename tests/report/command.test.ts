@@ -1,0 +1,58 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, it } from "vitest";
+import { runs, storeOf } from "../analysis/made-up.ts";
+import { cli, scratch } from "../support/cli.ts";
+
+const CELLS = [
+  { method: "direct", marks: runs(12, "1", 8, "0") },
+  { method: "cot", marks: runs(4, "1", 16, "0") },
+  { method: "cot", task: "salt", marks: "10" },
+];
+const folder = scratch();
+const db = join(folder, "results.db");
+const report = (...args) => cli(["report", "--db", db, ...args], { cwd: folder });
+
+beforeAll(() => storeOf(CELLS, db).close());
+
+it("filters, changes the baseline, and reads while a run holds the write lock", async () => {
+  const busy = join(scratch(), "results.db");
+  const writer = storeOf(CELLS, busy);
+  writer.db.exec("BEGIN IMMEDIATE; DELETE FROM planned");
+  const { code, stdout } = await cli([
+    "report",
+    "--db",
+    busy,
+    "--format",
+    "json",
+    "--task",
+    "scan",
+    "--baseline",
+    "cot",
+  ]);
+  writer.close();
+  const { cells, comparisons } = JSON.parse(stdout);
+  expect([code, cells.length]).toEqual([0, 2]);
+  expect(comparisons).toMatchObject([{ method: "direct", baseline: "cot", delta: 0.4 }]);
+});
+
+it("takes the format from the file's ending, and writes the chosen tables and their figures", async () => {
+  const { code, stdout } = await report("-o", "out.md", "--table", "accuracy", "--figures", "figures");
+  expect([code, stdout]).toEqual([0, ""]);
+  expect(readFileSync(join(folder, "out.md"), "utf8").match(/^## .*/gm)).toEqual(["## Accuracy"]);
+  expect(readdirSync(join(folder, "figures"))).toContain("accuracy.svg");
+});
+
+it("says what to run for an empty filter, and keeps JSON valid", async () => {
+  const { stdout, stderr } = await report("--format", "json", "--method", "tot");
+  expect(JSON.parse(stdout).cells).toEqual([]);
+  expect(stderr).toMatch(/cotlab run .*--method tot/);
+});
+
+it.each([
+  [["--table", "acuracy"], /Did you mean "accuracy"/],
+  [["-o", "results.db"], /would overwrite/],
+  [["--figures", "results.db"], /needs a folder/],
+])("refuses %j", async (args, message) => {
+  expect(await report(...args)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringMatching(message) });
+});
