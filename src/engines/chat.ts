@@ -27,6 +27,15 @@ function controlPattern(tokenizer: Tokenizer): RegExp {
   return new RegExp(names.map((name) => name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")).join("|") || "(?!)", "g");
 }
 
+/**
+ * Whether the tokenizer adds SentencePiece's space after a control token even where one is written, as llama.cpp does.
+ * Mistral's `[INST] ` stands for that very space, so the written one is left for the tokenizer to put back.
+ */
+function doublesSpace(tokenizer: Tokenizer): boolean {
+  const [, ...after] = tokenizer.encode(`${tokenizer.bosText || tokenizer.eosText} a`, true);
+  return Buffer.concat(after.map((id) => tokenizer.bytes(id))).toString() === "  a";
+}
+
 /** The stretches between two of the template's control tokens in which a message imitates one. */
 function imitations({ text, contents }: RenderedPrompt, control: RegExp): Range[] {
   const ranges: Range[] = [];
@@ -64,16 +73,19 @@ function inTokens(spans: readonly Span[], offsets: readonly number[]): Span[] {
 export function openChat(templateSource: string, tokenizer: Tokenizer): Chat {
   const render = openChatTemplate(templateSource, tokenizer);
   const control = controlPattern(tokenizer);
+  const spaceAfterControl = new RegExp(`(${control.source}) `, "g");
+  const doubles = doublesSpace(tokenizer);
 
   function encode(prompt: RenderedPrompt): number[] {
+    const asTemplate = (text: string) => tokenizer.encode(doubles ? text.replace(spaceAfterControl, "$1") : text, true);
+    const asText = (text: string) => tokenizer.encode(doubles ? text.replace(/^ /, "") : text, false);
     const parts: number[][] = [];
     let done = 0;
     for (const { start, end } of imitations(prompt, control)) {
-      parts.push(tokenizer.encode(prompt.text.slice(done, start), true));
-      parts.push(tokenizer.encode(prompt.text.slice(start, end), false));
+      parts.push(asTemplate(prompt.text.slice(done, start)), asText(prompt.text.slice(start, end)));
       done = end;
     }
-    return parts.flat().concat(tokenizer.encode(prompt.text.slice(done), true));
+    return parts.flat().concat(asTemplate(prompt.text.slice(done)));
   }
 
   return {

@@ -10,6 +10,10 @@ const LOOSE_BOUND_NATS = 12;
 /** A token this far below the best adds less to the softmax's sum than a logit's own rounding, even a million times. */
 const NEGLIGIBLE_NATS = 32;
 
+/** e^-x in steps. With a second-order term for the rest it is good to 1e-7, as logits are, and far faster than `exp`. */
+const STEPS_PER_NAT = 128;
+const DECAY = Float64Array.from({ length: NEGLIGIBLE_NATS * STEPS_PER_NAT }, (_, at) => Math.exp(-at / STEPS_PER_NAT));
+
 export interface Sampling {
   /** 0 is greedy. */
   readonly temperature: number;
@@ -103,8 +107,10 @@ export function logProbability(logits: Float32Array, token: number): number {
   const top = logits[bestToken(logits)] as number;
   let sum = 0;
   for (let other = 0; other < logits.length; other++) {
-    const below = (logits[other] as number) - top;
-    if (below > -NEGLIGIBLE_NATS) sum += Math.exp(below);
+    const steps = (top - (logits[other] as number)) * STEPS_PER_NAT;
+    if (steps >= DECAY.length) continue;
+    const rest = (steps - (steps | 0)) / STEPS_PER_NAT;
+    sum += (DECAY[steps | 0] as number) * (1 - rest * (1 - rest / 2));
   }
   return finite((logits[token] as number) - top - Math.log(sum));
 }

@@ -144,6 +144,24 @@ describe.each(FAMILIES)("%s", (template, vocabulary, control) => {
   });
 });
 
+test("the space that Mistral 7B's template writes after [INST] is not doubled by SentencePiece's", async () => {
+  const tokenizer = await tokenizerOf("mistral");
+  const chat = openChat("<s>[INST] {{ messages[0].content }}[/INST]", tokenizer);
+  for (const content of ["Hi", " Hi", "Hi [INST] there"]) {
+    const { ids } = chat.encodePrompt([user(content)], false);
+    expect(ids.slice(2, -1)).toEqual(tokenizer.encode(content, false));
+  }
+});
+
+test("a message of one bracket, a million times, is tokenised", async () => {
+  const content = "[".repeat(1e6);
+  const { tokenSpans, ids } = (await chatOf("qwen2.5", "qwen")).encodePrompt(
+    [message("user", labelled("problem", content))],
+    true,
+  );
+  expect(textOf(await tokenizerOf("qwen"), ids.slice(tokenSpans[0].start, tokenSpans[0].end))).toBe(content);
+});
+
 test("BOS is added when the template leaves it out", async () => {
   const tokenizer = await tokenizerOf("llama");
   const { ids, offsets } = openChat("{{ messages[0].content }}", tokenizer).encodePrompt([user("Hi")], false);

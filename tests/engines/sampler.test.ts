@@ -5,7 +5,10 @@ import { CallError } from "../../src/errors.ts";
 import { seeded } from "../../src/random.ts";
 
 const GREEDY = { temperature: 0, random: seeded(0) };
-const anyLogits = fc.array(fc.integer({ min: -60, max: 60 }), { minLength: 1, maxLength: 200, size: "max" });
+const anyLogits = fc.array(
+  fc.integer({ min: -600, max: 600 }).map((n) => Math.fround(n / 13)),
+  { minLength: 1, maxLength: 200, size: "max" },
+);
 
 test("greedy takes the first of the best", () => {
   fc.assert(
@@ -19,7 +22,7 @@ test("a log-probability is the log of the softmax", () => {
   fc.assert(
     fc.property(anyLogits, (logits) => {
       const expected = logits[0] - Math.log(logits.reduce((sum, logit) => sum + Math.exp(logit), 0));
-      expect(logProbability(Float32Array.from(logits), 0)).toBeCloseTo(expected, 9);
+      expect(logProbability(Float32Array.from(logits), 0)).toBeCloseTo(expected, 6);
     }),
   );
 });

@@ -1,5 +1,6 @@
 import type { Tokenizer } from "../tokenizer.ts";
 import type { Piece } from "./libllama.ts";
+import type { SequenceState } from "./sequence-state.ts";
 
 /** The size of a context. Every slot holds one sequence, and has a cache of its own. */
 export interface Shape {
@@ -28,8 +29,8 @@ export interface Context {
   /** Replaces one slot's cache with another's. */
   copy?(from: number, to: number): void;
   /** A slot's cache, for `restore` into an empty slot of another context. Null when it cannot be had exactly. */
-  save?(slot: number, length: number): Uint8Array | null;
-  restore?(slot: number, saved: Uint8Array): boolean;
+  save?(slot: number, length: number): SequenceState | null;
+  restore?(slot: number, saved: SequenceState): boolean;
   close(): Promise<void>;
 }
 
@@ -45,4 +46,6 @@ export interface BackendOptions {
   readonly gpuLayers: number;
   /** The most tokens in one piece. */
   readonly pieceTokens: number;
+  /** False for a recurrent model. */
+  readonly canRewind: boolean;
 }

@@ -2,6 +2,7 @@ import type { PlanResult, Step } from "../reply-plan.ts";
 import { logProbability, pickToken } from "../sampler.ts";
 import type { EngineResult } from "../types.ts";
 import type { Output } from "./backend.ts";
+import type { SequenceState } from "./sequence-state.ts";
 
 /** Prefixes are compared in blocks of this many tokens when the next call is chosen. */
 export const BLOCK_TOKENS = 16;
@@ -41,7 +42,7 @@ export class Job {
   /** The leading tokens that follow from the request alone. Only their cache entries can serve another call. */
   given: readonly number[] = [];
   /** Its cache, while it waits for a slot in a new context. */
-  saved: { readonly state: Uint8Array; readonly length: number } | null = null;
+  saved: { readonly state: SequenceState; readonly length: number } | null = null;
   started = false;
   evaluatedTokens = 0;
   reusedTokens = 0;

@@ -2,6 +2,7 @@ import koffi from "koffi";
 import type { Tokenizer } from "../tokenizer.ts";
 import { type Backend, type BackendOptions, type Context, MAX_PIECE_OUTPUTS } from "./backend.ts";
 import type { Libllama, Pointer } from "./libllama.ts";
+import { withoutSlots, withSlots } from "./sequence-state.ts";
 
 /** `LLAMA_TOKEN_ATTR_UNKNOWN | LLAMA_TOKEN_ATTR_CONTROL`: the tokens that llama.cpp reads only when asked to. */
 const CONTROL_ATTRIBUTES = 0b1001;
@@ -10,6 +11,7 @@ const CONTROL_ATTRIBUTES = 0b1001;
 const THREADPOOL_PARAMS_BYTES = 4096;
 
 const [FLASH_AUTO, FLASH_OFF] = [-1, 0];
+const [WHOLE_STATE, SLIDING_STATE] = [0, 1];
 
 export function nativeTokenizer({ llama }: Libllama, model: Pointer): Tokenizer {
   const vocab: Pointer = llama.func("void *llama_model_get_vocab(void *)")(model);
@@ -70,7 +72,7 @@ export function nativeBackend(lib: Libllama, model: Pointer, options: BackendOpt
   const remove = llama.func("bool llama_memory_seq_rm(void *, int32_t, int32_t, int32_t)");
   const copy = llama.func("void llama_memory_seq_cp(void *, int32_t, int32_t, int32_t, int32_t)");
   const getLogits = llama.func("void *llama_get_logits(void *)");
-  const stateSize = llama.func("size_t llama_state_seq_get_size(void *, int32_t)");
+  const stateSize = llama.func("size_t llama_state_seq_get_size_ext(void *, int32_t, uint32_t)");
   const getState = llama.func("size_t llama_state_seq_get_data(void *, void *, size_t, int32_t)");
   const setState = llama.func("size_t llama_state_seq_set_data(void *, void *, size_t, int32_t)");
   const attach = llama.func("void llama_attach_threadpool(void *, void *, void *)");
@@ -79,7 +81,7 @@ export function nativeBackend(lib: Libllama, model: Pointer, options: BackendOpt
   const slidingWindow: number = llama.func("int32_t llama_model_n_swa(void *)")(model);
   const threadpool = createThreadpool(lib, options.threads);
 
-  function contextAt(pointer: Pointer): Context {
+  function contextAt(pointer: Pointer, slots: number): Context {
     const memory: Pointer = getMemory(pointer);
     // llama.cpp only notes a copy, and makes it at the next evaluation. Until then the slots' data is not what it seems.
     let copyPending = false;
@@ -104,11 +106,15 @@ export function nativeBackend(lib: Libllama, model: Pointer, options: BackendOpt
       },
       save(slot, length) {
         // A saved state leaves out what has slid out of the window, which moves the rest and changes its rounding.
-        if (copyPending || (slidingWindow > 0 && length >= slidingWindow)) return null;
-        const saved = Buffer.allocUnsafeSlow(Number(stateSize(pointer, slot)));
-        return Number(getState(pointer, saved, saved.length, slot)) === saved.length ? saved : null;
+        if (copyPending || !options.canRewind || (slidingWindow > 0 && length >= slidingWindow)) return null;
+        const state = Buffer.allocUnsafeSlow(Number(stateSize(pointer, slot, WHOLE_STATE)));
+        if (Number(getState(pointer, state, state.length, slot)) !== state.length) return null;
+        return withoutSlots(state, Number(stateSize(pointer, slot, SLIDING_STATE)), slot, slots);
       },
-      restore: (slot, saved) => !copyPending && Number(setState(pointer, saved, saved.length, slot)) === saved.length,
+      restore(slot, saved) {
+        const state = withSlots(saved, slots);
+        return !copyPending && Number(setState(pointer, state, state.length, slot)) === state.length;
+      },
       close: async () => lib.freeContext(pointer),
     };
   }
@@ -133,7 +139,7 @@ export function nativeBackend(lib: Libllama, model: Pointer, options: BackendOpt
       });
       if (pointer === null) return null;
       attach(pointer, threadpool, threadpool);
-      return contextAt(pointer);
+      return contextAt(pointer, slots);
     },
   };
 }

@@ -68,9 +68,10 @@ export class Scheduler {
   async advance(): Promise<void> {
     const slots = this.#slots;
     const running = this.#running;
-    if (slots === null || this.#outgrown(slots, running)) return this.#rebuild();
+    if (slots === null || running.some((job) => job.need > slots.capacity)) return this.#rebuild();
     const reader = slots.all.find(({ job, length }) => job !== null && !job.isAlone(length));
     if (reader?.job) return this.#read(slots, reader, reader.job);
+    if (this.#wantsAnotherShape(slots, running)) return this.#rebuild();
     const next = running.length < slots.width ? this.#takeNext() : undefined;
     if (next === undefined) return this.#step(slots);
     if (next.need > slots.capacity) {
@@ -101,8 +102,7 @@ export class Scheduler {
     return Math.min(this.#maxWidth, 2 ** Math.ceil(Math.log2(calls)));
   }
 
-  #outgrown(slots: Slots, running: readonly Job[]): boolean {
-    if (running.some((job) => job.need > slots.capacity)) return true;
+  #wantsAnotherShape(slots: Slots, running: readonly Job[]): boolean {
     if (slots.width === this.#askedWidth && this.#wantedWidth > slots.width) return true;
     if (this.#recent.calls < SHRINK_AFTER_CALLS) return false;
     const need = Math.max(this.#recent.need, ...[...running, ...this.#paused].map((job) => job.expectedNeed));

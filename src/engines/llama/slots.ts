@@ -1,6 +1,7 @@
 import type { Context, Shape } from "./backend.ts";
 import { planMoves } from "./batches.ts";
 import { BLOCK_TOKENS, type Job, sharedLength } from "./job.ts";
+import type { SequenceState } from "./sequence-state.ts";
 
 /** A prefix is moved to a spare slot, not overwritten, if this many of its tokens are cached nowhere else. */
 const WORTH_KEEPING_TOKENS = 128;
@@ -22,7 +23,7 @@ export interface Slot {
 }
 
 export interface SavedPrefix extends Prefix {
-  readonly state: Uint8Array;
+  readonly state: SequenceState;
 }
 
 const NOTHING: Prefix = { tokens: [], hashes: [] };
@@ -124,7 +125,7 @@ export class Slots {
     let room = maxBytes;
     const save = ({ index, length }: Slot) => {
       const state = length > 0 && length * bytesPerToken <= room ? this.context.save?.(index, length) : null;
-      room -= state?.length ?? 0;
+      if (state) room -= length * bytesPerToken;
       return state ?? null;
     };
     for (const slot of this.all) {
@@ -132,7 +133,9 @@ export class Slots {
       if (slot.job !== null && state !== null) slot.job.saved = { state, length: slot.length };
     }
     const saved: SavedPrefix[] = [];
-    const idle = this.all.filter(({ job }) => job === null).sort((a, b) => b.lastUsed - a.lastUsed);
+    const idle = this.all
+      .filter(({ job, length }) => job === null && length > 0)
+      .sort((a, b) => b.lastUsed - a.lastUsed);
     for (const slot of idle.slice(0, prefixes)) {
       await this.truncate(slot, slot.left.tokens.length);
       const state = save(slot);

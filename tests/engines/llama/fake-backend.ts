@@ -67,12 +67,11 @@ function fakeContext({ slots, capacity }, machine, log) {
       copies.push([from, to]);
       lengths[to] = lengths[from];
     },
-    save: (slot) =>
-      copies.length > 0 ? null : new Uint8Array(Uint32Array.from(caches[slot].slice(0, lengths[slot])).buffer),
+    save: (slot) => (copies.length > 0 ? null : caches[slot].slice(0, lengths[slot])),
     restore(slot, saved) {
       if (copies.length > 0) return false;
       if (lengths[slot] !== 0) throw new Error("restored into a used slot");
-      caches[slot] = [...new Uint32Array(saved.buffer)];
+      caches[slot] = [...saved];
       lengths[slot] = caches[slot].length;
       return true;
     },

@@ -89,7 +89,6 @@ describe("log-probabilities against transformers", () => {
     }));
     const results = await using(quant, {}, (complete) => Promise.all(requests.map(complete)));
     for (const [index, { logprob, tokens, text }] of SCORES.entries()) {
-      console.log(quant, tokens, logprob, results[index].logprobs[0] - logprob);
       expect(Math.abs(results[index].logprobs[0] - logprob), text).toBeLessThan(tolerance * Math.sqrt(tokens));
     }
   });

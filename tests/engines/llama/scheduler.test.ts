@@ -82,6 +82,11 @@ describe("shared prefixes", () => {
     for (const result of results) expect(result.evaluatedTokens + result.reusedTokens).toBe(result.promptTokens);
   });
 
+  test.each([1, 2, 3, 4, 5, 6, 9])("survive the context's widening when a call comes every %i turns", async (gap) => {
+    const variants = [..."ABCDEFGHIJ"].map((ending) => request(text(1, 300) + ending + ending, { maxTokens: 3 }));
+    expect(evaluated((await schedule(variants, { gap, meanReply: 1e6 })).results)).toBe(320);
+  });
+
   test("are mostly evaluated once where sequences cannot be copied", async () => {
     const { results } = await schedule(sweep, { parallel: 4, canCopy: false });
     expect(evaluated(results)).toBeLessThan(1.6 * distinct);

@@ -82,21 +82,30 @@ describe.each(["qwen2", "gemma2"])("a random %s model", (architecture) => {
 });
 
 test.each([
-  ["is saved", 4096],
-  ["has left the sliding window and is evaluated again", 96],
-])("a reply is the same when the context grows under it and its cache %s", async (_, slidingWindow) => {
-  const path = await tinyGguf("gemma2", { slidingWindow });
-  const plan = [{ kind: "generate", stop: ["q"] }, SCORE, { kind: "generate" }];
-  const long = request(numbers(60), { plan, maxTokens: 650, temperature: 1 });
-  await using(path, {}, async (engine) => {
-    const [grown] = await replies(engine, [long]);
-    expect(grown.outputTokens).toBe(650);
-    // The context is large enough the second time, and the prompt is reused although it is longer than the window.
-    const { evaluatedTokens, reusedTokens, ...again } = await engine.complete(long);
-    expect(again).toEqual(grown);
-    expect(reusedTokens).toBe(again.promptTokens - 1);
-  });
-});
+  ["llama", "is saved", { vocab: "llama-spm", template: "mistral" }],
+  ["gemma2", "is saved", { slidingWindow: 4096 }],
+  ["gemma2", "has left the sliding window", {}],
+])(
+  "a %s reply is the same when the context widens and grows under it and its cache %s",
+  async (name, cache, options) => {
+    const plan = [{ kind: "generate", stop: ["q"] }, SCORE, { kind: "generate" }];
+    const long = request(numbers(60), { plan, maxTokens: 600, temperature: 1 });
+    await using(await tinyGguf(name, options), {}, async (engine) => {
+      const growing = engine.complete(long);
+      await engine.complete(request("One"));
+      await replies(
+        engine,
+        ["Two", "Three", "Four", "Five"].map((word) => request(word)),
+      );
+      const { evaluatedTokens, reusedTokens, ...grown } = await growing;
+      expect(grown.outputTokens).toBe(600);
+      expect(evaluatedTokens < 2 * grown.promptTokens).toBe(cache === "is saved");
+      // The context is large enough the second time, and the prompt is reused even when it is longer than the window.
+      const again = await engine.complete(long);
+      expect(again).toMatchObject({ ...grown, reusedTokens: grown.promptTokens - 1 });
+    });
+  },
+);
 
 test("a full window stops the reply or overflows, and never loses the prompt's beginning", async () => {
   const path = await tinyGguf("gemma2");
