@@ -40,20 +40,20 @@ qwen2.5-7b:
   quant: q8_0
   gigabytes: 8.1
 
-llama-3.1-8b:
+llama3.1-8b:
   repo: bartowski/Meta-Llama-3.1-8B-Instruct-GGUF
   file: Meta-Llama-3.1-8B-Instruct-Q8_0.gguf
   quant: q8_0
   gigabytes: 8.5
 
-gemma-2-9b:
+gemma2-9b:
   repo: bartowski/gemma-2-9b-it-GGUF
   file: gemma-2-9b-it-Q8_0.gguf
   quant: q8_0
   gigabytes: 9.8
 
 # The well-known GGUFs of Llama 2 are older than chat templates. This repository is gated and needs HF_TOKEN.
-llama-2-13b:
+llama2-13b:
   repo: meta-llama/Llama-2-13b-chat-hf
   quant: q8_0
   gigabytes: 13.8
@@ -64,7 +64,7 @@ mistral-small-3:
   quant: q4_k_m
   gigabytes: 14.3
 
-gemma-2-27b:
+gemma2-27b:
   repo: bartowski/gemma-2-27b-it-GGUF
   file: gemma-2-27b-it-Q4_K_M.gguf
   quant: q4_k_m
@@ -76,7 +76,7 @@ qwq-32b:
   quant: q4_k_m
   gigabytes: 19.9
 
-llama-3.1-70b:
+llama3.1-70b:
   repo: bartowski/Meta-Llama-3.1-70B-Instruct-GGUF
   file: Meta-Llama-3.1-70B-Instruct-Q4_K_M.gguf
   quant: q4_k_m
@@ -88,7 +88,7 @@ qwen2.5-72b:
   quant: q4_k_m
   gigabytes: 47.4
 
-llama-3.1-405b:
+llama3.1-405b:
   repo: bullerwins/Meta-Llama-3.1-405B-Instruct-GGUF
   file: Meta-Llama-3.1-405B-Instruct-Q4_K_M-00001-of-00006.gguf
   quant: q4_k_m

@@ -26,8 +26,10 @@ export function codeOf(error: unknown): string | undefined {
 
 /** An error for a name that is not among `known`, with the nearest one when it is plausibly a typo. */
 export function unknownName(what: string, name: string, known: readonly string[]): UsageError {
-  const nearest = known.length > 0 ? closest(name.toLowerCase(), known) : undefined;
-  const near = nearest !== undefined && distance(name.toLowerCase(), nearest) <= Math.max(2, nearest.length / 2);
+  const given = name.toLowerCase();
+  const completions = known.filter((one) => one.startsWith(given));
+  const nearest = known.length > 0 ? closest(given, completions.length > 0 ? completions : known) : undefined;
+  const near = nearest !== undefined && distance(given, nearest) <= Math.max(2, nearest.length / 2);
   const hint = near ? ` Did you mean "${nearest}"?` : "";
   return new UsageError(`Unknown ${what} "${name}".${hint}\nChoose from: ${known.join(", ") || "(none)"}.`);
 }

@@ -21,12 +21,13 @@ const GgufFacts = z.object({
   contextLength: z.number().nullable(),
   quant: z.string().nullable(),
   tensors: z.number(),
+  recurrent: z.boolean(),
   /** How many files the model has. */
   shards: z.number(),
 });
 export type GgufFacts = z.infer<typeof GgufFacts>;
 
-export async function factsOf({ metadata, tensorInfos }: GGUFParseOutput): Promise<GgufFacts> {
+async function factsOf({ metadata, tensorInfos }: GGUFParseOutput): Promise<GgufFacts> {
   const { GGMLFileQuantizationType } = await import("@huggingface/gguf");
   const values = new Map<string, unknown>(Object.entries(metadata));
   const template = values.get("tokenizer.chat_template");
@@ -35,6 +36,7 @@ export async function factsOf({ metadata, tensorInfos }: GGUFParseOutput): Promi
     contextLength: Number(values.get(`${values.get("general.architecture")}.context_length`)) || null,
     quant: GGMLFileQuantizationType[Number(values.get("general.file_type"))]?.toLowerCase() ?? null,
     tensors: tensorInfos.length,
+    recurrent: [...values.keys()].some((key) => /\.(ssm|wkv|shortconv)\./.test(key)),
     shards: Number(values.get("split.count")) || 1,
   };
 }
@@ -71,7 +73,7 @@ export async function readGguf(path: string): Promise<GgufFacts> {
   if (size === undefined) {
     throw new CotlabError(`${path} is missing.\nPut every part of a split GGUF in one folder, under its own name.`);
   }
-  return factAbout(path, "gguf 1", GgufFacts, async () => {
+  return factAbout(path, "gguf 2", GgufFacts, async () => {
     checkMagic(path);
     const { gguf } = await import("@huggingface/gguf");
     const parsed = await gguf(resolve(path), { allowLocalFile: true }).catch((error: unknown) => {

@@ -56,7 +56,7 @@ export async function ggufModel(
     fingerprint: fingerprint(["gguf", ...hashes]),
     contextLength: facts.contextLength,
     thinking: thinkingOf(facts.template),
-    lacks: {},
+    lacks: facts.recurrent ? { attention: "it has recurrent layers. Use a plain transformer." } : {},
     async open(options, progress) {
       if (standIn) throw new CotlabError(`${name} was resolved without its weights. Run \`cotlab models pull\` first.`);
       const { openLlamaEngine } = await import("../engines/llama/engine.ts");

@@ -51,12 +51,19 @@ function repoCopies(repo: string, within: string, quant: string | undefined): ((
 /** A catalog model in ./models: under its catalog name, its repository's name or its published file name. */
 function ownCopy({ name, repo, file, quant: usual }: CatalogEntry, quant: string | undefined): OwnCopy | undefined {
   if (!isFolder(OWN_FOLDER)) return undefined;
-  const models = [name, parseGgufName(file ?? repo).model];
-  const loose = listFolder(OWN_FOLDER, 0).filter((path) => isGguf(path) && models.includes(parseGgufName(path).model));
+  const models = [name, parseGgufName(file ?? repo).model].map(spelling);
+  const loose = listFolder(OWN_FOLDER, 0).filter(
+    (path) => isGguf(path) && models.includes(spelling(parseGgufName(path).model)),
+  );
+  const amongLoose = (wanted: string | undefined) => (): OwnCopy => {
+    // A file whose name states no quantisation is taken as it is, and its header then has the last word.
+    const unmarked = loose.find((path) => parseGgufName(path).quant === undefined);
+    const marked = loose.some((path) => parseGgufName(path).quant === plainQuant(wanted ?? ""));
+    if (unmarked !== undefined && !marked) return chooseAt(join(OWN_FOLDER, unmarked), undefined);
+    return { root: OWN_FOLDER, choice: choose(loose, { within: "", quant: wanted }, OWN_FOLDER) };
+  };
   const tries = (wanted: string | undefined) => [
-    ...(loose.length > 0
-      ? [() => ({ root: OWN_FOLDER, choice: choose(loose, { within: "", quant: wanted }, OWN_FOLDER) })]
-      : []),
+    ...(loose.length > 0 ? [amongLoose(wanted)] : []),
     ...repoCopies(name, "", wanted),
     ...repoCopies(repo, "", wanted),
   ];
@@ -99,15 +106,18 @@ function folderName(path: string): string {
   return owner ? `${owner}/${repo}` : basename(resolve(path));
 }
 
+/** The papers and the hubs write `Llama3.1-8B` and `llama-3.1-8b` for one model. */
+const spelling = (name: string): string => name.toLowerCase().replace(/(?<=[a-z])-/g, "");
+
 async function locateName(name: string, quant: string | undefined, options: ResolveOptions): Promise<Located> {
   const entries = catalog();
-  const entry = entries.find((one) => one.name === name.toLowerCase());
+  const entry = entries.find((one) => spelling(one.name) === spelling(name));
   if (entry) {
     const own = ownCopy(entry, quant);
     const found = own
       ? await useOwn(own, entry.name, options.progress)
       : await fromHub(hubRequest(entry, quant), options);
-    return { ...found, name: entry.name, usual: entry.quant };
+    return { ...found, name: entry.name, usual: entry.quant, claimed: own?.choice.key === "gguf" ? quant : undefined };
   }
   const path = [name, join(OWN_FOLDER, name), join(OWN_FOLDER, `${name}.gguf`)].find((one) => existsSync(one));
   if (path !== undefined || /\.(gguf|onnx|safetensors)$/i.test(name))

@@ -35,7 +35,7 @@ export function parseSpec(spec: string): ModelSpec {
   if (page) throw new UsageError(`That address is a page of the hub, not a server. Write hf:${page[1]}.`);
   if (/^https?:\/\//i.test(spec)) return { kind: "server", address: spec };
   // The spec is not echoed, because a mistyped address may hold a password.
-  if (spec.includes("://") || (/^[^/\\]*:[^/\\]*@|^[\w.-]+:\d+(\/|$)/.test(spec) && !existsSync(spec))) {
+  if (spec.includes("://") || (/^[^/\\:]*:[^/\\]*@|^[\w.-]+:\d+(\/|$)/.test(spec) && !existsSync(spec))) {
     throw new UsageError("A server's address starts with http:// or https://, as in http://host:port/v1.");
   }
   if (spec.startsWith("hf:")) {

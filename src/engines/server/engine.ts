@@ -29,7 +29,7 @@ const MAX_FAILED_IN_A_ROW = 8;
 
 /** Not llama-server's "Context size has been exceeded", which means that its slots together filled a shared cache. */
 const TOO_LONG =
-  /maximum (context|model|prompt) length|context_length_exceeded|exceed_context_size|(exceeds?|longer than) the [\w' ]{0,30}context (size|length|window)|exceeds the maximum allowed length|prompt is too long/i;
+  /maximum (context|model|prompt) length|than max_model_len|context_length_exceeded|exceed_context_size|(exceeds?|longer than) the [\w' ]{0,30}context (size|length|window)|exceeds the maximum allowed length|prompt is too long/i;
 /** vLLM and SGLang also refuse a prompt that fits, when the token limit does not fit after it. */
 const BLAMES_LIMIT = /max_tokens|completion|output tokens/i;
 const NO_SUCH_MODEL = /model_not_found|(invalid|unknown) model|model\b.{0,200}(does not exist|not found)/i;
