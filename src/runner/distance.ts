@@ -2,7 +2,7 @@ import type { StoredCall } from "../store/calls.ts";
 
 /**
  * Contextual distance: the tokens between the last demonstration (or worked example) and the token in which the answer
- * starts, thinking included. Without an answer it runs to the end of the reply. Null without a tokenizer, or where
+ * starts, thinking included. Where none was begun it runs to the end of the reply. Null without a tokenizer, or where
  * the prompt has no demonstrations.
  */
 export function contextualDistance(call: StoredCall, answerStart: number | undefined): number | null {

@@ -19,6 +19,8 @@ export interface Grade {
   readonly outcome: Outcome;
   readonly score: number;
   readonly answer: Answer | null;
+  /** Where the answer starts in the reply, or else where one was begun. */
+  readonly answerStart: number | undefined;
   readonly details: JsonObject | null;
 }
 
@@ -45,6 +47,7 @@ export async function gradeReply(marker: Marker, item: Item, reply: Reply, judge
     outcome: verdict === null ? unanswered : verdict.correct ? "correct" : "wrong",
     score,
     answer,
+    answerStart: answer?.start ?? grader.begun?.(reply.text),
     details: Object.keys(details).length > 0 ? details : null,
   };
 }
@@ -56,7 +59,7 @@ export function gradedFields(grade: Grade, reply: Reply, call: StoredCall | unde
     score: grade.score,
     answer: grade.answer?.text ?? null,
     details: grade.details,
-    distance: call ? contextualDistance(call, grade.answer?.start) : null,
+    distance: call ? contextualDistance(call, grade.answerStart) : null,
     looped: reply.cutOff && endsInLoop(call?.raw ?? reply.text),
   };
 }

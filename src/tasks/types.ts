@@ -61,6 +61,8 @@ export interface GradingContext {
 export interface Grader<Problem = unknown, Key = unknown> {
   /** Null when the reply gives no whole answer. */
   read(reply: ReplyText, problem: Problem): Answer | null;
+  /** Where a reply with no whole answer began one, if it did. Contextual distance ends there. */
+  begun?(text: string): number | undefined;
   check(answer: Answer, item: Item<Problem, Key>, context: GradingContext): Verdict | Promise<Verdict>;
 }
 

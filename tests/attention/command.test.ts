@@ -96,11 +96,11 @@ describe("cotlab attention", () => {
 
   it("generates the missing replies of a benchmark, and reports their shares", async () => {
     const grid = ["--task", "easy-lists", "--method", "direct,countdown:20:forced", "--reply-format", "scaffold"];
-    const small = ["--limit", "2", "--max-tokens", "64", "--json", ...MACHINE];
+    const small = ["--items", "8", "--max-tokens", "64", "--json", ...MACHINE];
     const { code, stdout, stderr } = await cli(["attention", "--model", await realModelPath(), ...grid, ...small]);
     expect(code, stderr).toBe(0);
     const [near, far] = JSON.parse(stdout).attention;
-    expect([near.method, near.trace, near.n, far.n]).toEqual(["direct", "own", 2, 2]);
+    expect([near.method, near.trace, near.n, far.n]).toEqual(["direct", "own", 1, 1]);
     expect(far.distance).toBeGreaterThan(near.distance + 40);
     expect(far.demonstrations.uniform).toBeLessThan(near.demonstrations.uniform);
   }, 600_000);

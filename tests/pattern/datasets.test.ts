@@ -76,7 +76,7 @@ describeShared("the pattern datasets", () => {
     expect([loaded.cogs, loaded["easy-lists"], check].map(identity)).toMatchInlineSnapshot(`
       [
         "abb3bc664c51ac8e1ee02749e9ea151b",
-        "be521ccb99a175a21047cf1d39587d32",
+        "e63eb842bc4297cde5ddb707bc0b6b99",
         "c1712b9b48f51d193fc4024c18b01574",
       ]
     `);

@@ -98,6 +98,14 @@ describeShared("dummy rationales", () => {
     expect(await produced("sonnets:2", reply("I would rather not."))).toBe(false);
   });
 
+  it.each(["direct", "countdown:9:forced"])("%s: an answer that runs away adds no distance", async (method) => {
+    const ending = (text) => runScripted({ task, methods: [method], script: () => text, replyFormat: "scaffold" });
+    const whole = await ending("7, 6]");
+    const runaway = await ending({ text: "7, ".repeat(200), stop: "length" });
+    expect([outcomes(whole), outcomes(runaway)]).toEqual([["correct"], ["cut-off"]]);
+    expect(runaway.attempts[0].distance).toBe(whole.attempts[0].distance);
+  });
+
   it.each(["free", "scaffold"])(
     "%s: forcing adds the text's own length and scores the same place",
     async (replyFormat) => {

@@ -2,7 +2,7 @@ import { CotlabError } from "../../errors.ts";
 import type { Json } from "../../json.ts";
 import type { DataSource, Item } from "../types.ts";
 import { type AnswerKind, canonical, shown } from "./reply/answer-kinds.ts";
-import { readAnswer } from "./reply/read-answer.ts";
+import { begunAnswer, readAnswer } from "./reply/read-answer.ts";
 import type { Pair, PatternKey, PatternProblem, PatternTask } from "./types.ts";
 
 /** One question: some demonstrations, a new input and its right output. Values are text or any JSON. */
@@ -153,6 +153,7 @@ export function definePatternTask(definition: PatternTaskDefinition): PatternTas
       return items.map((item, id) => toItem(item, id, shots && count));
     },
     read: (reply, problem) => readAnswer(reply, problem, answers),
+    begun: begunAnswer,
     check: (answer, item) => ({ correct: answer.text === canonical(answers, item.expected) }),
   };
 }

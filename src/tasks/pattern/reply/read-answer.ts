@@ -95,6 +95,15 @@ export function locateAnswer(reply: ReplyText, problem: PatternProblem, kind: An
   return unlabelled && isValue(unlabelled) ? unlabelled : null;
 }
 
+/** Where the first answer field's value starts, whole or not. `output` is left out, as a rationale may repeat a pair. */
+export function begunAnswer(text: string): number | undefined {
+  const keys = ANSWER_KEYS.filter((key) => key !== "output");
+  const first = findObjects(text)
+    .map((object) => memberOf(object, keys))
+    .find(Boolean);
+  return first?.start;
+}
+
 /** The answer of a reply to a pattern task. It is never shown the expected answer. */
 export function readAnswer(reply: ReplyText, problem: PatternProblem, kind: AnswerKind): Answer | null {
   const found = locateAnswer(reply, problem, kind);
