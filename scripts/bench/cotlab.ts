@@ -26,7 +26,7 @@ export async function runCotlab(machine: Machine, work: Workload, flags: readonl
   if (replies.some((reply) => reply.stop === "overflow")) {
     throw new CotlabError(`Some prompts of ${work.name} do not fit this model's window. Choose another --model.`);
   }
-  const generated = replies.map((reply) => reply.reply_ids.length + (reply.stop === "end" ? 1 : 0));
+  const generated = replies.map((reply) => reply.reply_ids.length);
   const turn: Turn = {
     seconds,
     evaluated: total(replies.map((reply) => reply.evaluated_tokens)),

@@ -23,6 +23,15 @@ export interface Wording {
 /** The heuristic of a guided search, with its reasons. */
 export type Guide = Pick<SearchSpace<State, Action>, "estimate" | "reason" | "setback">;
 
+/** The parts of a state in words, in lower case. */
+export function clausesOf(text: string): string[] {
+  return text
+    .toLowerCase()
+    .split(/[,;.]| and /)
+    .map((part) => part.trim())
+    .filter(Boolean);
+}
+
 export function sameAtoms(stated: readonly string[], actual: readonly string[]): boolean {
   const said = new Set(stated);
   return said.size === actual.length && actual.every((atom) => said.has(atom));

@@ -1,6 +1,6 @@
 /** A state reads "D on A on table, B on table, holding C", as in the paper. */
 import { literalText, wordsOf } from "../pddl-syntax.ts";
-import { sameAtoms, type Wording } from "../wording.ts";
+import { clausesOf, sameAtoms, type Wording } from "../wording.ts";
 import type { Action } from "../world.ts";
 import { goalSupports, type Supports, supportsOf, TABLE } from "./towers.ts";
 
@@ -91,12 +91,7 @@ export const BLOCKS_WORDING: Wording = {
   setting: () => "",
   readAction,
   matches(text, state) {
-    const parts = text
-      .toLowerCase()
-      .split(/[,;.]| and /)
-      .map((part) => part.trim())
-      .filter(Boolean)
-      .map(readPart);
+    const parts = clausesOf(text).map(readPart);
     if (parts.length === 0 || !parts.every((atoms) => atoms !== null)) return null;
     return sameAtoms(
       parts.flat(),

@@ -1,6 +1,6 @@
 /** A state reads "A0 at L0-0, T0 at L0-1, T1 at L1-0, P0 in T0": airplanes, trucks, then packages. */
 import { literalText } from "../pddl-syntax.ts";
-import { sameAtoms, type Wording } from "../wording.ts";
+import { clausesOf, sameAtoms, type Wording } from "../wording.ts";
 import type { Action } from "../world.ts";
 import { cityOf, destinationsOf, isAirplane, isTruck, placesOf } from "./network.ts";
 
@@ -82,12 +82,7 @@ export const LOGISTICS_WORDING: Wording = {
   },
   readAction,
   matches(text, state) {
-    const parts = text
-      .toLowerCase()
-      .split(/[,;.]| and /)
-      .map((part) => part.trim())
-      .filter(Boolean)
-      .map(readPart);
+    const parts = clausesOf(text).map(readPart);
     return parts.length > 0 && parts.every((atom) => atom !== null) ? sameAtoms(parts, [...state]) : null;
   },
 };
