@@ -1,5 +1,3 @@
-import { ATTENTION_SCHEMA } from "./attention.ts";
-
 /** "COTL": tells our databases from other SQLite files. */
 export const APPLICATION_ID = 0x434f544c;
 
@@ -115,7 +113,33 @@ CREATE TABLE attempt_calls (
   PRIMARY KEY (attempt_id, position)
 ) STRICT, WITHOUT ROWID;
 
-${ATTENTION_SCHEMA};
+-- The arrays come last, so that SQLite reads the small columns without touching them.
+CREATE TABLE attention (
+  condition_id  INTEGER NOT NULL REFERENCES conditions(id),
+  item          INTEGER NOT NULL,
+  trace         TEXT NOT NULL CHECK (trace IN ('own', 'reference')),
+  source        TEXT NOT NULL,    -- hash of the prompt, reply and spans that were measured
+  cluster       TEXT,
+  queries       TEXT NOT NULL CHECK (queries IN ('reply', 'answer')),
+  prompt_tokens INTEGER NOT NULL,
+  reply_tokens  INTEGER NOT NULL,
+  layers        INTEGER NOT NULL,
+  heads         INTEGER NOT NULL,
+  shares        TEXT NOT NULL,    -- JSON: label to share
+  uniform       TEXT NOT NULL,    -- JSON: label to share under uniform attention
+  by_head       BLOB NOT NULL,    -- float32, layers x heads x labels
+  along_reply   BLOB NOT NULL,    -- float32, reply tokens x labels
+  received      BLOB NOT NULL,    -- float32, one for each token
+  labels        BLOB NOT NULL,    -- one byte for each token
+  pieces        TEXT NOT NULL,    -- JSON: each token's text
+  PRIMARY KEY (condition_id, item, trace)
+) STRICT;
+
+-- A reply that the window stopped is the only kind that a later run replaces, and its attention goes with it.
+CREATE TRIGGER attention_follows_reply AFTER DELETE ON attempts WHEN old.full_window IS NOT NULL
+BEGIN
+  DELETE FROM attention WHERE condition_id = old.condition_id AND item = old.item AND trace = 'own';
+END;
 
 CREATE VIEW results AS
 SELECT m.label AS model, c.task, a.item, c.method, c.variant, a.shots, a.outcome, a.score, t.answer, t.expected,

@@ -1,0 +1,54 @@
+/** A database of each released schema version, written by that release on SmolLM2-135M, and what it exported. */
+import { copyFileSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { packageFile } from "../../src/paths.ts";
+import { MIGRATIONS } from "../../src/store/migrations.ts";
+import { withStore } from "../../src/store/store.ts";
+import { cli, jsonLines, scratch } from "../support/cli.ts";
+
+const ROWS = {
+  1: { runs: 4, models: 1, conditions: 6, planned: 10, calls: 11, attempts: 10, attempt_calls: 14, attention: 1 },
+};
+
+const schemaOf = (path) =>
+  withStore(path, {}, ({ db }) => db.prepare("SELECT name, sql FROM sqlite_schema ORDER BY name").all());
+
+describe.each(MIGRATIONS.map((_, index) => index + 1))("a database of schema version %i", (version) => {
+  const fixture = (ending) => packageFile("tests/fixtures", `schema-${version}.${ending}`);
+  const exported = () => jsonLines(readFileSync(fixture("export.jsonl"), "utf8"));
+  function copy() {
+    const path = join(scratch(), "released.db");
+    copyFileSync(fixture("db"), path);
+    return path;
+  }
+
+  it("gets the schema of a new one, and keeps every row", async () => {
+    const path = copy();
+    expect(await schemaOf(path)).toEqual(await schemaOf(join(scratch(), "new.db")));
+    await withStore(path, {}, ({ db }) => {
+      const count = (table) => [table, db.prepare(`SELECT count(*) FROM ${table}`).pluck().get()];
+      expect(Object.fromEntries(Object.keys(ROWS[version]).map(count))).toEqual(ROWS[version]);
+      expect(db.pragma("foreign_key_check")).toEqual([]);
+    });
+  });
+
+  it("exports and reports what it did, also once merged into another", async () => {
+    const merged = join(scratch(), "merged.db");
+    expect((await cli(["merge", copy(), "--db", merged])).code).toBe(0);
+    for (const db of [copy(), merged]) {
+      expect(jsonLines((await cli(["export", "--db", db])).stdout)).toMatchObject(exported());
+      const { cells, attention } = JSON.parse((await cli(["report", "--db", db, "--format", "json"])).stdout);
+      expect(cells.reduce((sum, { n }) => sum + n, 0)).toBe(exported().length);
+      expect(attention[0].demonstrations.share.value).toBeCloseTo(0.193, 3);
+    }
+  });
+
+  it("still serves its calls to the command that made them", async () => {
+    const grid = ["--task", "easy-lists", "--method", "direct,cot,countdown:5:forced,frontload", "--items", "1,8"];
+    const settings = ["--shots", "3", "--reply-format", "scaffold", "--max-tokens", "24"];
+    const { code, stderr } = await cli(["run", "--model", "smollm2-135m", ...grid, ...settings, "--db", copy()]);
+    expect(code, stderr).toBe(0);
+    expect(stderr).toContain("0 attempts made and 8 already stored");
+  });
+});
