@@ -41,8 +41,8 @@ const GRID = z.strictObject({
 });
 
 const FILE = GRID.partial().extend({
-  description: z.string().default(""),
-  paper: z.string().default(""),
+  description: z.string().nullish(),
+  paper: z.string().nullish(),
   models: listOf(name).default([]),
   grids: z.array(GRID).min(1).optional(),
   limit: whole(1).optional(),
@@ -136,8 +136,8 @@ export function readExperiment(spec: string): ExperimentFile {
     set: { ...set, ...grid.set },
   }));
   return {
-    description: file.description.trim(),
-    paper: file.paper.trim(),
+    description: file.description?.trim() ?? "",
+    paper: file.paper?.trim() ?? "",
     tables: file.tables,
     experiment: {
       grids,

@@ -24,6 +24,7 @@ it.each([
     '---\n# mine\ntasks: cogs, scan\n\nmethods:\n- direct\n- sonnets:2\nlimit: "5"\nthinking: false',
   ],
   ["JSON", '{"tasks": ["cogs", "scan"], "methods": ["direct", "sonnets:2"], "limit": 5, "thinking": "off"}'],
+  ["an empty description", `description:\n${CLEAN}`],
 ])("reads %s as it reads a clean file", (_, contents) => {
   expect(read(contents)).toEqual(read(CLEAN));
   expect(read(contents).experiment).toMatchObject({ limit: 5, thinking: false, grids: [{ tasks: ["cogs", "scan"] }] });
