@@ -96,6 +96,8 @@ try {
   );
   const sample = async (seed: number) =>
     (await engine.complete({ ...user("Tell a story."), temperature: 1, seed, maxTokens: 12 })).text;
+  // The server rounds a cached prompt differently from a new one.
+  await sample(0);
   const [first, again, other] = [await sample(1), await sample(1), await sample(2)];
   check(first === again && first !== other, "a sample follows its seed");
 

@@ -8,6 +8,7 @@ import type { SectionName } from "../report/types.ts";
 import { type DryRun, dryRun } from "../runner/dry-run.ts";
 import type { Experiment } from "../runner/experiment.ts";
 import { type RunSummary, run } from "../runner/run.ts";
+import { describeTokens } from "../runner/token-totals.ts";
 import { withStore } from "../store/store.ts";
 import { interruptSignal } from "./interrupt.ts";
 import { engineOptionsOf, type RunFlags } from "./options.ts";
@@ -26,8 +27,7 @@ function describeSummary(summary: RunSummary): string {
   return (
     `${count(made)} attempts made and ${count(attempts - made)} already stored, in ${prettyMs(summary.seconds * 1000)}. ` +
     `Calls: ${count(calls_made)} made, ${count(calls_from_store)} from the store.\n` +
-    `Tokens: ${count(summary.tokens_evaluated)} evaluated, ${count(summary.tokens_reused)} reused, ` +
-    `${count(summary.tokens_generated)} generated.`
+    describeTokens(summary)
   );
 }
 

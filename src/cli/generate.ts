@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { describeTokens, NO_TOKENS, withTokensOf } from "../runner/token-totals.ts";
 import { interruptSignal } from "./interrupt.ts";
 import { addEngineFlags, type EngineFlags, engineOptionsOf, thinkingOf } from "./options.ts";
 import { printJsonLine, warn } from "./output.ts";
@@ -16,12 +17,10 @@ async function action(file: string, flags: EngineFlags & { readonly model: strin
   const progress = terminalProgress();
   const model = await resolveModel(flags.model, { progress });
   const options = { ...engineOptionsOf(flags), maxTokens: flags.maxTokens, thinking: thinkingOf(flags) };
-  const totals = { evaluated: 0, reused: 0, generated: 0 };
+  let totals = NO_TOKENS;
   for await (const result of generate(model, conversations, options, progress)) {
     signal.throwIfAborted();
-    totals.evaluated += result.evaluatedTokens ?? 0;
-    totals.reused += result.reusedTokens ?? 0;
-    totals.generated += result.outputTokens ?? 0;
+    totals = withTokensOf(result, totals);
     await printJsonLine({
       prompt_ids: result.tokens?.promptIds ?? null,
       // As in transformers, the ids include the token that ended the turn and the text does not.
@@ -34,7 +33,7 @@ async function action(file: string, flags: EngineFlags & { readonly model: strin
       evaluated_tokens: result.evaluatedTokens,
     });
   }
-  warn(`Tokens: ${totals.evaluated} evaluated, ${totals.reused} reused, ${totals.generated} generated.`);
+  warn(describeTokens(totals));
 }
 
 export function register(program: Command): void {

@@ -4,20 +4,19 @@ import type { Store } from "../store/store.ts";
 import type { EnginePool } from "./engine-pool.ts";
 import type { Participant } from "./jobs.ts";
 import { engineRequest } from "./request.ts";
+import { NO_TOKENS, type TokenTotals, withTokensOf } from "./token-totals.ts";
 
 export interface CallTotals {
   /** Calls that an engine answered. */
   made: number;
   /** Calls that the store answered, or an identical one in flight. */
   stored: number;
-  evaluatedTokens: number;
-  reusedTokens: number;
-  generatedTokens: number;
+  tokens: TokenTotals;
 }
 
 /** Answers calls from the store where it can and from an engine where it must, committing each as it finishes. */
 export class Caller {
-  readonly totals: CallTotals = { made: 0, stored: 0, evaluatedTokens: 0, reusedTokens: 0, generatedTokens: 0 };
+  readonly totals: CallTotals = { made: 0, stored: 0, tokens: NO_TOKENS };
   readonly #store: Store;
   readonly #pool: EnginePool;
   readonly #runId: string;
@@ -54,9 +53,7 @@ export class Caller {
     const result = await this.#pool.use(speaker.model, (engine) => engine.complete(engineRequest(request, group)));
     const call = this.#store.callTable.add(request, result, speaker.window, this.#runId);
     this.totals.made++;
-    this.totals.evaluatedTokens += result.evaluatedTokens ?? 0;
-    this.totals.reusedTokens += result.reusedTokens ?? 0;
-    this.totals.generatedTokens += result.outputTokens ?? 0;
+    this.totals.tokens = withTokensOf(result, this.totals.tokens);
     return call;
   }
 }

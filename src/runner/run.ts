@@ -11,9 +11,10 @@ import { describeEnvironment } from "./environment.ts";
 import type { Experiment, RunOptions } from "./experiment.ts";
 import { type Job, missingItems, type StoredJob } from "./jobs.ts";
 import { prepareJobs } from "./prepare.ts";
+import type { TokenTotals } from "./token-totals.ts";
 import { workThrough } from "./work.ts";
 
-export type RunSummary = {
+export type RunSummary = TokenTotals & {
   /** The attempts that the experiment asks of this shard, and how many of them this run had to make. */
   readonly attempts: number;
   readonly attempts_made: number;
@@ -22,9 +23,6 @@ export type RunSummary = {
   readonly first_error: string | null;
   readonly calls_made: number;
   readonly calls_from_store: number;
-  readonly tokens_evaluated: number;
-  readonly tokens_reused: number;
-  readonly tokens_generated: number;
   readonly seconds: number;
 };
 
@@ -108,7 +106,8 @@ async function runJobs(store: Store, jobs: readonly StoredJob[], experiment: Exp
           onAttempt({ error }) {
             if (error !== null) counts.errors++;
             firstError ??= error;
-            bar.update(++counts.attempts_made - before, `${caller.totals.generatedTokens} tokens generated`);
+            const generated = caller.totals.tokens.tokens_generated;
+            bar.update(++counts.attempts_made - before, generated ? `${generated} tokens generated` : undefined);
           },
         }).finally(() => bar.stop());
       }
@@ -136,9 +135,7 @@ async function runJobs(store: Store, jobs: readonly StoredJob[], experiment: Exp
     first_error: firstError,
     calls_made: caller.totals.made,
     calls_from_store: caller.totals.stored,
-    tokens_evaluated: caller.totals.evaluatedTokens,
-    tokens_reused: caller.totals.reusedTokens,
-    tokens_generated: caller.totals.generatedTokens,
+    ...caller.totals.tokens,
     seconds: Math.round(performance.now() - started) / 1000,
   };
   store.finishRun(runId, summary);

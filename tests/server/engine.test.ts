@@ -382,6 +382,8 @@ describe("a run on a server", () => {
     expect(jsonLines(runs[4].stdout)).toMatchObject(
       Array(3).fill({ model: "mock", prompt_tokens: 20, distance: null }),
     );
+    // The mock does not say what it had cached, and that must not read as "0 evaluated".
+    expect(runs[3].stderr).toMatch(/^Tokens: \d+ generated\.$/m);
     const stored = readdirSync(cwd)
       .map((file) => readFileSync(join(cwd, file), "latin1"))
       .join();
