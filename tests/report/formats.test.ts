@@ -12,7 +12,7 @@ import { latexText } from "../../src/report/formats/latex.ts";
 import { markdownText } from "../../src/report/formats/markdown.ts";
 import { terminalTable } from "../../src/report/formats/terminal.ts";
 import { renderReport } from "../../src/report/render.ts";
-import { reportOf, runs } from "../analysis/made-up.ts";
+import { reportOf, rowsOf, runs } from "../analysis/made-up.ts";
 import { scratch } from "../support/cli.ts";
 import { describeWith } from "../support/shared.ts";
 
@@ -38,6 +38,19 @@ const everything = reportOf(
   ),
 );
 const rendered = (format, report = everything) => renderReport(report, format);
+
+it("names a baseline's settings only where the method does not share them", () => {
+  const beside = (own) =>
+    rowsOf(
+      reportOf([
+        { method: "direct", settings: { "max-tokens": 80, ...own }, marks: "10" },
+        { method: "cot-sc", settings: { "max-tokens": 80, samples: 2 }, marks: "11" },
+      ]),
+      "Against direct",
+    )[0].slice(0, 3);
+  expect(beside({})).toEqual(["scan", "cot-sc", "2"]);
+  expect(beside({ prompts: "abc" })).toEqual(["scan", "cot-sc", "prompts=abc"]);
+});
 
 it.each(["table", "md", "csv", "json", "latex"])("%s holds no control character", async (format) => {
   expect(await rendered(format)).not.toMatch(/[^\P{Cc}\n]|\u202e/u);

@@ -36,12 +36,14 @@ const CELL_FIELDS: readonly Field<Cell>[] = [
   number("Output tokens", ({ output_tokens }) => orNone(output_tokens, fixed(0))),
 ];
 
+const baselineOnly = ({ variant, baseline_variant }: ConditionRef & Difference): string =>
+  baseline_variant
+    .split(",")
+    .filter((part) => !variant.split(",").includes(part))
+    .join(", ");
+
 const DIFFERENCE_FIELDS: readonly Field<ConditionRef & Difference>[] = [
-  text(
-    "Baseline's settings",
-    (row) => (row.baseline_variant === row.variant ? "same" : row.baseline_variant.replaceAll(",", ", ") || "default"),
-    (row) => row.baseline_variant !== row.variant,
-  ),
+  text("Baseline's own settings", baselineOnly, (row) => baselineOnly(row) !== ""),
   number("Items", ({ n }) => String(n)),
   number("Difference, points", (row) => ({
     text: `${points(row.delta)} ${interval(row, points)}`,
