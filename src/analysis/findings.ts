@@ -18,7 +18,9 @@ function ofComparisons(model: string, rows: readonly Comparison[]): string[] {
     .sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta));
   const total = counted(rows.length, "comparison");
   if (!largest)
-    return [`${model}: in ${total}, no method differs from its baseline by more than chance could explain.`];
+    return [
+      `${model}: in ${total} on single tasks, no method differs from its baseline by more than chance could explain.`,
+    ];
   const { method, baseline, task, variant, delta } = largest;
   return [
     `${model}: of ${total} with a baseline, ${count("better")} came out better, ${count("worse")} worse and ` +
