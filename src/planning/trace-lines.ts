@@ -30,7 +30,7 @@ const JUMP = /^((?:(?:let's |let us )?(?:go(?:ing)? |jump(?:ing)? )?back|backtra
 const EARLIER_PLACE = /^.{0,30}\b(?:state|step|position|node|branch|previous|earlier|last)\b/i;
 const BARE_JUMP = /(?:^|[.!,;:] |\b(?:let's|let us|let me|so|we|i|must|need to) )backtrack(?:ing)?[.…!]*$/i;
 
-/** True for a line that ends by giving its branch up, as in "2. Stack D on C. C is not clear. Backtracking...". */
+/** True for a line that ends by giving its branch up, as in "4. pick up B, but A is in the way. Backtracking...". */
 export const givesUp = (text: string): boolean => BARE_JUMP.test(text);
 
 const trimLabel = (label: string): string => label.split(".").filter(Boolean).join(".");
