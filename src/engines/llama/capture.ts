@@ -5,6 +5,7 @@ import { type AttentionReducer, createReducer } from "../../attention/reducer.ts
 import type { AttentionRequest, AttentionSummary } from "../../attention/types.ts";
 import { CallError, CotlabError } from "../../errors.ts";
 import type { Chat } from "../chat.ts";
+import { followFreeCores } from "./free-cores.ts";
 import type { Libllama, NativeModel, Pointer } from "./libllama.ts";
 
 /**
@@ -57,6 +58,7 @@ interface Watched {
 /** Reads attention weights out of llama.cpp's graph, in a context of its own that is made on first use. */
 export function openCapture(model: NativeModel, chat: Chat): Capture {
   const native = bind(model.lib);
+  const threadsNow = followFreeCores(model.threads);
   let context: { readonly pointer: Pointer; readonly size: number; readonly callback: Pointer } | null = null;
   let cached: readonly number[] = [];
   let watched: Watched | null = null;
@@ -169,6 +171,7 @@ export function openCapture(model: NativeModel, chat: Chat): Capture {
         seq_id: null,
         logits: null,
       };
+      model.lib.setThreads(pointer, threadsNow());
       const status: number = native.decode(pointer, batch);
       watched = null;
       if (status !== 0) throw new CallError(`llama.cpp failed with status ${status} while capturing attention.`);

@@ -101,6 +101,7 @@ export interface Libllama {
   /** Null when llama.cpp refuses, as it does when memory is short. */
   createContext(model: Pointer, params: Params<typeof CONTEXT_PARAMS>): Pointer | null;
   freeContext(context: Pointer): void;
+  setThreads(context: Pointer, threads: number): void;
   /** Evaluates the pieces as one batch, off the main thread. One call at a time. Rejects unless llama.cpp succeeds. */
   decode(context: Pointer, pieces: readonly Piece[]): Promise<void>;
 }
@@ -195,6 +196,7 @@ export function openLibllama(): Libllama {
   const load = llama.func("void *llama_model_load_from_file(const char *, llama_model_params)");
   const init = llama.func("void *llama_init_from_model(void *, llama_context_params)");
   const decode = llama.func("int32_t llama_decode(void *, llama_batch)");
+  const setThreads = llama.func("void llama_set_n_threads(void *, int32_t, int32_t)");
   const writeBatch = batchWriter();
   return {
     llama,
@@ -203,6 +205,7 @@ export function openLibllama(): Libllama {
     loadModel: (path, params) => offThread(load, path, { ...modelDefaults, ...params }),
     createContext: (model, params) => init(model, { ...contextDefaults, ...params }),
     freeContext: llama.func("void llama_free(void *)"),
+    setThreads: (context, threads) => setThreads(context, threads, threads),
     async decode(context, pieces) {
       const status = await offThread<number>(decode, context, writeBatch(pieces));
       if (status !== 0) throw new Error(`llama_decode failed with status ${status}`);

@@ -1,6 +1,7 @@
 import koffi from "koffi";
 import type { Tokenizer } from "../tokenizer.ts";
 import { type Backend, type BackendOptions, type Context, MAX_PIECE_OUTPUTS } from "./backend.ts";
+import { followFreeCores } from "./free-cores.ts";
 import type { Libllama, Pointer } from "./libllama.ts";
 import { withoutSlots, withSlots } from "./sequence-state.ts";
 
@@ -79,14 +80,27 @@ export function nativeBackend(lib: Libllama, model: Pointer, options: BackendOpt
   const vocab: Pointer = llama.func("void *llama_model_get_vocab(void *)")(model);
   const vocabulary: number = llama.func("int32_t llama_vocab_n_tokens(void *)")(vocab);
   const slidingWindow: number = llama.func("int32_t llama_model_n_swa(void *)")(model);
-  const threadpool = createThreadpool(lib, options.threads);
+  const threadsNow = followFreeCores(options.threads);
+  // A pool for each count, since a pool's spare threads would go on spinning.
+  const pools = new Map<number, Pointer | null>();
+
+  function useThreads(pointer: Pointer, threads: number): void {
+    const pool = pools.get(threads) ?? createThreadpool(lib, threads);
+    pools.set(threads, pool);
+    attach(pointer, pool, pool);
+    lib.setThreads(pointer, threads);
+  }
 
   function contextAt(pointer: Pointer, slots: number): Context {
     const memory: Pointer = getMemory(pointer);
     // llama.cpp only notes a copy, and makes it at the next evaluation. Until then the slots' data is not what it seems.
     let copyPending = false;
+    let threads = 0;
     return {
       async evaluate(pieces) {
+        const wanted = threadsNow();
+        if (wanted !== threads) useThreads(pointer, wanted);
+        threads = wanted;
         await lib.decode(pointer, pieces);
         copyPending = false;
         const rows = pieces.reduce((sum, piece) => sum + piece.outputs, 0);
@@ -137,9 +151,7 @@ export function nativeBackend(lib: Libllama, model: Pointer, options: BackendOpt
         swa_full: true,
         kv_unified: false,
       });
-      if (pointer === null) return null;
-      attach(pointer, threadpool, threadpool);
-      return contextAt(pointer, slots);
+      return pointer === null ? null : contextAt(pointer, slots);
     },
   };
 }
