@@ -38,6 +38,13 @@ export function floatsOf(tensor: Tensor, from = 0, to = tensor.size): Float32Arr
   throw new CallError(`The graph gives ${tensor.type} where it should give float32 or float16.`);
 }
 
+/** From Node 24 on, the library wraps float16 data in a `Float16Array`, which its own native side cannot read. */
+function feedable(tensor: Tensor | undefined): Tensor | undefined {
+  if (tensor?.type !== "float16") return tensor;
+  const { buffer, byteOffset } = bytesOf(tensor);
+  return Object.create(tensor, { data: { value: new Uint16Array(buffer, byteOffset, tensor.size) } });
+}
+
 export function outputOf({ outputs }: Piece, name: string): Tensor {
   const tensor = outputs[name];
   if (!tensor) throw new CallError(`The graph gave no ${name}.`);
@@ -88,7 +95,7 @@ export class Sequence {
       const { inputs, cache } = this.#layout;
       const feeds = Object.fromEntries([
         ...inputs.map((port) => [port.name, this.#feed(port, ids, start, Math.max(1, logits))]),
-        ...cache.map(({ input }, index) => [input, this.#past[index]]),
+        ...cache.map(({ input }, index) => [input, feedable(this.#past[index])]),
       ]);
       const fetches = [...cache.map(({ output }) => output), ...(logits > 0 ? ["logits"] : []), ...extra];
       const outputs = await this.#runtime.session.run(feeds, fetches).catch((error: unknown) => {
