@@ -16,6 +16,21 @@ const SHARE: Axis = { label: "Share of attention (%)", unit: "rate" };
 const UNIFORM = "if attention were uniform";
 const WHY_UNIFORM = "A long span gets a large share by its length alone, so read each share against its uniform value.";
 
+const READINGS = [
+  {
+    measure: "steps_vs_problem",
+    name: "attention-steps",
+    against: "the problem",
+    label: "Steps ÷ (steps + problem) (%)",
+  },
+  {
+    measure: "steps_vs_problem_states",
+    name: "attention-steps-states",
+    against: "the problem and the restated states",
+    label: "Steps ÷ (steps + problem + states) (%)",
+  },
+] as const;
+
 const taskOf = ({ task, trace }: Attention): string => (trace === "own" ? task : `${task} · solver's traces`);
 const conditionOf = (row: Attention): string => `${taskOf(row)} · ${methodOf(row)}`;
 
@@ -73,14 +88,16 @@ export function attentionFigures(report: Report, store: Store): Figure[] {
   const rows = report.attention;
   const caption = `${WHY_UNIFORM} ${INTERVALS}`;
   return [
-    ...figuresOf(
-      { name: "attention-steps", section, title: "Attention to the steps, against the problem", caption },
-      {
-        rows,
-        panel: taskOf,
-        data: (row) => (row.steps_vs_problem ? besideUniform(methodOf(row), row.steps_vs_problem) : []),
-        chart: (panels) => rowChart(panels, { label: "Steps ÷ (steps + problem) (%)", unit: "rate" }),
-      },
+    ...READINGS.flatMap(({ measure, name, against, label }) =>
+      figuresOf(
+        { name, section, title: `Attention to the steps, against ${against}`, caption },
+        {
+          rows: rows.filter((row) => row[measure]),
+          panel: taskOf,
+          data: (row) => (row[measure] ? besideUniform(methodOf(row), row[measure]) : []),
+          chart: (panels) => rowChart(panels, { label, unit: "rate" }),
+        },
+      ),
     ),
     ...figuresOf(
       {
@@ -90,7 +107,7 @@ export function attentionFigures(report: Report, store: Store): Figure[] {
         caption: `What the answer's tokens pay to the demonstrations. ${caption}`,
       },
       {
-        rows,
+        rows: rows.filter(({ demonstrations }) => demonstrations),
         panel: taskOf,
         data: ({ demonstrations, distance: x, ...row }) =>
           demonstrations && x !== null
