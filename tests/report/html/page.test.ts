@@ -64,7 +64,8 @@ describeShared("a report with every section", () =>
           "stages",
         ],
         ...["decomposition", "cost", "tokens", "state-errors", "action-errors", "published", "attention-spans"],
-        ...["attention-steps", "attention-distance", "attention-heads-steps", "attention-heads-demonstrations"],
+        ...["attention-steps", "attention-steps-states", "attention-distance"],
+        ...["attention-heads-steps", "attention-heads-demonstrations"],
       ]) {
         expect(kinds).toContain(kind);
       }
