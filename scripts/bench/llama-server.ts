@@ -7,10 +7,13 @@ import { Agent, fetch } from "undici";
 import { z } from "zod";
 import { CotlabError } from "../../src/errors.ts";
 import { findProgram, lastLines } from "./programs.ts";
-import { bestSize, climb } from "./search.ts";
-import { isLong, type Machine, type Missing, type Peer, type TokenisedWorkload, total } from "./types.ts";
+import { climb } from "./search.ts";
+import { type Machine, type Missing, type Peer, type TokenisedWorkload, total } from "./types.ts";
 
 const SLOTS = [1, 2, 4, 8, 16, 32, 64];
+
+/** Every count up to this is tried: one slot reuses the most and many batch the best, so both ends can beat the middle. */
+const FEW_SLOTS = 8;
 
 /** A trial times at least this many prompts, in whole rounds of the slots, after a first round that fills the caches. */
 const TRIAL_PROMPTS = 16;
@@ -38,7 +41,10 @@ async function freePort(): Promise<number> {
   return port;
 }
 
-/** Starts a server, keeps every slot busy with the first `count` prompts, and notes when each reply came. */
+/**
+ * Starts a server, and notes when each of its first `count` replies came. Every slot is kept busy up to the last of them,
+ * or a trial's last round would have had its prompts read before the clock started, and many slots would look fast.
+ */
 async function serve(
   program: string,
   machine: Machine,
@@ -76,8 +82,13 @@ async function serve(
       if (!response.ok) throw new CotlabError(`llama-server answered ${response.status}: ${await response.text()}`);
       return { ...Completion.parse(await response.json()).timings, at: (performance.now() - start) / 1000 };
     };
-    const replies = await queue.addAll(work.promptIds.slice(0, count).map((ids) => () => complete(ids)));
-    return replies.filter((reply) => reply !== undefined).sort((a, b) => a.at - b.at);
+    const replies: Awaited<ReturnType<typeof complete>>[] = [];
+    await new Promise<void>((resolve, reject) => {
+      for (const ids of work.promptIds) {
+        queue.add(async () => replies.push(await complete(ids)) === count && resolve()).catch(reject);
+      }
+    });
+    return replies.slice(0, count);
   } finally {
     queue.clear();
     server.kill("SIGKILL");
@@ -94,32 +105,30 @@ export function openLlamaServer(machine: Machine, fixed: Partial<ServerSetting>)
   return {
     async tune(work) {
       const all = work.prompts.length;
-      /** The whole workload's time: the first round as it was, and the rest at the pace of what followed it. */
+      const tokensUpTo = (count: number) => total(work.promptIds.slice(0, count).map((ids) => ids.length));
+      /** The whole workload's time: the first round as it was, and the rest at the pace, by tokens, of what followed. */
       const estimate = async (setting: ServerSetting): Promise<number> => {
         const count = Math.min(all, setting.slots + Math.max(setting.slots, TRIAL_PROMPTS));
         const replies = await serve(program, machine, work, setting, count);
         const [warm, end] = [replies[setting.slots - 1]?.at ?? 0, replies.at(-1)?.at ?? 0];
-        const seconds = count === all ? end : warm + ((end - warm) * (all - setting.slots)) / (count - setting.slots);
+        const scale = (tokensUpTo(all) - tokensUpTo(setting.slots)) / (tokensUpTo(count) - tokensUpTo(setting.slots));
+        const seconds = count === all ? end : warm + (end - warm) * scale;
         console.log(`  trying llama-server with ${describe(setting)}: about ${seconds.toFixed(1)} s`);
         return seconds;
       };
 
-      // Every slot computes a shared prefix for itself, so long prompts favour few slots.
-      const sizes = SLOTS.filter((size) => size <= all);
-      let { flash } = fixed;
-      let slots = fixed.slots ?? Math.min(isLong(work) ? 2 : 8, ...sizes.slice(-1));
-      if (flash === undefined || fixed.slots === undefined) {
-        const first = { slots, flash: flash ?? "on" };
-        const best = await climb<ServerSetting>(
-          { setting: first, seconds: await estimate(first) },
-          flash === undefined ? [{ slots, flash: "off" }] : [],
-          estimate,
-        );
-        flash = best.setting.flash;
-        const time = (size: number) => estimate({ ...best.setting, slots: size });
-        slots = fixed.slots ?? (await bestSize(sizes, { setting: slots, seconds: best.seconds }, time)).setting;
+      const counts = fixed.slots === undefined ? SLOTS.filter((slots) => slots <= all) : [fixed.slots];
+      const [fewest = 1, ...more] = counts;
+      let setting: ServerSetting = { slots: fewest, flash: fixed.flash ?? "on" };
+      if (more.length > 0 || fixed.flash === undefined) {
+        let best = { setting, seconds: await estimate(setting) };
+        for (const slots of more) {
+          if (slots > FEW_SLOTS && slots > 2 * best.setting.slots) break;
+          best = await climb(best, [{ ...setting, slots }], estimate);
+        }
+        if (fixed.flash === undefined) best = await climb(best, [{ ...best.setting, flash: "off" }], estimate);
+        setting = best.setting;
       }
-      const setting = { slots, flash };
 
       return {
         setting: describe(setting),
