@@ -32,16 +32,56 @@ const parse = (json: string | null): JsonObject | null => (json === null ? null 
 const stringify = (value: JsonObject | null): string | null => (value === null ? null : JSON.stringify(value));
 const fromRow = (row: AttemptRow): Attempt => ({ ...row, looped: row.looped === 1, details: parse(row.details) });
 
+type Count = number | null;
+type AttemptValues = [
+  number,
+  string | null,
+  Count,
+  Attempt["outcome"],
+  number,
+  Count,
+  Count,
+  Count,
+  number,
+  Count,
+  Count,
+  number,
+  string | null,
+];
+
+/** `ATTEMPT_COLUMNS` in order. A report reads every attempt, and the driver is much slower at making objects. */
+function fromValues(values: AttemptValues): Attempt {
+  const [item, cluster, shots, outcome, score, promptTokens, outputTokens, thinkingTokens, calls] = values;
+  const [distance, answerLogprob, looped, details] = [values[9], values[10], values[11] === 1, parse(values[12])];
+  return {
+    item,
+    cluster,
+    shots,
+    outcome,
+    score,
+    promptTokens,
+    outputTokens,
+    thinkingTokens,
+    calls,
+    distance,
+    answerLogprob,
+    looped,
+    details,
+  };
+}
+
 /** The `attempts` table, with each attempt's text and its list of calls. */
 export class Attempts {
-  readonly #list: Statement<[number], AttemptRow>;
+  readonly #list: Statement<[number], AttemptValues>;
   readonly #status: Statement<[number], AttemptStatus>;
   readonly #one: Statement<[number, number], AttemptRow & TextRow & OriginRow>;
   readonly #links: Statement<[number], CallLink>;
   readonly #put: Transaction<(conditionId: number, attempt: FullAttempt) => void>;
 
   constructor(db: Database) {
-    this.#list = db.prepare(`SELECT ${ATTEMPT_COLUMNS} FROM attempts WHERE condition_id = ? ORDER BY item`);
+    this.#list = db
+      .prepare<[number], AttemptValues>(`SELECT ${ATTEMPT_COLUMNS} FROM attempts WHERE condition_id = ? ORDER BY item`)
+      .raw();
     this.#status = db.prepare(
       "SELECT item, outcome, full_window AS fullWindow FROM attempts WHERE condition_id = ? ORDER BY item",
     );
@@ -73,7 +113,7 @@ export class Attempts {
   }
 
   list(conditionId: number): Attempt[] {
-    return this.#list.all(conditionId).map(fromRow);
+    return this.#list.all(conditionId).map(fromValues);
   }
 
   /** Just enough to tell what is left to do. */
