@@ -96,6 +96,9 @@ export function nativeBackend(lib: Libllama, model: Pointer, options: BackendOpt
     // llama.cpp only notes a copy, and makes it at the next evaluation. Until then the slots' data is not what it seems.
     let copyPending = false;
     let threads = 0;
+    // The view is kept, since V8 counts each new one as memory to collect.
+    let logits = new Float32Array(0);
+    let logitsAt: Pointer | null = null;
     return {
       async evaluate(pieces) {
         const wanted = threadsNow();
@@ -105,7 +108,10 @@ export function nativeBackend(lib: Libllama, model: Pointer, options: BackendOpt
         copyPending = false;
         const rows = pieces.reduce((sum, piece) => sum + piece.outputs, 0);
         if (rows === 0) return [];
-        const logits = new Float32Array(koffi.view(getLogits(pointer), 4 * rows * vocabulary));
+        const address: Pointer = getLogits(pointer);
+        if (address !== logitsAt || logits.length < rows * vocabulary) {
+          [logitsAt, logits] = [address, new Float32Array(koffi.view(address, 4 * rows * vocabulary))];
+        }
         return Array.from({ length: rows }, (_, row) => logits.subarray(row * vocabulary, (row + 1) * vocabulary));
       },
       async truncate(slot, length) {
