@@ -44,36 +44,43 @@ function runsOf(labels: Uint8Array): Run[] {
   return runs;
 }
 
+/** Heads that are summed in one pass. Their additions overlap, and each key's total is written once for them all. */
+const HEADS_AT_ONCE = 3;
+
 /**
- * Sums `weights` from `start` up to `end`, and adds each to `totals` from `at` on. Nearly all of a capture's time
- * outside the model is here: four sums let the additions overlap, and the casts spare a test for `undefined`.
+ * For one query and up to three heads from `head` on: sums each one's weights by label into `sums`, and adds them to each
+ * key's total. Nearly all of a capture's time outside the model is here, and the casts spare a test for `undefined`.
  */
-function sumInto(weights: Float32Array, start: number, end: number, totals: Float64Array, at: number): number {
-  let a = 0;
-  let b = 0;
-  let c = 0;
-  let d = 0;
-  let from = start;
-  let to = at;
-  for (; from + 3 < end; from += 4, to += 4) {
-    const w = weights[from] as number;
-    const x = weights[from + 1] as number;
-    const y = weights[from + 2] as number;
-    const z = weights[from + 3] as number;
-    a += w;
-    b += x;
-    c += y;
-    d += z;
-    (totals[to] as number) += w;
-    (totals[to + 1] as number) += x;
-    (totals[to + 2] as number) += y;
-    (totals[to + 3] as number) += z;
+function sumHeads(
+  block: AttentionBlock,
+  query: number,
+  head: number,
+  runs: readonly Run[],
+  sums: Float64Array,
+  totals: Float64Array,
+): void {
+  const { weights, heads, queries, keys } = block;
+  // A head that does not exist is read as the last one again, and counts for nothing.
+  const rowOf = (at: number): number => (Math.min(at, heads - 1) * queries + query) * keys;
+  const [rowA, rowB, rowC] = [rowOf(head), rowOf(head + 1), rowOf(head + 2)];
+  const [hasB, hasC] = [Number(head + 1 < heads), Number(head + 2 < heads)];
+  for (const { label, start, end } of runs) {
+    let a = 0;
+    let b = 0;
+    let c = 0;
+    for (let key = start; key < end; key++) {
+      const x = weights[rowA + key] as number;
+      const y = weights[rowB + key] as number;
+      const z = weights[rowC + key] as number;
+      a += x;
+      b += y;
+      c += z;
+      (totals[key] as number) += x + y * hasB + z * hasC;
+    }
+    (sums[label] as number) += a;
+    (sums[LABELS + label] as number) += b;
+    (sums[2 * LABELS + label] as number) += c;
   }
-  for (; from < end; from++, to++) {
-    a += weights[from] as number;
-    (totals[to] as number) += weights[from] as number;
-  }
-  return a + b + c + d;
 }
 
 function addTo(totals: Float64Array, at: number, value: number): void {
@@ -106,6 +113,7 @@ export function createReducer(tokens: LabelledTokens): AttentionReducer {
   const received = new Float64Array(labels.length);
   const uncounted = new Float64Array(labels.length);
   const uniform = new Float64Array(LABELS);
+  const sums = new Float64Array(HEADS_AT_ONCE * LABELS);
 
   function addQuery(block: AttentionBlock, query: number, byHead: Float64Array): void {
     const position = block.firstQuery + query;
@@ -115,10 +123,11 @@ export function createReducer(tokens: LabelledTokens): AttentionReducer {
       .map(({ label, start, end }) => ({ label, start: Math.max(start, first), end: Math.min(end, position + 1) }));
     const isCounted = counts(position);
     for (let head = 0; head < block.heads; head++) {
-      const row = (head * block.queries + query) * block.keys;
+      const place = head % HEADS_AT_ONCE;
+      if (place === 0) sumHeads(block, query, head, seen, sums.fill(0), isCounted ? received : uncounted);
       let total = 0;
-      for (const { label, start, end } of seen) {
-        const sum = sumInto(block.weights, row + start, row + end, isCounted ? received : uncounted, start);
+      for (let label = 0; label < LABELS; label++) {
+        const sum = sums[place * LABELS + label] ?? 0;
         total += sum;
         addTo(alongReply, (position - promptTokens) * LABELS + label, sum);
         if (isCounted) addTo(byHead, head * LABELS + label, sum);

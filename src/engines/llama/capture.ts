@@ -43,6 +43,8 @@ function bind({ llama, ggml }: Libllama) {
     decode: llama.func("int32_t llama_decode(void *, llama_batch)"),
     nameOf: ggml.func("const char *ggml_get_name(void *)"),
     bytesOf: ggml.func("size_t ggml_nbytes(void *)"),
+    dataOf: ggml.func("void *ggml_get_data(void *)"),
+    isInMainMemory: ggml.func("bool ggml_backend_buffer_is_host(void *)"),
     read: ggml.func("void ggml_backend_tensor_get(void *, void *, size_t, size_t)"),
   };
 }
@@ -62,11 +64,12 @@ export function openCapture(model: NativeModel, chat: Chat): Capture {
   let context: { readonly pointer: Pointer; readonly size: number; readonly callback: Pointer } | null = null;
   let cached: readonly number[] = [];
   let watched: Watched | null = null;
-  let weights = new Float32Array(0);
+  const views = new Map<Pointer, Float32Array>();
+  let copy = new Float32Array(0);
   let turn: Promise<unknown> = Promise.resolve();
 
   function reduce(tensor: Pointer, layer: number, { reducer, firstQuery, queries }: Watched): void {
-    const { type, ne } = koffi.decode(tensor, TensorHead);
+    const { type, buffer, ne } = koffi.decode(tensor, TensorHead);
     const [keys, rows, heads] = ne.map(Number);
     const bytes = keys * rows * heads * Float32Array.BYTES_PER_ELEMENT;
     const expected = type === GGML_TYPE_F32 && rows === queries && keys >= firstQuery + queries;
@@ -76,10 +79,25 @@ export function openCapture(model: NativeModel, chat: Chat): Capture {
           `(${ne.join(" × ")}). Use a plain transformer.`,
       );
     }
-    if (weights.byteLength < bytes)
-      weights = new Float32Array(Math.max(keys, context?.size ?? 0) * heads * PIECE_TOKENS);
-    native.read(tensor, weights, 0, bytes);
+    const weights = buffer !== null && native.isInMainMemory(buffer) ? inPlace(tensor, bytes) : copied(tensor, bytes);
     reducer.add({ layer, firstQuery, queries, keys, heads, weights });
+  }
+
+  /** Views are kept while the tensors keep their size, since V8 counts each new one as memory to collect. */
+  function inPlace(tensor: Pointer, bytes: number): Float32Array {
+    const address: Pointer = native.dataOf(tensor);
+    const known = views.get(address);
+    if (known?.byteLength === bytes) return known;
+    if (known !== undefined) views.clear();
+    const view = new Float32Array(koffi.view(address, bytes));
+    views.set(address, view);
+    return view;
+  }
+
+  function copied(tensor: Pointer, bytes: number): Float32Array {
+    if (copy.byteLength < bytes) copy = new Float32Array(new ArrayBuffer(2 * bytes));
+    native.read(tensor, copy, 0, bytes);
+    return copy;
   }
 
   /** llama.cpp first asks whether a tensor is wanted, and calls again once a wanted one is computed. */
@@ -102,7 +120,8 @@ export function openCapture(model: NativeModel, chat: Chat): Capture {
     koffi.unregister(context.callback);
     context = null;
     cached = [];
-    weights = new Float32Array(0);
+    views.clear();
+    copy = new Float32Array(0);
   }
 
   function contextFor(tokens: number): Pointer {
