@@ -1,6 +1,7 @@
 import { createHash, hash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { loopback, sendJson } from "./loopback.ts";
 
 /**
@@ -22,7 +23,8 @@ export async function sendFile(request, response, file, fault = {}) {
   const pause = fault.cutAfter ?? fault.holdAfter;
   if (pause === undefined || pause >= body.length) return response.end(body);
   await new Promise((resolve) => response.write(body.subarray(0, pause), resolve));
-  if (fault.cutAfter !== undefined) return response.socket?.end();
+  // A stream that fails drops what has not been read yet, so the client gets time to read before the cut.
+  if (fault.cutAfter !== undefined) return sleep(250).then(() => response.socket?.end());
   await fault.until;
   response.end(body.subarray(pause));
 }
