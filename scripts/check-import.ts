@@ -8,7 +8,7 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { gguf } from "@huggingface/gguf";
-import { pullModel } from "../src/models/resolve.ts";
+import { pullModel } from "../src/engines/resolve.ts";
 import { SILENT } from "../src/progress.ts";
 
 async function read(path: string) {

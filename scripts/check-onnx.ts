@@ -7,7 +7,7 @@
  * A reply may depart from the reference only where the two best logits are closer than --margin.
  */
 import { isDeepStrictEqual, parseArgs } from "node:util";
-import { resolveModel } from "../src/models/resolve.ts";
+import { resolveModel } from "../src/engines/resolve.ts";
 import { SILENT } from "../src/progress.ts";
 import { check, greedy, references } from "./reference-replies.ts";
 

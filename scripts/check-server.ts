@@ -8,8 +8,8 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { pullModel, resolveModel } from "../src/engines/resolve.ts";
 import { messageOf } from "../src/errors.ts";
-import { pullModel, resolveModel } from "../src/models/resolve.ts";
 import { SILENT } from "../src/progress.ts";
 import { check, greedy, references } from "./reference-replies.ts";
 

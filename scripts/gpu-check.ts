@@ -9,7 +9,7 @@ import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
 import { z } from "zod";
-import { names, wholeNumber } from "../src/cli/options.ts";
+import { names, wholeNumber } from "../src/cli/flag-values.ts";
 import { messageOf, unknownName } from "../src/errors.ts";
 import { MESSAGES, readJsonLines } from "../src/json-lines.ts";
 import { packageFile } from "../src/paths.ts";

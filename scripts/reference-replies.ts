@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { EngineRequest } from "../src/engines/types.ts";
+import type { EngineRequest } from "../src/core/engine.ts";
+import type { Message } from "../src/core/text.ts";
 import { packageFile } from "../src/paths.ts";
-import type { Message } from "../src/prompts/text.ts";
 
 /** What transformers gives for SmolLM2-135M-Instruct in float32. */
 export interface Reference {

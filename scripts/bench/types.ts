@@ -1,4 +1,4 @@
-import type { Message } from "../../src/prompts/text.ts";
+import type { Message } from "../../src/core/text.ts";
 
 export const PEERS = ["llama-server", "lm-eval", "limit"] as const;
 export type PeerName = (typeof PEERS)[number];

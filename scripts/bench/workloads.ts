@@ -1,8 +1,8 @@
+import type { DataSource } from "../../src/core/task.ts";
+import { openData } from "../../src/download/datasets.ts";
 import { SILENT } from "../../src/progress.ts";
 import { expandCells } from "../../src/runner/cells.ts";
 import { firstRequests } from "../../src/runner/first-requests.ts";
-import { openData } from "../../src/tasks/datasets.ts";
-import type { DataSource } from "../../src/tasks/types.ts";
 import type { Workload } from "./types.ts";
 
 /** The four with the shortest prompts, so that a laptop finishes in minutes. */

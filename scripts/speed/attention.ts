@@ -8,14 +8,14 @@
  */
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
-import { encodeConversation } from "../../src/attention/conversation.ts";
-import type { AttentionRequest } from "../../src/attention/types.ts";
+import type { AttentionRequest } from "../../src/core/attention.ts";
+import { joinText, labelled } from "../../src/core/text.ts";
+import { encodeConversation } from "../../src/engines/attention/conversation.ts";
 import { openChat } from "../../src/engines/chat.ts";
 import { openCapture, PIECE_TOKENS } from "../../src/engines/llama/capture.ts";
 import { loadTokenizer } from "../../src/engines/llama/load.ts";
 import { readModelFile } from "../../src/engines/llama/model-file.ts";
 import { openRuntime } from "../../src/engines/llama/runtime.ts";
-import { joinText, labelled } from "../../src/prompts/text.ts";
 import { ggufOf } from "../bench/weights.ts";
 
 /** The label changes this often along the reply, as it does between a step and its state. */

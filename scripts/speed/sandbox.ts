@@ -1,7 +1,8 @@
 // Programs a second in the warm sandbox: the 250 true list functions, each on its 20 pairs.
+
+import { openData } from "../../src/download/datasets.ts";
 import { SILENT } from "../../src/progress.ts";
 import { closeSandbox, runPython } from "../../src/sandbox/python.ts";
-import { openData } from "../../src/tasks/datasets.ts";
 
 interface Row {
   function: string;

@@ -5,6 +5,7 @@
  *   npx tsx scripts/speed/token-overhead.ts [--parallel 64] [--tokens 48]
  */
 import { parseArgs } from "node:util";
+import type { Segment } from "../../src/core/engine.ts";
 import { openChat } from "../../src/engines/chat.ts";
 import type { Libllama } from "../../src/engines/llama/libllama.ts";
 import { loadBackend } from "../../src/engines/llama/load.ts";
@@ -12,7 +13,6 @@ import { readModelFile } from "../../src/engines/llama/model-file.ts";
 import { placeModel } from "../../src/engines/llama/resources.ts";
 import { openRuntime } from "../../src/engines/llama/runtime.ts";
 import { Scheduler } from "../../src/engines/llama/scheduler.ts";
-import type { Segment } from "../../src/engines/types.ts";
 import { tinyGguf } from "../../tests/support/tiny-gguf.ts";
 
 const { values: flags } = parseArgs({

@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { validatePlan } from "../../src/papers/aot-plus/pddl/validate.ts";
 import { packageFile } from "../../src/paths.ts";
-import { validatePlan } from "../../src/planning/validate.ts";
 
 const ROUNDS = 5;
 const ROW = z.object({ domain: z.string(), problem_pddl: z.string(), plan: z.string(), valid: z.boolean() });

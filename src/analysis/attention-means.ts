@@ -1,4 +1,4 @@
-import { TOKEN_LABELS } from "../attention/types.ts";
+import { TOKEN_LABELS } from "../core/attention.ts";
 import type { Attention, AttentionComparison, AttentionShare, Estimate } from "../report/types.ts";
 import {
   ATTENTION_MEASURES,

@@ -4,7 +4,7 @@ import {
   TOKEN_LABELS,
   type TokenLabel,
   type Trace,
-} from "../attention/types.ts";
+} from "../core/attention.ts";
 
 /** A fraction of all attention for each label. They sum to 1. */
 export type Shares = Readonly<Record<TokenLabel, number>>;

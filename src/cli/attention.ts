@@ -1,7 +1,8 @@
 import { type Command, Option } from "commander";
-import { TRACES, type Trace } from "../attention/types.ts";
+import { TRACES, type Trace } from "../core/attention.ts";
+import { engineOptionsOf, thinkingOf } from "./engine-flags.ts";
 import { interruptSignal } from "./interrupt.ts";
-import { addRunFlags, engineOptionsOf, experimentOf, type RunFlags, thinkingOf } from "./options.ts";
+import { addRunFlags, experimentOf, type RunFlags } from "./options.ts";
 import { printJsonLine } from "./output.ts";
 
 interface AttentionFlags extends RunFlags {
@@ -18,9 +19,9 @@ const NOT_WITH_FILE = [
 async function measureFile(file: string, flags: AttentionFlags): Promise<void> {
   const [{ describeAttention, readConversations }, errors, { resolveModel }, jobs, { terminalProgress }] =
     await Promise.all([
-      import("../attention/file.ts"),
+      import("./attention-file.ts"),
       import("../errors.ts"),
-      import("../models/resolve.ts"),
+      import("../engines/resolve.ts"),
       import("../runner/jobs.ts"),
       import("./progress.ts"),
     ]);

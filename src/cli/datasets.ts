@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { PinnedFile } from "../tasks/datasets.ts";
+import type { PinnedFile } from "../download/datasets.ts";
 import { columns } from "./columns.ts";
 import { print, printJson } from "./output.ts";
 
@@ -14,13 +14,13 @@ const SONNETS = "GITenberg/Shakespeare-s-Sonnets_1041/1041.txt";
 /** Each dataset's files, under the name of its task. */
 async function datasets(): Promise<Map<string, PinnedFile[]>> {
   const { TASKS } = await import("../tasks/index.ts");
-  const { pinnedFile } = await import("../tasks/datasets.ts");
+  const { pinnedFile } = await import("../download/datasets.ts");
   const named = [...TASKS, { name: "sonnets", files: [SONNETS] }];
   return new Map(named.map(({ name, files = [] }) => [name, files.map(pinnedFile)]));
 }
 
 async function list({ json }: Flags): Promise<void> {
-  const { datasetPath } = await import("../tasks/datasets.ts");
+  const { datasetPath } = await import("../download/datasets.ts");
   const { default: prettyBytes } = await import("pretty-bytes");
   const all = [...(await datasets())].filter(([, files]) => files.length > 0);
   const listed = all.map(([name, pinned]) => {
@@ -48,7 +48,7 @@ async function filesOf(names: readonly string[]): Promise<PinnedFile[]> {
 }
 
 async function pull(given: readonly string[], { json, from }: Flags): Promise<void> {
-  const { datasetPath, pinnedFiles, pullDatasets } = await import("../tasks/datasets.ts");
+  const { datasetPath, pinnedFiles, pullDatasets } = await import("../download/datasets.ts");
   const { terminalProgress } = await import("./progress.ts");
   const { default: prettyBytes } = await import("pretty-bytes");
   const files = given.length > 0 ? await filesOf(given.flatMap((name) => name.split(","))) : pinnedFiles();

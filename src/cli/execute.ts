@@ -10,8 +10,9 @@ import type { Experiment } from "../runner/experiment.ts";
 import { type RunSummary, run } from "../runner/run.ts";
 import { describeTokens } from "../runner/token-totals.ts";
 import { withStore } from "../store/store.ts";
+import { engineOptionsOf } from "./engine-flags.ts";
 import { interruptSignal } from "./interrupt.ts";
-import { engineOptionsOf, type RunFlags } from "./options.ts";
+import type { RunFlags } from "./options.ts";
 import { print, printJson, warn, write } from "./output.ts";
 import { terminalProgress } from "./progress.ts";
 

@@ -1,14 +1,14 @@
 import type { Command } from "commander";
 import { describeTokens, NO_TOKENS, withTokensOf } from "../runner/token-totals.ts";
+import { addEngineFlags, type EngineFlags, engineOptionsOf, thinkingOf } from "./engine-flags.ts";
 import { interruptSignal } from "./interrupt.ts";
-import { addEngineFlags, type EngineFlags, engineOptionsOf, thinkingOf } from "./options.ts";
 import { printJsonLine, warn } from "./output.ts";
 
 async function action(file: string, flags: EngineFlags & { readonly model: string }): Promise<void> {
   const [{ z }, { MESSAGES, readJsonLines }, { resolveModel }, { generate }, { terminalProgress }] = await Promise.all([
     import("zod"),
     import("../json-lines.ts"),
-    import("../models/resolve.ts"),
+    import("../engines/resolve.ts"),
     import("../runner/generate.ts"),
     import("./progress.ts"),
   ]);

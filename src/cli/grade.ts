@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { addEngineFlags, type EngineFlags, engineOptionsOf, thinkingOf } from "./options.ts";
+import { addEngineFlags, type EngineFlags, engineOptionsOf, thinkingOf } from "./engine-flags.ts";
 import { printJsonLine } from "./output.ts";
 
 interface Flags extends EngineFlags {

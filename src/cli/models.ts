@@ -26,7 +26,7 @@ async function list({ json }: Flags): Promise<void> {
 }
 
 async function pull(specs: readonly string[], { json }: Flags): Promise<void> {
-  const { pullModel } = await import("../models/resolve.ts");
+  const { pullModel } = await import("../engines/resolve.ts");
   const { terminalProgress } = await import("./progress.ts");
   const pulled = [];
   for (const spec of specs) {

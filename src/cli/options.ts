@@ -1,42 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { EngineOptions } from "../engines/types.ts";
-import type { ReplyFormat } from "../methods/types.ts";
+import type { ReplyFormat } from "../core/method.ts";
 import type { Experiment } from "../runner/experiment.ts";
 import type { Filter } from "../store/rows.ts";
-
-/** Far above the largest dataset, and low enough that a slip such as `0-99999999999` fails at once. */
-const MAX_RANGE = 1_000_000;
-
-export function wholeNumber(min: number): (text: string) => number {
-  return (text) => {
-    const value = /^-?\d+$/.test(text.trim()) ? Number(text) : Number.NaN;
-    if (Number.isSafeInteger(value) && value >= min) return value;
-    throw new InvalidArgumentError(`Give a whole number, ${min} or more.`);
-  };
-}
-
-/** A flag that may repeat. */
-export function repeated(text: string, before: readonly string[] = []): string[] {
-  return [...before, text];
-}
-
-/** A flag that may repeat, and may hold several names with commas between them. */
-export function names(text: string, before: readonly string[] = []): string[] {
-  const parts = text.split(",").map((part) => part.trim());
-  if (parts.includes("")) throw new InvalidArgumentError("Give names with a comma between each two.");
-  return [...before, ...parts];
-}
-
-/** Such as `3,9` or `3-15`. */
-export function numbers(text: string, before: readonly number[] = []): number[] {
-  const given = text.split(",").flatMap((part) => {
-    const [, from, to = from] = /^(\d+)(?:-(\d+))?$/.exec(part.trim()) ?? [];
-    const length = Number(to) - Number(from) + 1;
-    if (!(length >= 1 && length <= MAX_RANGE)) throw new InvalidArgumentError("Give numbers such as 3,17 or 3-9.");
-    return Array.from({ length }, (_, step) => Number(from) + step);
-  });
-  return [...new Set([...before, ...given])];
-}
+import { addEngineFlags, type EngineFlags, thinkingOf } from "./engine-flags.ts";
+import { names, numbers, repeated, wholeNumber } from "./flag-values.ts";
 
 function shard(text: string): Experiment["shard"] {
   const [index = 0, count = 0] = /^(\d+)\/(\d+)$/.exec(text.trim())?.slice(1).map(Number) ?? [];
@@ -74,34 +41,6 @@ export function addFilter(command: Command): Command {
 
 export function filterOf({ model, task, method }: FilterFlags): Filter {
   return { models: model, tasks: task, methods: method };
-}
-
-export interface EngineFlags extends EngineOptions {
-  readonly maxTokens?: number;
-  readonly thinking?: "on" | "off";
-}
-
-export function addEngineFlags(command: Command): Command {
-  return command
-    .option("--max-tokens <n>", "generated tokens per call (default: room for a long rationale)", wholeNumber(1))
-    .option("--context <n>", "the window, prompt plus reply (default: the model's own)", wholeNumber(1))
-    .option("--parallel <n>", "calls at once (default: from free memory)", wholeNumber(1))
-    .option("--threads <n>", "CPU threads (default: the cores)", wholeNumber(1))
-    .addOption(
-      new Option("--gpu <kind>", "where to compute (default: auto)").choices([
-        ...["auto", "off", "cuda", "metal", "vulkan"],
-        ...["dml", "coreml"],
-      ]),
-    )
-    .addOption(new Option("--thinking <state>", "for models that think (default: on)").choices(["on", "off"]));
-}
-
-export function engineOptionsOf({ context, parallel, threads, gpu }: EngineFlags): EngineOptions {
-  return { context, parallel, threads, gpu };
-}
-
-export function thinkingOf({ thinking }: EngineFlags): boolean | undefined {
-  return thinking === undefined ? undefined : thinking === "on";
 }
 
 export interface PromptFlags {

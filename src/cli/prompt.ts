@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { addPromptFlags, type PromptFlags, wholeNumber } from "./options.ts";
+import { wholeNumber } from "./flag-values.ts";
+import { addPromptFlags, type PromptFlags } from "./options.ts";
 import { print, printJson } from "./output.ts";
 
 interface Flags extends PromptFlags {
@@ -16,7 +17,7 @@ async function action({ task, method, item: id, json, shots, replyFormat, prompt
       import("../runner/cells.ts"),
       import("../runner/first-requests.ts"),
       import("../runner/grade.ts"),
-      import("../tasks/datasets.ts"),
+      import("../download/datasets.ts"),
       import("./progress.ts"),
     ]);
   if (shots !== undefined && shots.length > 1) throw new UsageError("A prompt has one number of shots. Give one.");

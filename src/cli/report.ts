@@ -3,7 +3,8 @@ import { extname, join } from "node:path";
 import { type Command, Option } from "commander";
 import { UsageError } from "../errors.ts";
 import { REPORT_FORMATS, type ReportFormat, SECTION_NAMES } from "../report/types.ts";
-import { addFilter, type FilterFlags, filterOf, names } from "./options.ts";
+import { names } from "./flag-values.ts";
+import { addFilter, type FilterFlags, filterOf } from "./options.ts";
 import { warn, write } from "./output.ts";
 import { checkOutputFile } from "./output-file.ts";
 

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { addFilter, type FilterFlags, filterOf, wholeNumber } from "./options.ts";
+import { wholeNumber } from "./flag-values.ts";
+import { addFilter, type FilterFlags, filterOf } from "./options.ts";
 import { print, printJson } from "./output.ts";
 
 interface Flags extends FilterFlags {

@@ -11,8 +11,8 @@ export function register(program: Command): void {
     .option("--json", "print valid, step, unmet and reason as JSON")
     .action(async (domain: string, problem: string, plan: string, flags: { json?: boolean }) => {
       const [{ validatePlan }, { MAX_PDDL_BYTES }, { readTextFile }] = await Promise.all([
-        import("../planning/validate.ts"),
-        import("../planning/pddl.ts"),
+        import("../papers/aot-plus/pddl/validate.ts"),
+        import("../papers/aot-plus/pddl/pddl.ts"),
         import("../text-file.ts"),
       ]);
       const read = (path: string): string => readTextFile(path, MAX_PDDL_BYTES);

@@ -1,6 +1,6 @@
 import { Template } from "@huggingface/jinja";
+import { joinText, type Message, type Span } from "../core/text.ts";
 import { CallError, CotlabError, messageOf } from "../errors.ts";
-import { joinText, type Message, type Span } from "../prompts/text.ts";
 
 /** What a template's clock always shows: the date that Llama 3.1's and 3.2's templates fall back on. */
 const FROZEN_DATE: Readonly<Record<string, string>> = {

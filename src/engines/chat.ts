@@ -1,5 +1,5 @@
+import type { Message, Span } from "../core/text.ts";
 import { CallError } from "../errors.ts";
-import type { Message, Span } from "../prompts/text.ts";
 import { openChatTemplate, type Range, type RenderedPrompt } from "./chat-template.ts";
 import { type ThinkingStart, thinkingStart } from "./thinking.ts";
 import { encodeContinuation, type Tokenizer, tokenOffsets } from "./tokenizer.ts";

@@ -1,9 +1,9 @@
+import type { EngineRequest, EngineResult, Segment } from "../core/engine.ts";
 import { seeded } from "../random.ts";
 import type { Chat, EncodedPrompt } from "./chat.ts";
 import { Reply } from "./reply.ts";
 import type { Sampling } from "./sampler.ts";
 import { encodeContinuation } from "./tokenizer.ts";
-import type { EngineRequest, EngineResult, Segment } from "./types.ts";
 
 /** A model that has written this much white space and no tag is not going to think. */
 const MAX_BYTES_BEFORE_THINKING = 64;

@@ -1,4 +1,4 @@
-import type { Model } from "../models/types.ts";
+import type { Model } from "../core/model.ts";
 import { type ChatTemplate, openChatTemplate, type RenderedPrompt } from "./chat-template.ts";
 
 export interface ThinkingTags {

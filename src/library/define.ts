@@ -1,15 +1,15 @@
+import type { Ask, Method, Reply, Setting } from "../core/method.ts";
+import type { Task } from "../core/task.ts";
+import { joinText, type LabelledText, type Message, message } from "../core/text.ts";
 import { UsageError } from "../errors.ts";
 import { fingerprint } from "../hash.ts";
 import { METHODS } from "../methods/index.ts";
 import { ANY_PATTERN_TASK } from "../methods/pattern/prompt.ts";
-import type { Ask, Method, Reply, Setting } from "../methods/types.ts";
-import { joinText, type LabelledText, type Message, message } from "../prompts/text.ts";
+import type { AnswerKind } from "../tasks/answers/answer-kinds.ts";
 import { TASKS } from "../tasks/index.ts";
 import { definePatternTask, type PatternItem } from "../tasks/pattern/define.ts";
 import { poseQuestion, type Question } from "../tasks/pattern/question.ts";
-import type { AnswerKind } from "../tasks/pattern/reply/answer-kinds.ts";
 import type { PatternTask } from "../tasks/pattern/types.ts";
-import type { Task } from "../tasks/types.ts";
 
 export interface TaskDefinition {
   readonly name: string;

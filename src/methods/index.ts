@@ -1,9 +1,9 @@
+import type { Method } from "../core/method.ts";
+import type { Task } from "../core/task.ts";
 import { UsageError, unknownName } from "../errors.ts";
-import type { Task } from "../tasks/types.ts";
-import { dummyMethod, PATTERN_METHODS } from "./pattern/index.ts";
-import { PLANNING_METHODS } from "./planning/index.ts";
-import { SEARCH_METHODS } from "./search/index.ts";
-import type { Method } from "./types.ts";
+import { PLANNING_METHODS } from "../papers/aot-plus/methods/planning/index.ts";
+import { SEARCH_METHODS } from "../papers/aot-plus/methods/search/index.ts";
+import { dummyMethod, PATTERN_METHODS } from "../papers/curse-of-cot/methods/index.ts";
 
 /** Methods may share a name: `cot` on a pattern task is not `cot` on a planning task. */
 export const METHODS: readonly Method[] = [...PATTERN_METHODS, ...PLANNING_METHODS, ...SEARCH_METHODS];

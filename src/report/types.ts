@@ -2,11 +2,11 @@
  * A report as plain data. `ReportData` is what `report --format json` prints, so its fields may grow and never change.
  * Rates and their differences are fractions, and every interval is a 95% interval.
  */
-import type { TokenLabel } from "../attention/types.ts";
+import type { TokenLabel } from "../core/attention.ts";
+import type { ReplyFormat } from "../core/method.ts";
+import type { Outcome } from "../core/task.ts";
 import type { JsonObject } from "../json.ts";
-import type { ReplyFormat } from "../methods/types.ts";
 import type { Condition, Filter } from "../store/rows.ts";
-import type { Outcome } from "../tasks/types.ts";
 import type { Table } from "./table.ts";
 
 export const SECTION_NAMES = [

@@ -1,8 +1,8 @@
+import type { Reply } from "../core/method.ts";
+import type { Item } from "../core/task.ts";
 import { CallError, CotlabError, messageOf } from "../errors.ts";
-import type { Reply } from "../methods/types.ts";
 import type { FullAttempt } from "../store/attempts.ts";
 import type { StoredCall } from "../store/calls.ts";
-import type { Item } from "../tasks/types.ts";
 import type { Caller } from "./caller.ts";
 import { contextFor } from "./cells.ts";
 import type { EnginePool } from "./engine-pool.ts";

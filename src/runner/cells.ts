@@ -1,9 +1,9 @@
+import type { Ask, Method, MethodContext, ReplyFormat } from "../core/method.ts";
+import { openPrompts, type PromptSet } from "../core/prompts.ts";
+import type { DataSource, Item, Task } from "../core/task.ts";
 import { UsageError } from "../errors.ts";
 import { findMethod } from "../methods/index.ts";
-import type { Ask, Method, MethodContext, ReplyFormat } from "../methods/types.ts";
-import { openPrompts, type PromptSet } from "../prompts/templates.ts";
 import { findTask, specOf } from "../tasks/index.ts";
-import type { DataSource, Item, Task } from "../tasks/types.ts";
 import { checkShots, type Dataset, loadDataset } from "./dataset.ts";
 import type { Experiment, Grid } from "./experiment.ts";
 import { type Sample, sampleItems } from "./sample.ts";

@@ -1,6 +1,6 @@
+import type { DataSource, Item, Task } from "../core/task.ts";
 import { CotlabError, UsageError } from "../errors.ts";
 import { fingerprint } from "../hash.ts";
-import type { DataSource, Item, Task } from "../tasks/types.ts";
 
 /** A task's items at one number of demonstrations. */
 export interface Dataset {

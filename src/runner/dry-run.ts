@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { Inspector } from "../models/types.ts";
+import type { Inspector } from "../core/model.ts";
 import { SILENT } from "../progress.ts";
 import { UNKNOWN_WINDOW } from "../store/calls.ts";
 import { findCondition, variantOf } from "../store/conditions.ts";

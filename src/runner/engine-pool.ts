@@ -1,6 +1,6 @@
-import type { Engine, EngineOptions } from "../engines/types.ts";
+import type { Engine, EngineOptions } from "../core/engine.ts";
+import type { Model } from "../core/model.ts";
 import { CotlabError } from "../errors.ts";
-import type { Model } from "../models/types.ts";
 import type { Progress } from "../progress.ts";
 
 interface Parked {

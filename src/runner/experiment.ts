@@ -1,8 +1,8 @@
-import type { EngineOptions } from "../engines/types.ts";
-import type { Method, ReplyFormat } from "../methods/types.ts";
-import type { Model } from "../models/types.ts";
+import type { EngineOptions } from "../core/engine.ts";
+import type { Method, ReplyFormat } from "../core/method.ts";
+import type { Model } from "../core/model.ts";
+import type { DataSource, Task } from "../core/task.ts";
 import type { Progress } from "../progress.ts";
-import type { DataSource, Task } from "../tasks/types.ts";
 
 /** Every task with every method. */
 export interface Grid {

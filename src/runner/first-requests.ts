@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
-import type { Request } from "../methods/types.ts";
-import type { Item } from "../tasks/types.ts";
+import type { Request } from "../core/method.ts";
+import type { Item } from "../core/task.ts";
 import { type Cell, contextFor } from "./cells.ts";
 
 /** What a method asks before it has seen any reply. No model is involved: the requests are left unanswered. */

@@ -1,7 +1,7 @@
-import type { EngineOptions, EngineResult } from "../engines/types.ts";
-import type { Model } from "../models/types.ts";
+import type { EngineOptions, EngineResult } from "../core/engine.ts";
+import type { Model } from "../core/model.ts";
+import type { Message } from "../core/text.ts";
 import type { Progress } from "../progress.ts";
-import type { Message } from "../prompts/text.ts";
 import { checkModel, participant } from "./jobs.ts";
 import { engineRequest, prepareCall } from "./request.ts";
 import { openWidth } from "./work.ts";

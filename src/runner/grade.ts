@@ -1,9 +1,9 @@
+import type { Ask, Method, Reply } from "../core/method.ts";
+import type { Prompts } from "../core/prompts.ts";
+import type { Answer, DataSource, Item, Outcome, Task } from "../core/task.ts";
 import { CotlabError } from "../errors.ts";
 import type { JsonObject } from "../json.ts";
-import type { Ask, Method, Reply } from "../methods/types.ts";
-import type { Prompts } from "../prompts/templates.ts";
 import type { StoredCall } from "../store/calls.ts";
-import type { Answer, DataSource, Item, Outcome, Task } from "../tasks/types.ts";
 import { contextualDistance } from "./distance.ts";
 import { endsInLoop } from "./loop.ts";
 

@@ -1,11 +1,11 @@
+import type { Model } from "../core/model.ts";
+import type { Item } from "../core/task.ts";
 import { UsageError } from "../errors.ts";
 import { fingerprint } from "../hash.ts";
-import type { Model } from "../models/types.ts";
 import type { Progress } from "../progress.ts";
 import { UNKNOWN_WINDOW, windowGrew } from "../store/calls.ts";
 import type { NewCondition } from "../store/conditions.ts";
 import type { Store } from "../store/store.ts";
-import type { Item } from "../tasks/types.ts";
 import type { Cell } from "./cells.ts";
 import type { Experiment } from "./experiment.ts";
 import { firstRequests } from "./first-requests.ts";

@@ -1,9 +1,9 @@
+import type { Method } from "../core/method.ts";
+import type { Task } from "../core/task.ts";
 import { UsageError } from "../errors.ts";
 import { methodsCalled } from "../methods/index.ts";
-import type { Method } from "../methods/types.ts";
 import { type Progress, SILENT } from "../progress.ts";
 import { findTask } from "../tasks/index.ts";
-import type { Task } from "../tasks/types.ts";
 import type { Experiment, Grid } from "./experiment.ts";
 import type { ExperimentFile } from "./experiment-file.ts";
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
+import type { Model } from "../core/model.ts";
+import { openData } from "../download/datasets.ts";
+import { resolveModel } from "../engines/resolve.ts";
 import { UsageError } from "../errors.ts";
-import { resolveModel } from "../models/resolve.ts";
-import type { Model } from "../models/types.ts";
 import { SILENT } from "../progress.ts";
-import { openData } from "../tasks/datasets.ts";
 import { expandCells } from "./cells.ts";
 import type { Experiment, RunOptions } from "./experiment.ts";
 import { checkModel, type Job, makeJob, participant } from "./jobs.ts";

@@ -1,7 +1,7 @@
-import type { EngineRequest, Segment } from "../engines/types.ts";
+import type { EngineRequest, Segment } from "../core/engine.ts";
+import type { Request } from "../core/method.ts";
+import type { Model } from "../core/model.ts";
 import { fingerprint } from "../hash.ts";
-import type { Request } from "../methods/types.ts";
-import type { Model } from "../models/types.ts";
 import type { CallRequest } from "../store/calls.ts";
 
 /** About twice the longest mean rationale in the first paper (2,125 tokens, Tree-of-Thought on ARC-AGI). */

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { measureAttention } from "../attention/measure.ts";
 import type { JsonObject } from "../json.ts";
 import { SILENT } from "../progress.ts";
 import { addCondition, addModel } from "../store/conditions.ts";
 import type { Filter } from "../store/rows.ts";
 import { DEFAULT_DB, openStore, type Store, withStore } from "../store/store.ts";
+import { measureAttention } from "./attention/measure.ts";
 import { Caller } from "./caller.ts";
 import { EnginePool } from "./engine-pool.ts";
 import { describeEnvironment } from "./environment.ts";

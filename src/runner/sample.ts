@@ -1,6 +1,6 @@
+import type { Item } from "../core/task.ts";
 import { UsageError } from "../errors.ts";
 import { seeded } from "../random.ts";
-import type { Item } from "../tasks/types.ts";
 import type { Experiment } from "./experiment.ts";
 
 export interface Sample {

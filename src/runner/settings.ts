@@ -1,6 +1,6 @@
+import type { Method } from "../core/method.ts";
+import type { Task } from "../core/task.ts";
 import { UsageError, unknownName } from "../errors.ts";
-import type { Method } from "../methods/types.ts";
-import type { Task } from "../tasks/types.ts";
 
 type Values = Readonly<Record<string, number>>;
 

@@ -1,4 +1,4 @@
-import type { EngineResult } from "../engines/types.ts";
+import type { EngineResult } from "../core/engine.ts";
 
 /** Each is null once a server has left it out of a call: a partial sum would look like a true one. */
 export type TokenTotals = Readonly<Record<"tokens_evaluated" | "tokens_reused" | "tokens_generated", number | null>>;

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
+import type { Ask, Completion, Request } from "../core/method.ts";
 import { CotlabError } from "../errors.ts";
-import type { Ask, Completion, Request } from "../methods/types.ts";
 import type { CallLink, CallPurpose } from "../store/attempts.ts";
 import type { StoredCall } from "../store/calls.ts";
 

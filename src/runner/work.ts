@@ -1,8 +1,8 @@
 import { setImmediate } from "node:timers/promises";
+import type { Item } from "../core/task.ts";
 import { CotlabError } from "../errors.ts";
 import type { FullAttempt } from "../store/attempts.ts";
 import type { Store } from "../store/store.ts";
-import type { Item } from "../tasks/types.ts";
 import { makeAttempt, type Workshop } from "./attempt.ts";
 import type { StoredJob } from "./jobs.ts";
 

@@ -1,6 +1,6 @@
 import type { Database } from "better-sqlite3";
 import { type ItemAttention, meanShares } from "../analysis/attention.ts";
-import type { AttentionSummary, Trace } from "../attention/types.ts";
+import type { AttentionSummary, Trace } from "../core/attention.ts";
 
 export interface AttentionKey {
   readonly conditionId: number;

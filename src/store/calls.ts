@@ -1,6 +1,6 @@
 import type { Database, Statement } from "better-sqlite3";
-import type { EngineResult, Segment } from "../engines/types.ts";
-import type { Message } from "../prompts/text.ts";
+import type { EngineResult, Segment } from "../core/engine.ts";
+import type { Message } from "../core/text.ts";
 
 /** What was asked. `key` covers all of it but `maxTokens`, so that a higher limit finds the replies that had ended. */
 export interface CallRequest {

@@ -1,5 +1,5 @@
 import type { Database } from "better-sqlite3";
-import type { Model } from "../models/types.ts";
+import type { Model } from "../core/model.ts";
 import type { Condition, Filter } from "./rows.ts";
 
 export type ModelRecord = Pick<Model, "fingerprint" | "label" | "name" | "quant"> & { readonly backend: string };

@@ -1,5 +1,5 @@
+import type { Message } from "../core/text.ts";
 import { CotlabError, UsageError } from "../errors.ts";
-import type { Message } from "../prompts/text.ts";
 import type { CallPurpose } from "./attempts.ts";
 import { conditionsWithResults, type ResultRow, resultRows } from "./results.ts";
 import type { Filter } from "./rows.ts";

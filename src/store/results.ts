@@ -1,6 +1,6 @@
+import type { Outcome } from "../core/task.ts";
 import { CotlabError } from "../errors.ts";
 import type { JsonObject } from "../json.ts";
-import type { Outcome } from "../tasks/types.ts";
 import type { Condition, Filter } from "./rows.ts";
 import type { Store } from "./store.ts";
 

@@ -1,6 +1,6 @@
+import type { ReplyFormat } from "../core/method.ts";
+import type { Outcome, Task } from "../core/task.ts";
 import type { JsonObject } from "../json.ts";
-import type { ReplyFormat } from "../methods/types.ts";
-import type { Outcome, Task } from "../tasks/types.ts";
 
 /** One model, task and method under one set of settings: a cell of a table. Attempts are never pooled across these. */
 export interface Condition {

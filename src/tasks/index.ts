@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import type { Task } from "../core/task.ts";
 import { UsageError, unknownName } from "../errors.ts";
-import { INDUCTION_TASKS } from "./induction/index.ts";
-import { openOwnTask } from "./own/index.ts";
-import { PATTERN_TASKS } from "./pattern/index.ts";
-import { generatedPlanningTask, PLANNING_TASKS } from "./planning/index.ts";
-import { ownPlanningTask } from "./planning/own.ts";
-import { SEARCH_TASKS } from "./search/index.ts";
-import type { Task } from "./types.ts";
+import { INDUCTION_TASKS } from "../papers/aot-plus/tasks/induction/index.ts";
+import { generatedPlanningTask, PLANNING_TASKS } from "../papers/aot-plus/tasks/planning/index.ts";
+import { ownPlanningTask } from "../papers/aot-plus/tasks/planning/own.ts";
+import { SEARCH_TASKS } from "../papers/aot-plus/tasks/search/index.ts";
+import { PATTERN_TASKS } from "../papers/curse-of-cot/tasks/index.ts";
+import { openOwnTask } from "./files/index.ts";
 
 export const TASKS: readonly Task[] = [...PATTERN_TASKS, ...PLANNING_TASKS, ...INDUCTION_TASKS, ...SEARCH_TASKS];
 

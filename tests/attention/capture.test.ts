@@ -1,10 +1,10 @@
 import { afterAll, describe, expect, it } from "vitest";
 import { meanShares, sharesAlongReply, sharesByLayer } from "../../src/analysis/attention.ts";
-import { TOKEN_LABELS } from "../../src/attention/types.ts";
+import { TOKEN_LABELS } from "../../src/core/attention.ts";
+import { joinText, labelled, message } from "../../src/core/text.ts";
 import { openLlamaEngine } from "../../src/engines/llama/engine.ts";
 import { CallError } from "../../src/errors.ts";
 import { SILENT } from "../../src/progress.ts";
-import { joinText, labelled, message } from "../../src/prompts/text.ts";
 import { tinyGguf } from "../support/tiny-gguf.ts";
 
 const WINDOW = 96;

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { readConversations } from "../../src/attention/file.ts";
+import { readConversations } from "../../src/cli/attention-file.ts";
 import { cli, jsonLines, scratch } from "../support/cli.ts";
 import { realModelPath } from "../support/real-model.ts";
 import { describeShared, oracle } from "../support/shared.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { labelTokens } from "../../src/attention/labels.ts";
-import { TOKEN_LABELS } from "../../src/attention/types.ts";
+import { TOKEN_LABELS } from "../../src/core/attention.ts";
+import { labelTokens } from "../../src/engines/attention/labels.ts";
 
 const PROMPT = { text: "<s>hi", offsets: [0, 3], spans: [], contents: [{ start: 3, end: 5 }] };
 const names = (labels) => [...labels].map((index) => TOKEN_LABELS[index]);

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { labelTokens } from "../../src/attention/labels.ts";
-import { createReducer } from "../../src/attention/reducer.ts";
+import { joinText } from "../../src/core/text.ts";
+import { labelTokens } from "../../src/engines/attention/labels.ts";
+import { createReducer } from "../../src/engines/attention/reducer.ts";
 import { CallError } from "../../src/errors.ts";
-import { joinText } from "../../src/prompts/text.ts";
 import { attentionOf, attentionSummary } from "../../src/store/attention.ts";
 import { withStore } from "../../src/store/store.ts";
 import { scratch } from "../support/cli.ts";

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { ATTENTION_MEASURES, meanShares, measureShare, sharesAlongReply } from "../../src/analysis/attention.ts";
-import { createReducer } from "../../src/attention/reducer.ts";
-import { labelIndex, TOKEN_LABELS } from "../../src/attention/types.ts";
+import { labelIndex, TOKEN_LABELS } from "../../src/core/attention.ts";
+import { createReducer } from "../../src/engines/attention/reducer.ts";
 import { seeded } from "../../src/random.ts";
 
 const range = (length) => Array.from({ length }, (_, index) => index);

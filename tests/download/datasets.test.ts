@@ -2,7 +2,7 @@ import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { expect, it, vi } from "vitest";
-import { datasetPath, openData, pinnedFile, pinnedFiles } from "../../src/tasks/datasets.ts";
+import { datasetPath, openData, pinnedFile, pinnedFiles } from "../../src/download/datasets.ts";
 import { during, isolate, progress, refusal } from "../models/support.ts";
 import { cli, scratch } from "../support/cli.ts";
 import { mockDataMirror } from "../support/file-hosts.ts";

@@ -1,13 +1,13 @@
 import { readdirSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { joinText, labelled, message } from "../../src/core/text.ts";
 import { openChat } from "../../src/engines/chat.ts";
 import { openChatTemplate } from "../../src/engines/chat-template.ts";
 import { publicTokenizer } from "../../src/engines/llama/public-backend.ts";
 import { thinkingOf } from "../../src/engines/thinking.ts";
 import { characterOffsets, encodeContinuation, tokenOffsets } from "../../src/engines/tokenizer.ts";
 import { CallError, CotlabError } from "../../src/errors.ts";
-import { joinText, labelled, message } from "../../src/prompts/text.ts";
 import { bundleFile, realTemplate } from "../support/bundle.ts";
 import { tinyGguf } from "../support/tiny-gguf.ts";
 import { chatOf, runtime, textOf, tokenizerOf } from "./vocabularies.ts";

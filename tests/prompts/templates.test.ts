@@ -2,8 +2,8 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { openPrompts } from "../../src/prompts/templates.ts";
-import { labelled } from "../../src/prompts/text.ts";
+import { openPrompts } from "../../src/core/prompts.ts";
+import { labelled } from "../../src/core/text.ts";
 import { scratch } from "../support/cli.ts";
 
 const NAME = "pattern/methods/cot";

@@ -1,4 +1,4 @@
-import { joinText, labelled, message } from "../../src/prompts/text.ts";
+import { joinText, labelled, message } from "../../src/core/text.ts";
 
 /** Doubling, with the answer written as `= 14`: a task that needs no data, no template and no real parser. */
 export function toyTask(size = 10, overrides = {}) {

@@ -1,8 +1,8 @@
+import { AOT_PLUS_CLAIMS } from "../../papers/aot-plus/claims.ts";
+import { CURSE_OF_COT_CLAIMS } from "../../papers/curse-of-cot/claims.ts";
 import type { Claim } from "../../report/types.ts";
 import { groupBy, likeSettings, newestOf, type Panel, sharedVariant } from "../pairing.ts";
 import { AOT_PLUS, CURSE_OF_COT, countsInAverages } from "../papers.ts";
-import { AOT_PLUS_CLAIMS } from "./aot-plus.ts";
-import { CURSE_OF_COT_CLAIMS } from "./curse-of-cot.ts";
 import type { ClaimDefinition, Results } from "./definition.ts";
 import type { Ruling } from "./verdicts.ts";
 

@@ -1,9 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 import koffi from "koffi";
-import { type Conversation, encodeConversation } from "../../attention/conversation.ts";
-import { type AttentionReducer, createReducer } from "../../attention/reducer.ts";
-import type { AttentionRequest, AttentionSummary } from "../../attention/types.ts";
+import type { AttentionRequest, AttentionSummary } from "../../core/attention.ts";
 import { CallError, CotlabError } from "../../errors.ts";
+import { type Conversation, encodeConversation } from "../attention/conversation.ts";
+import { type AttentionReducer, createReducer } from "../attention/reducer.ts";
 import type { Chat } from "../chat.ts";
 import { followFreeCores } from "./free-cores.ts";
 import type { Libllama, NativeModel, Pointer } from "./libllama.ts";

@@ -1,6 +1,6 @@
-import type { Inspector } from "../../models/types.ts";
+import type { Engine, EngineOptions } from "../../core/engine.ts";
+import type { Inspector } from "../../core/model.ts";
 import { type Progress, SILENT } from "../../progress.ts";
-import type { Engine, EngineOptions } from "../types.ts";
 import { EngineProcess } from "./engine-process.ts";
 import type { Answer, Call, Hardware } from "./protocol.ts";
 

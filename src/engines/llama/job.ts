@@ -1,6 +1,6 @@
+import type { EngineResult } from "../../core/engine.ts";
 import type { PlanResult, Step } from "../reply-plan.ts";
 import { logProbability, pickToken } from "../sampler.ts";
-import type { EngineResult } from "../types.ts";
 import type { Output } from "./backend.ts";
 import type { SequenceState } from "./sequence-state.ts";
 

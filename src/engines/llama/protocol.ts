@@ -1,8 +1,8 @@
-import type { AttentionRequest, AttentionSummary } from "../../attention/types.ts";
+import type { AttentionRequest, AttentionSummary } from "../../core/attention.ts";
+import type { Engine, EngineOptions, EngineRequest, EngineResult } from "../../core/engine.ts";
+import type { Inspector } from "../../core/model.ts";
+import type { Message } from "../../core/text.ts";
 import { CallError, CotlabError, UsageError } from "../../errors.ts";
-import type { Inspector } from "../../models/types.ts";
-import type { Message } from "../../prompts/text.ts";
-import type { Engine, EngineOptions, EngineRequest, EngineResult } from "../types.ts";
 
 export interface Hardware {
   readonly llamaCpp: string;

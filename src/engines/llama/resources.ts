@@ -1,6 +1,6 @@
 import type { Llama } from "node-llama-cpp";
+import type { EngineOptions } from "../../core/engine.ts";
 import { CotlabError, UsageError } from "../../errors.ts";
-import type { EngineOptions } from "../types.ts";
 import { MAX_PIECE_OUTPUTS } from "./backend.ts";
 import { gib } from "./gib.ts";
 import { defaultThreads, freeMemory, memoryAllowance } from "./machine.ts";

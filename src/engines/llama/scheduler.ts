@@ -1,7 +1,7 @@
+import type { EngineRequest, EngineResult } from "../../core/engine.ts";
 import { CallError, CotlabError } from "../../errors.ts";
 import type { Chat } from "../chat.ts";
 import { followPlan } from "../reply-plan.ts";
-import type { EngineRequest, EngineResult } from "../types.ts";
 import { type Backend, MAX_PIECE_OUTPUTS, type Output, type SlotPiece } from "./backend.ts";
 import { planBatches } from "./batches.ts";
 import { Job } from "./job.ts";

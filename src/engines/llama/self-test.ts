@@ -1,10 +1,10 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Engine } from "../../core/engine.ts";
 import { messageOf } from "../../errors.ts";
 import { float, ggufHeader, list, paddingAfter, text, uint } from "../../models/import/gguf-header.ts";
 import { SILENT } from "../../progress.ts";
-import type { Engine } from "../types.ts";
 import { openLlamaEngine } from "./engine.ts";
 
 const WIDTH = 64;

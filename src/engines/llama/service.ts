@@ -1,7 +1,7 @@
-import type { AttentionRequest } from "../../attention/types.ts";
+import type { AttentionRequest } from "../../core/attention.ts";
+import type { EngineOptions } from "../../core/engine.ts";
 import { CotlabError } from "../../errors.ts";
 import { type Chat, openChat } from "../chat.ts";
-import type { EngineOptions } from "../types.ts";
 import type { openCapture } from "./capture.ts";
 import { loadBackend, loadTokenizer } from "./load.ts";
 import { defaultThreads, memoryAllowance } from "./machine.ts";

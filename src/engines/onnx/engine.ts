@@ -1,11 +1,11 @@
-import { encodeConversation } from "../../attention/conversation.ts";
-import { createReducer } from "../../attention/reducer.ts";
-import type { AttentionRequest, AttentionSummary } from "../../attention/types.ts";
+import type { AttentionRequest, AttentionSummary } from "../../core/attention.ts";
+import type { Engine, EngineRequest, EngineResult } from "../../core/engine.ts";
 import { CallError, CotlabError, UsageError } from "../../errors.ts";
+import { encodeConversation } from "../attention/conversation.ts";
+import { createReducer } from "../attention/reducer.ts";
 import type { Chat } from "../chat.ts";
 import { followPlan, type Step } from "../reply-plan.ts";
 import { logProbability, pickToken } from "../sampler.ts";
-import type { Engine, EngineRequest, EngineResult } from "../types.ts";
 import type { Layout } from "./layout.ts";
 import type { LoadedRuntime } from "./runtime.ts";
 import { floatsOf, outputOf, type Piece, Sequence } from "./sequence.ts";

@@ -1,6 +1,7 @@
 import { totalmem } from "node:os";
 import { basename, join } from "node:path";
 import prettyBytes from "pretty-bytes";
+import type { Model } from "../../core/model.ts";
 import { fileSize } from "../../download/disk.ts";
 import { sha256Of } from "../../download/file-facts.ts";
 import { CotlabError } from "../../errors.ts";
@@ -8,7 +9,6 @@ import { fingerprint } from "../../hash.ts";
 import type { Located } from "../../models/locate.ts";
 import { type OnnxGraph, readOnnxGraph } from "../../models/onnx-graph.ts";
 import { readTokenizerConfig } from "../../models/tokenizer-config.ts";
-import type { Model } from "../../models/types.ts";
 import type { Progress } from "../../progress.ts";
 import { type Chat, openChat } from "../chat.ts";
 import { thinkingOf } from "../thinking.ts";

@@ -1,4 +1,4 @@
-import type { EngineRequest } from "../types.ts";
+import type { EngineRequest } from "../../core/engine.ts";
 
 /** A server's answer, whichever API it came through. A count is null where the server gave none. */
 export interface ServerReply {

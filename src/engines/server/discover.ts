@@ -1,6 +1,6 @@
 import { z } from "zod";
+import type { Model } from "../../core/model.ts";
 import { CotlabError, UsageError, unknownName } from "../../errors.ts";
-import type { Model } from "../../models/types.ts";
 import { thinkingOf } from "../thinking.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { exchange, type Patience, wrongKey } from "./exchange.ts";

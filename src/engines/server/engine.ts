@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import PQueue from "p-queue";
+import type { Engine, EngineOptions, EngineRequest, EngineResult } from "../../core/engine.ts";
 import { CallError, CotlabError, UsageError } from "../../errors.ts";
 import type { Progress } from "../../progress.ts";
-import type { Engine, EngineOptions, EngineRequest, EngineResult } from "../types.ts";
 import type { Ask, Dialect, ServerReply } from "./dialect.ts";
 import type { Served, ServerKind } from "./discover.ts";
 import type { Endpoint } from "./endpoint.ts";

@@ -1,5 +1,5 @@
+import type { Model } from "../../core/model.ts";
 import { fingerprint } from "../../hash.ts";
-import type { Model } from "../../models/types.ts";
 import { discover } from "./discover.ts";
 import { parseEndpoint } from "./endpoint.ts";
 import { openServerEngine, SERVER_LACKS } from "./engine.ts";

@@ -1,5 +1,5 @@
-import type { Message } from "../../prompts/text.ts";
-import type { EngineResult } from "../types.ts";
+import type { EngineResult } from "../../core/engine.ts";
+import type { Message } from "../../core/text.ts";
 import type { ServerReply } from "./dialect.ts";
 
 const [OPEN, CLOSE] = ["<think>", "</think>"];

@@ -1,6 +1,6 @@
+import type { Method } from "../../core/method.ts";
 import type { PatternTask } from "../../tasks/pattern/types.ts";
-import { sample, winner } from "../planning/sampling.ts";
-import type { Method } from "../types.ts";
+import { sample, winner } from "../sampling.ts";
 import { COT_TEMPLATE, cotRequest } from "./cot.ts";
 import { ANY_PATTERN_TASK } from "./prompt.ts";
 

@@ -1,5 +1,5 @@
+import type { Method, Request } from "../../core/method.ts";
 import type { PatternTask } from "../../tasks/pattern/types.ts";
-import type { Method, Request } from "../types.ts";
 import { ANY_PATTERN_TASK, promptFrom } from "./prompt.ts";
 import { type Context, reasonedPlan } from "./reply-plan.ts";
 

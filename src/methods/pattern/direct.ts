@@ -1,5 +1,5 @@
+import type { Method } from "../../core/method.ts";
 import type { PatternTask } from "../../tasks/pattern/types.ts";
-import type { Method } from "../types.ts";
 import { ANY_PATTERN_TASK, promptFrom } from "./prompt.ts";
 import { directPlan } from "./reply-plan.ts";
 

@@ -1,5 +1,5 @@
-import type { PromptValues } from "../../prompts/templates.ts";
-import { type LabelledText, type Message, message } from "../../prompts/text.ts";
+import type { PromptValues } from "../../core/prompts.ts";
+import { type LabelledText, type Message, message } from "../../core/text.ts";
 import { poseQuestion } from "../../tasks/pattern/question.ts";
 import { isPatternTask } from "../../tasks/pattern/types.ts";
 import type { Context } from "./reply-plan.ts";

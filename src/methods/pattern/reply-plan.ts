@@ -1,6 +1,6 @@
-import { CLOSE_OBJECT, laterKey, OPEN_STRING, openingKey } from "../../tasks/pattern/reply/scaffold.ts";
+import type { MethodContext, Request } from "../../core/method.ts";
+import { CLOSE_OBJECT, laterKey, OPEN_STRING, openingKey } from "../../tasks/answers/scaffold.ts";
 import type { PatternTask } from "../../tasks/pattern/types.ts";
-import type { MethodContext, Request } from "../types.ts";
 
 export type Context = MethodContext<PatternTask>;
 export type Plan = NonNullable<Request["plan"]>;

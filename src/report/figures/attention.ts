@@ -1,4 +1,4 @@
-import { TOKEN_LABELS, type TokenLabel } from "../../attention/types.ts";
+import { TOKEN_LABELS, type TokenLabel } from "../../core/attention.ts";
 import { attentionOf, attentionSummary } from "../../store/attention.ts";
 import type { Store } from "../../store/store.ts";
 import type { Attention, Report } from "../types.ts";

@@ -1,7 +1,7 @@
+import { OUTCOMES } from "../../core/task.ts";
 import { attentionOf } from "../../store/attention.ts";
 import type { Condition } from "../../store/rows.ts";
 import type { Store } from "../../store/store.ts";
-import { OUTCOMES } from "../../tasks/types.ts";
 import { grouped } from "../figures/facets.ts";
 import { sharedSettings } from "../figures/names.ts";
 import type { Report } from "../types.ts";

@@ -1,4 +1,4 @@
-import { TRACES } from "../../attention/types.ts";
+import { TRACES } from "../../core/attention.ts";
 import type { JsonObject } from "../../json.ts";
 import type { FullAttempt } from "../../store/attempts.ts";
 import { attentionSummary } from "../../store/attention.ts";

@@ -1,6 +1,6 @@
 import { ATTENTION_MEASURES } from "../../analysis/attention.ts";
 import { finePoints, fixed, NONE, percent, pValue, signed, withInterval } from "../../analysis/numbers.ts";
-import { TOKEN_LABELS } from "../../attention/types.ts";
+import { TOKEN_LABELS } from "../../core/attention.ts";
 import { type Field, key, number, orNone, perModel, type SectionLayout, TASK } from "../layout.ts";
 import type { Attention, AttentionComparison, AttentionShare } from "../types.ts";
 

@@ -1,8 +1,8 @@
+import type { DataSource, Item } from "../../core/task.ts";
 import { CotlabError } from "../../errors.ts";
 import type { Json } from "../../json.ts";
-import type { DataSource, Item } from "../types.ts";
-import { type AnswerKind, canonical, shown } from "./reply/answer-kinds.ts";
-import { begunAnswer, readAnswer } from "./reply/read-answer.ts";
+import { type AnswerKind, canonical, shown } from "../answers/answer-kinds.ts";
+import { begunAnswer, readAnswer } from "../answers/read-answer.ts";
 import type { Pair, PatternKey, PatternProblem, PatternTask } from "./types.ts";
 
 /** One question: some demonstrations, a new input and its right output. Values are text or any JSON. */

@@ -1,5 +1,5 @@
-import type { Prompts } from "../../prompts/templates.ts";
-import { joinText, type LabelledText, labelled } from "../../prompts/text.ts";
+import type { Prompts } from "../../core/prompts.ts";
+import { joinText, type LabelledText, labelled } from "../../core/text.ts";
 import type { PatternProblem, PatternTask } from "./types.ts";
 
 /** The parts of a question. Methods reorder them and leave some out. */

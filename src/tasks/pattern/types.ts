@@ -1,6 +1,6 @@
+import type { Task } from "../../core/task.ts";
 import type { Json } from "../../json.ts";
-import type { Task } from "../types.ts";
-import type { AnswerKind } from "./reply/answer-kinds.ts";
+import type { AnswerKind } from "../answers/answer-kinds.ts";
 
 export type Pair<Value = Json> = { readonly input: Value; readonly output: Value };
 

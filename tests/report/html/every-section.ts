@@ -1,6 +1,7 @@
 /** Fills a database, through the real runner, with results for every section of the report. */
-import { createReducer } from "../../../src/attention/reducer.ts";
-import { labelIndex } from "../../../src/attention/types.ts";
+
+import { labelIndex } from "../../../src/core/attention.ts";
+import { createReducer } from "../../../src/engines/attention/reducer.ts";
 import { CallError } from "../../../src/errors.ts";
 import { findMethod } from "../../../src/methods/index.ts";
 import { seeded } from "../../../src/random.ts";

@@ -1,6 +1,6 @@
-import type { AttentionRequest, Trace } from "../../../attention/types.ts";
-import type { SpanLabel } from "../../../prompts/text.ts";
-import type { Outcome } from "../../../tasks/types.ts";
+import type { AttentionRequest, Trace } from "../../../core/attention.ts";
+import type { Outcome } from "../../../core/task.ts";
+import type { SpanLabel } from "../../../core/text.ts";
 
 /** The outcome of every attempt in the report, whether or not its reply is in the file. */
 export interface TaskIndex {

@@ -1,4 +1,4 @@
-import type { SpanLabel } from "../../../prompts/text.ts";
+import type { SpanLabel } from "../../../core/text.ts";
 import type { AttemptRecord, ItemRecord } from "./data.ts";
 import { type Child, element, textBlock } from "./dom.ts";
 import { findGrids, type Grid, gridView, readGrid } from "./grids.ts";

@@ -1,4 +1,4 @@
-import { OUTCOMES, type Outcome } from "../../../tasks/types.ts";
+import { OUTCOMES, type Outcome } from "../../../core/task.ts";
 import { type ConditionIndex, NOT_RUN, type TaskIndex } from "./data.ts";
 
 /** What the item browser shows. The page's address holds it, so it can be linked to and Back undoes a jump. */

@@ -1,0 +1,104 @@
+import type { JsonObject } from "../json.ts";
+import type { Segment } from "./engine.ts";
+import type { Prompts } from "./prompts.ts";
+import type { DataSource, Grader, Item, KeyOf, ProblemOf, ReplyText, Task } from "./task.ts";
+import type { Message } from "./text.ts";
+
+/**
+ * Records `answer_logprob`: the log-probability, after the reply so far and `lead`, of a space and the expected answer
+ * as a JSON string. The runner fills the answer in, so the method never sees it, and leaves the segment out where the
+ * model thinks or cannot score.
+ */
+export interface ScoreAnswer {
+  readonly kind: "score-answer";
+  readonly lead?: string;
+}
+
+export interface Request {
+  readonly messages: readonly Message[];
+  /** Who answers: by default the model under test. */
+  readonly role?: "model" | "judge";
+  /** By default one free generated segment. */
+  readonly plan?: readonly (Segment | ScoreAnswer)[];
+  /** By default 0, which is greedy. */
+  readonly temperature?: number;
+  /** Tells apart samples of one request, from 0. Without it, asking twice gives the same stored reply. */
+  readonly sample?: number;
+  /** Tokens to allow beyond the task's longest answer and a model's thinking. `--max-tokens` replaces the whole sum. */
+  readonly room?: number;
+}
+
+/** A method's final reply, which is what gets graded. */
+export interface Reply extends ReplyText {
+  /** The stored call that `text` came from; absent where the method put the text together. */
+  readonly callId?: number;
+  /** Stored with the attempt, and handed back to the method's `measure` and `grader`. */
+  readonly notes?: JsonObject;
+}
+
+export interface Completion extends Reply {
+  readonly callId: number;
+  readonly thinking: string;
+  /** One for each `score` segment. */
+  readonly logprobs: readonly number[];
+}
+
+/**
+ * Answers from the store when the same call was made before. Calls started together run side by side. A prompt that
+ * does not fit rejects; let that pass, and the attempt ends as `overflow`.
+ */
+export type Ask = (request: Request) => Promise<Completion>;
+
+export type ReplyFormat = "free" | "scaffold";
+
+/** A number that `--set name=value` changes. */
+export interface Setting {
+  readonly default: number;
+  readonly min: number;
+  readonly max?: number;
+  /** Whole numbers only, unless this is set. */
+  readonly fractional?: boolean;
+}
+
+export interface MethodContext<T extends Task = Task> {
+  readonly task: T;
+  readonly problem: ProblemOf<T>;
+  readonly ask: Ask;
+  readonly prompts: Prompts;
+  readonly data: DataSource;
+  /** `scaffold` only on pattern tasks. */
+  readonly replyFormat: ReplyFormat;
+  /** The value of one of the method's `settings`. */
+  setting(name: string): number;
+  /** The true rule, for a method that declares `givenRule`; it is that method's input and not a test answer. */
+  readonly rule?: string;
+}
+
+export interface Method<T extends Task = Task> {
+  readonly name: string;
+  /** For messages: the tasks that it suits, in words. */
+  readonly suited: string;
+  suits(task: Task): task is T;
+  /** The prompt templates that it renders beyond the task's: names, or folders ending in `/`. */
+  templates?(task: T): readonly string[];
+  settings?(task: T): Readonly<Record<string, Setting>>;
+  /** True when it, or its grader, asks the judge. */
+  judged?(task: T): boolean;
+  /** True when it forces part of the reply even in the free format. */
+  readonly forces?: boolean;
+  /** Part of an attempt's identity. Change it when the procedure changes after its first request. */
+  readonly version?: string;
+  /** Picks `rule` out of the item. */
+  givenRule?(task: T, item: Item<ProblemOf<T>, KeyOf<T>>): string;
+  /** Must be a pure function of the context and of the replies, or it cannot resume. */
+  run(context: MethodContext<T>): Promise<Reply>;
+  /** Replaces the task's grading, where the reply is not an answer to the item; `expected` is then what to record. */
+  grader?(task: T): Grader<ProblemOf<T>, KeyOf<T>> & { expected(item: Item<ProblemOf<T>, KeyOf<T>>): string };
+  /** Details about the attempt, answered or not, such as whether a dummy rationale was really produced. */
+  measure?(
+    reply: Reply,
+    item: Item<ProblemOf<T>, KeyOf<T>>,
+    task: T,
+    data: DataSource,
+  ): JsonObject | Promise<JsonObject>;
+}

@@ -1,0 +1,33 @@
+import type { Progress } from "../progress.ts";
+import type { Engine, EngineOptions } from "./engine.ts";
+import type { Message } from "./text.ts";
+
+/** A model that has been found and identified. Its weights are not loaded until `open`. */
+export interface Model {
+  /** The catalog name, repository, file name or server's model name, without a quantisation. */
+  readonly name: string;
+  /** What results call it: `name`, with `:quant` when that is not its default. */
+  readonly label: string;
+  /** Lower case, such as `q8_0`; null where a server does not say. */
+  readonly quant: string | null;
+  readonly backend: "llama" | "onnx" | "server";
+  /** Identifies the weights, tokenizer and template by content; a server's model by its name. */
+  readonly fingerprint: string;
+  /** The longest sequence that it was trained for; null where a server does not say. */
+  readonly contextLength: number | null;
+  /** Whether it thinks before it answers, and whether its template can switch that off. */
+  readonly thinking: "never" | "optional" | "always";
+  /** For each thing that it cannot do, the reason. */
+  readonly lacks: { readonly force?: string; readonly score?: string; readonly attention?: string };
+  open(options: EngineOptions, progress: Progress): Promise<Engine>;
+  /** Sizes up work without loading the weights. */
+  inspect(): Promise<Inspector>;
+}
+
+export interface Inspector {
+  /** The length of the prompt in the model's tokens; null without a tokenizer. */
+  countTokens(messages: readonly Message[], thinking: boolean): Promise<number | null>;
+  /** Bytes for the weights, and for each token of each sequence's cache; null on a server. */
+  readonly memory: { readonly weights: number; readonly perToken: number } | null;
+  close(): Promise<void>;
+}

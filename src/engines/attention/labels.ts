@@ -1,0 +1,61 @@
+import { type AttentionRequest, labelIndex, type TokenLabel } from "../../core/attention.ts";
+import type { Span, SpanLabel } from "../../core/text.ts";
+
+/** A text as the model reads it. */
+export interface TokenisedText {
+  readonly text: string;
+  /** For each token, the index in `text` of the character that holds its first byte. Never falling. */
+  readonly offsets: readonly number[];
+  /** In characters of `text`, rising. */
+  readonly spans: readonly Span[];
+}
+
+/** A prompt and its reply, token by token. */
+export interface LabelledTokens {
+  readonly promptTokens: number;
+  /** A character that is split over tokens goes to the last that starts in it, so the pieces join to the text. */
+  readonly pieces: readonly string[];
+  readonly labels: Uint8Array;
+  readonly queries: AttentionRequest["queries"];
+}
+
+/** For each token, the span that has most of its characters, and the earlier in a tie. */
+function mainSpans({ text, offsets }: TokenisedText, spans: readonly Span[]): (SpanLabel | undefined)[] {
+  let firstSpan = 0;
+  return offsets.map((start, token) => {
+    // A token that holds only some bytes of a character is as wide as that character.
+    const end = Math.max(offsets[token + 1] ?? text.length, start + 1);
+    while ((spans[firstSpan]?.end ?? Infinity) <= start) firstSpan++;
+    let main: SpanLabel | undefined;
+    let most = 0;
+    for (let at = firstSpan, span = spans[at]; span !== undefined && span.start < end; span = spans[++at]) {
+      const overlap = Math.min(end, span.end) - Math.max(start, span.start);
+      if (overlap > most) [main, most] = [span.label, overlap];
+    }
+    return main;
+  });
+}
+
+function piecesOf({ text, offsets }: TokenisedText): string[] {
+  return offsets.map((start, token) => text.slice(token === 0 ? 0 : start, offsets[token + 1]));
+}
+
+/**
+ * Gives every token one label. A token that touches a span belongs to it, so that no span is left without its tokens.
+ * `contents` are the stretches of the rendered prompt that the messages wrote: the rest is the template's.
+ */
+export function labelTokens(
+  prompt: TokenisedText & { readonly contents: readonly Omit<Span, "label">[] },
+  reply: TokenisedText,
+  queries: AttentionRequest["queries"],
+): LabelledTokens {
+  const messageText = prompt.contents.map((range): Span => ({ ...range, label: "instructions" }));
+  const inMessage = mainSpans(prompt, messageText);
+  const names: TokenLabel[] = [
+    ...mainSpans(prompt, prompt.spans).map((label, token) => label ?? inMessage[token] ?? "template"),
+    ...mainSpans(reply, reply.spans).map((label) => label ?? "commentary"),
+  ];
+  const labels = Uint8Array.from(names, labelIndex);
+  labels[0] = labelIndex("first_token");
+  return { promptTokens: prompt.offsets.length, pieces: [...piecesOf(prompt), ...piecesOf(reply)], labels, queries };
+}

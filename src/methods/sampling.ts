@@ -1,0 +1,18 @@
+import type { Ask, Completion, Request, Setting } from "../core/method.ts";
+
+export function temperatureSetting(usual: number): Setting {
+  return { default: usual, min: 0, max: 2, fractional: true };
+}
+
+/** `count` samples of one request, side by side; at least one. */
+export function sample(ask: Ask, request: Request, count: number): Promise<[Completion, ...Completion[]]> {
+  const one = (number: number) => ask({ ...request, sample: number });
+  return Promise.all([one(0), ...Array.from({ length: count - 1 }, (_, index) => one(index + 1))]);
+}
+
+/** The most frequent vote, and the earliest of those in a tie. Undefined abstains. */
+export function winner<Vote>(votes: readonly (Vote | undefined)[]): Vote | undefined {
+  const counts = new Map<Vote, number>();
+  for (const vote of votes) if (vote !== undefined) counts.set(vote, (counts.get(vote) ?? 0) + 1);
+  return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
+}

@@ -1,0 +1,28 @@
+import type { Method } from "../../../../core/method.ts";
+import { message } from "../../../../core/text.ts";
+import { findFailure, planOf } from "../../pddl/world.ts";
+import { isPlanningTask, PLANNING_TASKS_IN_WORDS, type PlanningTask } from "../../tasks/planning/task.ts";
+import { FEEDBACK_TEMPLATES, retryText, verdictText } from "./feedback.ts";
+import { EXAMPLE_SEED, pose, REASONING_ROOM } from "./worked.ts";
+
+/** Asks again, with the whole history and the validator's verdict, until the plan is valid. A round is one call. */
+export const llmModulo: Method<PlanningTask> = {
+  name: "llm-modulo",
+  suited: PLANNING_TASKS_IN_WORDS,
+  suits: isPlanningTask,
+  templates: () => FEEDBACK_TEMPLATES,
+  settings: () => ({ ...EXAMPLE_SEED, rounds: { default: 15, min: 1, max: 1000 } }),
+  async run(context) {
+    const { task, problem, ask, prompts, setting } = context;
+    let messages = await pose(context, "direct");
+    for (let round = 1; ; round++) {
+      const reply = await ask({ messages, room: REASONING_ROOM });
+      const answer = task.read(reply, problem);
+      const plan = answer && planOf(answer.text);
+      const failure = plan && findFailure(task.worldOf(problem), plan);
+      if ((plan && !failure) || round >= setting("rounds")) return reply;
+      const critique = plan && verdictText(task.kit, plan, failure, prompts);
+      messages = [...messages, message("assistant", reply.text), message("user", retryText(critique, prompts))];
+    }
+  },
+};

@@ -1,0 +1,98 @@
+import type { Answer, ReplyText } from "../../../../core/task.ts";
+import { announcement, lastAnswer, type ReplyLine, whole } from "../../../../tasks/answers/reply-lines.ts";
+import { canonical, parseExpression } from "./arithmetic.ts";
+
+const { heading, mention } = announcement("answer");
+
+/** `Answer: 24` repeats the target, and gives no new answer. */
+const ANSWER = {
+  heading: new RegExp(
+    String.raw`${heading.source}(?![\s*$\\([]{0,12}(?:boxed\{)?24(?![ *]{0,3}[-+/=\d(]))`,
+    heading.flags,
+  ),
+  mention,
+};
+
+/** What shows that a search went on: a step's leftovers, a restated state, a jump. */
+const SEARCHING = /\bleft:|^state\b|^back to\b|backtrack/i;
+
+/** A stretch of arithmetic. Powers, roots and factorials are part of it, so that what is left cannot pass for it. */
+const STRETCH = /(?:[\d()+\-*/^√ \t]|(?<=\d)\.(?=\d)|!(?= ?[-+*/)=]))+/g;
+
+/** `\frac{a}{b}` becomes `((a)/(b))`, and every other kind of bracket a round one. */
+function plainBrackets(text: string): string {
+  const closers: string[] = [];
+  let denominator = false;
+  return text.replace(/\\[dt]?frac\{|[{}[\]]/g, (mark) => {
+    if (mark === "[" || mark === "]") return mark === "[" ? "(" : ")";
+    if (mark === "}") {
+      const closer = closers.pop() ?? ")";
+      denominator = closer === ")/";
+      return closer;
+    }
+    closers.push(mark !== "{" ? ")/" : denominator ? "))" : ")");
+    denominator = false;
+    return mark === "{" ? "(" : "((";
+  });
+}
+
+function plainArithmetic(line: string): string {
+  const plain = line
+    .replace(/^(?:[-*•]|\d{1,2}[.)]) +(?=[\d(*$\\])/, "")
+    .replace(/\\(?:left|right|[,;! ])/g, "")
+    .replace(/\\[()[\]]|(?<![\d)] ?)\*\*|\*\*(?! ?[\d(])/g, ";")
+    .replace(/\\times|\\cdot|[×·⋅∗]|\\\*|(?<=[\d)] ?)x(?= ?[\d(])/gi, "*")
+    .replace(/\\div|÷/g, "/")
+    .replace(/\\?sqrt/g, "√")
+    .replace(/[−–]/g, "-");
+  return plainBrackets(plain);
+}
+
+/** Drops what belongs to the prose around a stretch, such as the bracket that opens a remark. */
+function trimStretch(stretch: string): string {
+  let end = stretch.length;
+  while (end > 0 && " \t(+-*/".includes(stretch.charAt(end - 1))) end--;
+  let text = stretch.slice(0, end).trimStart();
+  const unclosed = text.split("(").length - text.split(")").length;
+  // `\boxed{… = 24}` and "(… = 24)" open before the expression and close after the equals sign.
+  if (unclosed === 1 && text.startsWith("(")) text = text.slice(1);
+  return text.replace(/\s+/g, " ");
+}
+
+const numbersIn = (text: string) => text.match(/\d+(?:\.\d+)?/g)?.length ?? 0;
+
+/** The line's stretch with the most numbers, if it has at least `least`. */
+function expressionIn(line: ReplyLine, least: number): Answer | null {
+  let best = "";
+  let most = least - 1;
+  for (const [stretch] of plainArithmetic(line.text).matchAll(STRETCH)) {
+    const count = /[-+*/^(]/.test(stretch) ? numbersIn(stretch) : 0;
+    if (count > most) [best, most] = [trimStretch(stretch), count];
+  }
+  if (best === "") return null;
+  const parsed = parseExpression(best);
+  return { text: parsed === null ? best : canonical(parsed), start: line.start, end: line.end };
+}
+
+/** Without a heading, only an expression of four numbers that the search did not go on from is an answer. */
+function unheaded(lines: readonly ReplyLine[]): Answer | null {
+  for (const line of lines.toReversed()) {
+    if (SEARCHING.test(line.text)) return null;
+    const answer = expressionIn(line, 4);
+    if (answer) return answer;
+  }
+  return null;
+}
+
+function headed(lines: readonly ReplyLine[]): Answer | null {
+  const [first] = lines;
+  const beside = first && !SEARCHING.test(first.text) ? expressionIn(first, 2) : null;
+  return beside && numbersIn(beside.text) >= 4 ? beside : (unheaded(lines) ?? beside);
+}
+
+/** The expression that a reply ends on, in plain text or LaTeX. What follows an equals sign is ignored. */
+export function readExpression(reply: ReplyText): Answer | null {
+  const answer = lastAnswer(reply, ANSWER, (lines, isHeaded) => (isHeaded ? headed(lines) : unheaded(lines)));
+  // An equals sign shows that the expression has ended, even if its line has not.
+  return answer && reply.text.slice(answer.start, answer.end).includes("=") ? answer : whole(reply, answer);
+}

@@ -1,0 +1,83 @@
+import type { Method } from "../../../core/method.ts";
+import type { Answer, Grader, ReplyText } from "../../../core/task.ts";
+import { promptFrom } from "../../../methods/pattern/prompt.ts";
+import { rationaleThen, textValue } from "../../../methods/pattern/reply-plan.ts";
+import { runPython } from "../../../sandbox/python.ts";
+import { writeValue } from "../../../tasks/answers/answer-kinds.ts";
+import { fieldValues } from "../../../tasks/answers/fields.ts";
+import { findObjects, type ReplyObject } from "../../../tasks/answers/objects.ts";
+import { findProgram } from "../../../tasks/answers/program-text.ts";
+import { isPatternTask, type PatternKey, type PatternProblem, type PatternTask } from "../../../tasks/pattern/types.ts";
+import { JUDGE_TEMPLATE, judgeRequest, readVerdict } from "../tasks/rule-judge.ts";
+
+const PATTERN_KEYS = ["pattern", "function", "rules", "rule"];
+const PATTERN_LINE = /^[#* ]{0,8}(?:pattern|rules?)\*{0,2}:\*{0,2}/gim;
+
+const isInside = ({ start, end }: ReplyObject, at: number): boolean => start < at && at < end;
+
+/** Models often name the function in the object and write it in a block outside. */
+function readProgram(reply: ReplyText): Answer | null {
+  const field = fieldValues(reply, PATTERN_KEYS).at(-1);
+  const code = field && findProgram(field.text.replace(/^lambda\b/, "rule = lambda"))?.code;
+  if (code) return { text: code, start: field.start, end: field.end };
+  // Python's own dictionaries look like objects, so the program is sought in the whole text.
+  const program = reply.cutOff ? null : findProgram(reply.text);
+  const quoted = program && findObjects(reply.text).some((object) => isInside(object, program.start));
+  return program && !quoted ? { text: program.code, start: program.start, end: program.end } : null;
+}
+
+function readRules(reply: ReplyText): Answer | null {
+  const field = fieldValues(reply, PATTERN_KEYS).at(-1);
+  if (field) return { text: field.text, start: field.start, end: field.end };
+  const objects = findObjects(reply.text);
+  const label = [...reply.text.matchAll(PATTERN_LINE)].at(-1);
+  if (reply.cutOff || !label || objects.some((object) => isInside(object, label.index) || !object.closed)) return null;
+  const start = label.index + label[0].length;
+  const text = reply.text.slice(start).trim();
+  return text === "" ? null : { text, start, end: reply.text.length };
+}
+
+const byRunning: Grader<PatternProblem, PatternKey> = {
+  read: readProgram,
+  async check(answer, { key: { pairs = [] } }) {
+    const inputs = pairs.map(({ input }) => input);
+    const results = await runPython(answer.text, inputs);
+    const passed = pairs.filter(({ output }, index) => {
+      const result = results[index];
+      return result !== undefined && "value" in result && writeValue(result.value) === writeValue(output);
+    }).length;
+    const failure = results.find((result) => "error" in result);
+    const details = { pairs: pairs.length, pairs_passed: passed, ...(failure && { program_error: failure.error }) };
+    return { correct: passed > 0 && passed === pairs.length, details };
+  },
+};
+
+const byJudge: Grader<PatternProblem, PatternKey> = {
+  read: readRules,
+  async check(answer, { key }, { judge, prompts }) {
+    const comparison = { truth: key.criteria ?? key.rule ?? "", stated: answer.text };
+    const verdict = readVerdict(await judge(judgeRequest(comparison, prompts)));
+    return { correct: verdict?.text === "correct", details: { verdict_unreadable: verdict === null } };
+  },
+};
+
+const isJudged = (task: PatternTask): boolean => task.inference === "judge";
+const templateOf = (task: PatternTask): string => `pattern/methods/infer-${isJudged(task) ? "rules" : "program"}`;
+
+/** The first stage alone: the model states the rule and never sees the test input. */
+export const infer: Method<PatternTask> = {
+  name: "infer",
+  suited: "pattern tasks whose rules can be checked (list-functions, miniscan, easy-lists, or your own with a `rule`)",
+  suits: (task): task is PatternTask => isPatternTask(task) && task.inference !== undefined,
+  templates: (task) => (isJudged(task) ? [templateOf(task), JUDGE_TEMPLATE] : [templateOf(task)]),
+  judged: isJudged,
+  run: (context) =>
+    context.ask({
+      messages: promptFrom(context, templateOf(context.task)),
+      plan: context.replyFormat === "scaffold" ? [...rationaleThen("reasoning", "pattern"), ...textValue()] : undefined,
+    }),
+  grader: (task) => ({
+    ...(isJudged(task) ? byJudge : byRunning),
+    expected: ({ key }) => key.criteria ?? key.rule ?? `A function that reproduces all ${key.pairs?.length} pairs`,
+  }),
+};

@@ -1,0 +1,34 @@
+/**
+ * COGS: 1,000 sentences and their logical forms, such as `The moose read .` → `* moose ( x _ 1 ) ; read . agent ( …`.
+ * The paper's source, but our own fixed sample, since theirs was not released.
+ */
+import { seeded } from "../../../random.ts";
+import { definePatternTask } from "../../../tasks/pattern/define.ts";
+import type { Pair } from "../../../tasks/pattern/types.ts";
+
+const FILE = "najoungkim/COGS/data/test.tsv";
+const SIZE = 1000;
+const POOL = 15;
+
+export const cogs = definePatternTask({
+  name: "cogs",
+  wording: "cogs",
+  answers: "symbols",
+  files: [FILE],
+  shots: { default: 10, min: 3, max: POOL },
+  async items(data) {
+    const lines = (await data.read(FILE)).split("\n").filter(Boolean);
+    const pairs = lines.map((line): Pair => {
+      const [input = "", output = ""] = line.split("\t");
+      return { input, output };
+    });
+    const random = seeded("cogs");
+    const shuffled = random.shuffle(pairs);
+    const others = shuffled.slice(SIZE);
+    return shuffled.slice(0, SIZE).map((test) => {
+      const pool = new Set<Pair>();
+      while (pool.size < POOL) pool.add(random.pick(others));
+      return { demonstrations: [...pool], ...test };
+    });
+  },
+});

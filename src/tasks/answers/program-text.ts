@@ -1,0 +1,120 @@
+import type { ReplyText } from "../../core/task.ts";
+
+export interface FoundProgram {
+  /** Without fences and common indentation. */
+  readonly code: string;
+  /** Where the code stands in the text. */
+  readonly start: number;
+  readonly end: number;
+}
+
+interface Line {
+  readonly text: string;
+  readonly start: number;
+}
+
+/** A function that takes something: a `def`, or a named lambda. */
+const FUNCTION = /^(?:def [ ]*[\p{L}\p{N}_]+ *\((?! *\))|[\p{L}\p{N}_]+ *= *lambda +[\p{L}_*])/u;
+
+/** What else stands at the top level of a program that has no fence around it. */
+const TOP_LEVEL = /^(?:def |class \w+ *[:(]|import [\w.]+(?: as \w+)?(?:,|$| +#)|from [\w.]+ import |@\w)/;
+
+/** An assignment, unless it goes on in words as `output = the third element` does. */
+const ASSIGNMENT = /^\w+ *= *(?!(?!not )[a-z]+ (?!(?:if|in|is|not|and|or) )[a-z])[^=\s]/i;
+
+/** A function that, by its name, only exercises a program given before it. */
+const HARNESS = /^def (?:test|check|verify|main)/;
+
+/** A short lead-in on the line of a `def`, as in `Answer: def f(x):`. */
+const LEAD_IN = /^[\p{L} *]{1,40}:\** +(?=def )/u;
+
+const FENCE = /(?:`{3,}|^~{3,})(?:(?:python3?|py)\b[ \t]*)?/gim;
+
+const indentOf = (text: string) => text.length - text.trimStart().length;
+const isBlank = (line: Line) => line.text.trim() === "";
+
+function linesOf(text: string, offset: number): Line[] {
+  let start = offset;
+  return text.split("\n").map((raw) => {
+    const lead = LEAD_IN.exec(raw)?.[0].length ?? 0;
+    const line = { text: raw.slice(lead).trimEnd(), start: start + lead };
+    start += raw.length + 1;
+    return line;
+  });
+}
+
+function programOf(block: readonly Line[]): FoundProgram | null {
+  const lines = block.slice(
+    block.findIndex((line) => !isBlank(line)),
+    block.findLastIndex((line) => !isBlank(line)) + 1,
+  );
+  const [first, last] = [lines[0], lines.at(-1)];
+  if (!first || !last || !lines.some((line) => FUNCTION.test(line.text.trimStart()))) return null;
+  const indent = indentOf(first.text);
+  const code = lines.map(({ text }) => text.slice(Math.min(indent, indentOf(text)))).join("\n");
+  return { code, start: first.start + indent, end: last.start + last.text.length };
+}
+
+/** In prose, a program is a run of top-level statements with the lines indented under them. */
+function lastBareProgram(lines: readonly Line[]): FoundProgram | null {
+  let found: FoundProgram | null = null;
+  let run: Line[] = [];
+  let indent = 0;
+  let defining = false;
+  for (const line of lines) {
+    const text = line.text.trimStart();
+    const depth = indentOf(line.text);
+    const inside = run.length > 0 && (text === "" || depth > indent || /^(?:#|[)\]}])/.test(text));
+    if (inside) run.push(line);
+    else {
+      const statement = TOP_LEVEL.test(text) || ASSIGNMENT.test(text) || FUNCTION.test(text);
+      if (!statement || depth !== indent) {
+        if (defining) found = programOf(run);
+        run = [];
+        defining = false;
+      }
+      if (!statement) continue;
+      run.push(line);
+      indent = depth;
+    }
+    defining ||= FUNCTION.test(text);
+  }
+  return defining ? programOf(run) : found;
+}
+
+/** A fence's first line names its language, unless the code starts right there. */
+function fencedProgram(lines: readonly Line[]): FoundProgram | null {
+  return programOf(/^[\w+-]*$/.test(lines[0]?.text.trim() ?? "") ? lines.slice(1) : lines);
+}
+
+/** The last Python program in a text, fenced or not, that defines a function with a parameter. */
+export function findProgram(text: string): FoundProgram | null {
+  let found: FoundProgram | null = null;
+  let from = 0;
+  let fenced = false;
+  const take = (end: number) => {
+    const piece = text.slice(from, end);
+    if (!piece.includes("def ") && !piece.includes("lambda")) return;
+    const next = (fenced ? fencedProgram : lastBareProgram)(linesOf(piece, from));
+    const functions = next?.code.split("\n").filter((line) => FUNCTION.test(line)) ?? [];
+    if (next && !(found && functions.every((line) => HARNESS.test(line)))) found = next;
+  };
+  for (const fence of text.matchAll(FENCE)) {
+    take(fence.index);
+    from = fence.index + fence[0].length;
+    // A fence that names Python always opens, so that one stray fence does not turn the rest inside out.
+    fenced = !fenced || /py/i.test(fence[0]);
+  }
+  take(text.length);
+  return found;
+}
+
+/** `findProgram` for a reply: null when the token limit may have ended it inside its last program. */
+export function wholeProgram({ text, cutOff }: ReplyText): FoundProgram | null {
+  const program = findProgram(text);
+  if (program === null || !cutOff) return program;
+  const fences = text.match(FENCE)?.length ?? 0;
+  // It is whole if every fence is closed or, without fences, if a whole line of prose follows it.
+  const ended = fences > 0 ? fences % 2 === 0 : text.slice(program.end).trim().includes("\n");
+  return ended ? program : null;
+}

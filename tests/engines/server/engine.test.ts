@@ -1,0 +1,408 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it, vi } from "vitest";
+import { resolveModel } from "../../../src/engines/resolve.ts";
+import { CallError, UsageError } from "../../../src/errors.ts";
+import { during, failure, isolate, notes, progress, refusal } from "../../models/support.ts";
+import { realTemplate } from "../../support/bundle.ts";
+import { completion, mockChatServer } from "../../support/chat-server.ts";
+import { cli, jsonLines, scratch } from "../../support/cli.ts";
+import { sendJson } from "../../support/loopback.ts";
+
+isolate();
+
+const resolve = (address) => resolveModel(address, { progress });
+const ask = (content = "Hi", more = {}) => ({
+  messages: [{ role: "user", content, spans: [] }],
+  plan: [{ kind: "generate" }],
+  temperature: 0,
+  seed: 7,
+  maxTokens: 100,
+  thinking: false,
+  ...more,
+});
+const refuse = (status, body, headers) => (_, response) => sendJson(response, body, status, headers);
+
+/** `chat` is the mock's function, or one for each call in turn. */
+async function serve(chat, { options, ...setup } = {}) {
+  const handler = Array.isArray(chat) ? (body, response, number) => chat[number - 1](body, response) : chat;
+  const server = await during(mockChatServer(handler, setup));
+  const model = await resolve(server.address);
+  return { ...server, model, engine: await model.open({ firstWaitMs: 1, ...options }, progress) };
+}
+const once = async (reply, request = ask(), setup = {}) => (await serve(() => reply, setup)).engine.complete(request);
+
+const ollama = (version = "0.24.0") => ({
+  models: [{ id: "tiny:latest", owned_by: "library" }],
+  routes: {
+    "/api/version": { version },
+    "/api/show": {
+      details: { quantization_level: "Q4_K_M" },
+      model_info: { "general.architecture": "llama", "llama.context_length": 20_000 },
+    },
+  },
+});
+
+describe("a server's model", () => {
+  it("is known by its name, not its address", async () => {
+    const [one, other] = [await serve(() => ""), await serve(() => "")];
+    for (const address of [other.address, `${other.address}/#mock`, other.url, `${other.address}/chat/completions`]) {
+      expect(await resolve(address)).toMatchObject({
+        label: "mock",
+        backend: "server",
+        fingerprint: one.model.fingerprint,
+      });
+    }
+    expect([one.calls(), Object.keys(one.model.lacks)]).toEqual([[], ["force", "score", "attention"]]);
+  });
+
+  it("must be one that the server has", async () => {
+    const { address, close } = await during(
+      mockChatServer(() => "", { models: [{ id: "org/alpha" }, { id: "beta:latest" }] }),
+    );
+    expect(await refusal(resolve(address))).toMatch(/#name.*\norg\/alpha, beta:latest/);
+    expect(await refusal(resolve(`${address}#org/alfa`))).toMatch(/Did you mean "org\/alpha"/);
+    expect((await resolve(`${address}#beta`)).name).toBe("beta:latest");
+    expect(await refusal(resolve(`${address}/wrong`))).toMatch(/does not list its models/);
+    await close();
+    expect(await refusal(resolve(address))).toMatch(/Cannot reach.*ECONN.*\nStart the server/);
+  });
+
+  it.each([
+    [{ id: "Qwen/QwQ-32B" }, "always"],
+    [{ id: "served", root: "/weights/DeepSeek-R1" }, "always"],
+    [{ id: "Qwen/Qwen3-8B" }, "optional"],
+    [{ id: "Qwen/Qwen3-4B-Instruct-2507" }, "never"],
+    [{ id: "thinkers/Llama-3.1-70B-Instruct" }, "never"],
+  ])("%j thinks %s, unless the user says otherwise", async (listed, thinking) => {
+    const { model, address } = await serve(() => "", { models: [{ ...listed, owned_by: "vllm", max_model_len: 999 }] });
+    expect(model).toMatchObject({ thinking, contextLength: 999 });
+    vi.stubEnv("COTLAB_SERVER_THINKING", "optional");
+    expect((await resolve(address)).thinking).toBe("optional");
+  });
+
+  it("on llama-server takes its window, slots and thinking from the server", async () => {
+    const props = {
+      default_generation_settings: { n_ctx: 512 },
+      total_slots: 3,
+      chat_template: await realTemplate("qwen3"),
+      model_ftype: "Q4_K - Medium",
+    };
+    const { model, engine } = await serve(() => "", {
+      models: [{ id: "m", owned_by: "llamacpp" }],
+      routes: { "/props": props },
+    });
+    expect(model).toMatchObject({ contextLength: 512, thinking: "optional", quant: "q4_k_m" });
+    expect(engine.describe()).toEqual({ server: "llama-server", parallel: 3 });
+  });
+});
+
+describe("a call to a server", () => {
+  it("sends the messages as they are, with the filters off", async () => {
+    const usage = { prompt_tokens: 20, completion_tokens: 5, prompt_tokens_details: { cached_tokens: 16 } };
+    const { engine, calls } = await serve(() => completion(" Yes", { usage }), {
+      models: [{ id: "m", owned_by: "vllm" }],
+    });
+    expect(await engine.complete(ask("Hi", { temperature: 0.7 }))).toMatchObject({
+      raw: " Yes",
+      text: " Yes",
+      stop: "end",
+      promptTokens: 20,
+      outputTokens: 5,
+      evaluatedTokens: 4,
+      reusedTokens: 16,
+    });
+    expect(calls()[0].body).toMatchObject({
+      model: "m",
+      temperature: 0.7,
+      seed: 7,
+      max_tokens: 100,
+      top_p: 1,
+      top_k: -1,
+      repetition_penalty: 1,
+    });
+    expect(calls()[0].body.messages).toEqual([{ role: "user", content: "Hi" }]);
+  });
+
+  it.each([undefined, null, {}, { prompt_tokens: 0, completion_tokens: 0 }, "n/a"])(
+    "has null counts, never 0, for the usage %j",
+    async (usage) => {
+      const result = await once(completion("Yes", { usage }));
+      expect(result).toMatchObject({
+        text: "Yes",
+        promptTokens: null,
+        outputTokens: null,
+        thinkingTokens: null,
+        evaluatedTokens: null,
+        reusedTokens: null,
+      });
+    },
+  );
+
+  it.each([
+    [completion("\n\nB", { message: { reasoning_content: "A" } }), "A", "B"],
+    [completion("B", { message: { reasoning: "A" } }), "A", "B"],
+    [completion(null, { message: { reasoning_content: "Answer: 1" }, finish: "length" }), "Answer: 1", ""],
+    [completion("<think>\nA\n</think>\n\nB"), "A", "B"],
+    [completion("A</think>B"), "A", "B"],
+    [completion("<think>Answer: 1"), "Answer: 1", ""],
+    [completion("Answer: 1", { finish: "length" }), "Answer: 1", ""],
+    [completion([{ type: "text", text: "B" }]), "", "B"],
+  ])("case %# keeps the thinking apart from the answer", async (reply, thinking, text) => {
+    const result = await once(reply, ask("Hi", { thinking: true }), { models: [{ id: "qwq" }] });
+    expect(result).toMatchObject({ thinking, text });
+    expect([result.raw.endsWith(text), result.raw.includes(thinking)]).toEqual([true, true]);
+  });
+
+  it("applies a stop string to the answer and not to the thinking", async () => {
+    const { engine, calls } = await serve(() => "<think>a\nb</think>c\nd", { models: [{ id: "qwq" }] });
+    const result = await engine.complete(ask("Hi", { thinking: true, plan: [{ kind: "generate", stop: ["\n"] }] }));
+    expect([result.thinking, result.text, calls()[0].body.stop]).toEqual(["a\nb", "c", undefined]);
+  });
+
+  it("does not pass thinking off as its absence", async () => {
+    const { engine, calls } = await serve(() => "<think>a</think>b", { models: [{ id: "qwen3" }] });
+    expect(await refusal(engine.complete(ask()))).toMatch(/asked not to/);
+    expect(calls()[0].body.chat_template_kwargs.enable_thinking).toBe(false);
+    await once("<think>a</think>b");
+    expect(notes).toEqual([expect.stringMatching(/COTLAB_SERVER_THINKING/)]);
+  });
+
+  it("waits its turn", async () => {
+    const held = [];
+    const { engine } = await serve(
+      ({ messages }) => new Promise((done) => held.push(() => done(messages[0].content))),
+      { options: { parallel: 3 } },
+    );
+    const all = Promise.all([..."abcdefg"].map((content) => engine.complete(ask(content))));
+    for (let done = 0; done < 7; done++) {
+      await vi.waitUntil(() => held.length >= Math.min(7, done + 3), { timeout: 60_000 });
+      expect(held.length).toBe(Math.min(7, done + 3));
+      held[done]();
+    }
+    expect((await all).map(({ text }) => text).join("")).toBe("abcdefg");
+  });
+
+  it("is tried again after 429, 5xx, a dropped connection, half an answer and an abort", async () => {
+    const dropped = (_, response) => void response.destroy();
+    const half = (_, response) => void response.end('{"choices": [');
+    const faults = [
+      refuse(429, {}),
+      refuse(500, { error: { message: "Context size has been exceeded." } }),
+      refuse(503, {}),
+      dropped,
+      half,
+    ];
+    const { engine } = await serve([...faults, () => completion("Ye", { finish: "abort" }), () => "Yes"]);
+    expect((await engine.complete(ask())).text).toBe("Yes");
+  });
+
+  it("does not come back before Retry-After", async () => {
+    const times = [];
+    const { engine } = await serve((_, response, number) => {
+      times.push(performance.now());
+      return number > 1 ? "Yes" : sendJson(response, {}, 429, { "retry-after": "1" });
+    });
+    await engine.complete(ask());
+    expect(times[1] - times[0]).toBeGreaterThan(990);
+  });
+
+  it("times out", async () => {
+    vi.stubEnv("COTLAB_SERVER_TIMEOUT", "0.02");
+    const error = await failure((await serve(() => undefined)).engine.complete(ask()));
+    expect([error instanceof CallError, error.message]).toEqual([
+      true,
+      expect.stringMatching(/7 tries: no answer within 0.02 s/),
+    ]);
+  });
+
+  it("fails alone when the server refuses it, and ends the run when the server is gone", async () => {
+    const { engine, calls, close } = await serve([
+      refuse(400, { error: "bad\nrole" }),
+      () => completion("", { finish: "content_filter" }),
+      () => "Yes",
+    ]);
+    expect(await failure(engine.complete(ask()))).toEqual(
+      new CallError("The server refused the call: HTTP 400: bad role"),
+    );
+    expect(await failure(engine.complete(ask()))).toBeInstanceOf(CallError);
+    expect([(await engine.complete(ask())).text, calls().length]).toEqual(["Yes", 3]);
+    await close();
+    const errors = await Promise.all(Array.from({ length: 30 }, () => failure(engine.complete(ask()))));
+    expect(errors.filter((error) => error instanceof CallError)).toHaveLength(7);
+    expect(errors.at(-1).message).toMatch(/8 calls in a row.*\n.*resume/);
+  });
+
+  it.each([
+    [401, { error: "Unauthorized" }, /needs a key/],
+    [404, { message: "The model `mock` does not exist.", code: 404 }, /no chat model "mock"/],
+    [400, { error: { message: "Invalid model name" } }, /no chat model "mock"/],
+  ])("stops everything at once on HTTP %i %j", async (status, body, cause) => {
+    const { engine, calls } = await serve(refuse(status, body), { options: { parallel: 1 } });
+    const errors = await Promise.all([1, 2, 3].map(() => failure(engine.complete(ask()))));
+    expect(errors.map((error) => error instanceof CallError || !cause.test(error.message))).toEqual([
+      false,
+      false,
+      false,
+    ]);
+    expect(calls()).toHaveLength(1);
+  });
+
+  it("is abandoned when the engine closes", async () => {
+    const { engine, calls } = await serve(() => undefined, { options: { parallel: 1 } });
+    const waiting = [1, 2].map(() => refusal(engine.complete(ask())));
+    await vi.waitUntil(() => calls().length === 1, { timeout: 60_000 });
+    await engine.close();
+    expect(await Promise.all(waiting)).toEqual(["The run was stopped.", "The run was stopped."]);
+  });
+
+  it("cannot force or score text", async () => {
+    const { engine, calls } = await serve(() => "");
+    expect(
+      await failure(engine.complete(ask("Hi", { plan: [{ kind: "forced", text: "{" }, { kind: "generate" }] }))),
+    ).toBeInstanceOf(UsageError);
+    expect(calls()).toEqual([]);
+  });
+});
+
+describe("a server's window", () => {
+  it.each([
+    [
+      400,
+      {
+        error: {
+          message: "request (2078 tokens) exceeds the available context size (2048 tokens)",
+          type: "exceed_context_size_error",
+        },
+      },
+    ],
+    [
+      400,
+      {
+        object: "error",
+        message:
+          "This model's maximum context length is 8192 tokens. However, you requested 9024 tokens (8924 in the messages, 100 in the completion).",
+      },
+    ],
+    [400, { message: "The input (9000 tokens) is longer than the model's context length (8192 tokens)." }],
+    [400, { error: { message: "Too long", code: "context_length_exceeded" } }],
+    [500, { error: "the input length exceeds the context length" }],
+  ])("makes overflow of HTTP %i %j", async (status, body) => {
+    const { engine, calls } = await serve(refuse(status, body));
+    expect(await engine.complete(ask())).toMatchObject({ stop: "overflow", raw: "" });
+    expect(calls().length).toBeLessThanOrEqual(2);
+  });
+
+  it.each([
+    "'max_tokens' or 'max_completion_tokens' is too large: 100. This model's maximum context length is 50 tokens and your request has 20 input tokens (100 > 50 - 20).",
+    "This model's maximum context length is 50 tokens. However, you requested 100 output tokens and your prompt contains at least 1 input tokens.",
+    "max_tokens=100 cannot be greater than max_model_len=50. Please request fewer output tokens.",
+    "Requested token count exceeds the model's maximum context length of 50 tokens. You requested a total of 120 tokens: 20 tokens from the input messages and 100 tokens for the completion.",
+  ])("case %#: still takes a prompt that fits when the token limit does not", async (message) => {
+    const { engine } = await serve((body, response) =>
+      body.max_tokens ? sendJson(response, { message }, 400) : completion("Long", { finish: "length" }),
+    );
+    expect(await engine.complete(ask())).toMatchObject({ text: "Long", stop: "length", windowFull: true });
+  });
+
+  it("is told apart from the token limit", async () => {
+    const cut = completion("Long", { finish: "length" });
+    expect([(await once(cut, ask("Hi", { maxTokens: 5 }))).windowFull, (await once(cut)).windowFull]).toEqual([
+      false,
+      true,
+    ]);
+  });
+
+  it("can be narrowed with --context", async () => {
+    const chat = ({ max_tokens }) =>
+      completion("x".repeat(max_tokens), {
+        finish: "length",
+        usage: { prompt_tokens: 20, completion_tokens: max_tokens },
+      });
+    const within = async (context) => (await serve(chat, { options: { context } })).engine.complete(ask());
+    expect(await within(23)).toMatchObject({ text: "xxx", stop: "length", windowFull: true });
+    expect(await within(19)).toMatchObject({ stop: "overflow" });
+  });
+
+  it("is overflow when the count shows that the server dropped part of the prompt", async () => {
+    const counted = (prompt_tokens) =>
+      once(completion("Yes", { usage: { prompt_tokens } }), ask("one, two ".repeat(2000)));
+    expect([(await counted(2048)).stop, (await counted(6010)).stop]).toEqual(["overflow", "end"]);
+    expect(notes).toEqual([expect.stringMatching(/cuts long prompts to about 2048/)]);
+  });
+
+  it("on Ollama is set through its own API, which is told not to truncate", async () => {
+    const reply = { message: { content: "Yes" }, done: true, done_reason: "stop", prompt_eval_count: 9, eval_count: 2 };
+    const { engine, model, calls } = await serve(() => reply, ollama());
+    for (const length of [10, 9000, 10, 90_000])
+      expect(await engine.complete(ask("x".repeat(length)))).toMatchObject({ text: "Yes", outputTokens: 2 });
+    expect(calls().map(({ body }) => body.options.num_ctx)).toEqual([8192, 16_384, 16_384, 20_000]);
+    expect(calls()[0]).toMatchObject({
+      path: "/api/chat",
+      body: { truncate: false, shift: false, options: { repeat_penalty: 1, top_k: 0 } },
+    });
+    expect(model).toMatchObject({ quant: "q4_k_m", contextLength: 20_000 });
+    expect(await refusal(serve(() => reply, ollama("0.9.6")))).toMatch(/Ollama 0.9.6 may cut long prompts/);
+  });
+});
+
+describe("a run on a server", () => {
+  const run = (address, ...more) => [
+    "run",
+    "--model",
+    address,
+    "--task",
+    "easy-lists",
+    "--limit",
+    "3",
+    "--method",
+    ...more,
+  ];
+
+  it("stores and prints neither the key nor the address, even when the server quotes them", async () => {
+    const KEY = "sk-4f9a-secret";
+    const chat = (_, response, number) =>
+      number > 1 ? '{"answer": [1]}' : sendJson(response, { error: `No: ${KEY} token-in-query` }, 400);
+    const { address, calls, url } = await during(mockChatServer(chat, { key: KEY }));
+    const cwd = scratch();
+    const spec = `${address}?token=token-in-query#mock`;
+    const env = { COTLAB_API_KEY: undefined, OPENAI_API_KEY: KEY };
+    const runs = [
+      await cli(run(spec, "direct"), { cwd, env: { COTLAB_API_KEY: "sk-wrong-secret" } }),
+      await cli(run(address.replace("//", "//me:url-secret@"), "direct"), { cwd }),
+      await cli(run(spec, "direct"), { cwd, env }),
+      await cli(run(spec, "direct", "--judge", spec), { cwd, env }),
+      await cli(["export"], { cwd }),
+    ];
+    expect([runs.map(({ code }) => code), calls().length, calls()[0].search]).toEqual([
+      [1, 1, 1, 0, 0],
+      4,
+      "?token=token-in-query",
+    ]);
+    expect(jsonLines(runs[4].stdout)).toMatchObject(
+      Array(3).fill({ model: "mock", prompt_tokens: 20, distance: null }),
+    );
+    // The mock does not say what it had cached, and that must not read as "0 evaluated".
+    expect(runs[3].stderr).toMatch(/^Tokens: \d+ generated\.$/m);
+    const stored = readdirSync(cwd)
+      .map((file) => readFileSync(join(cwd, file), "latin1"))
+      .join();
+    expect(stored + JSON.stringify(runs)).not.toMatch(/-secret|token-in-query/);
+    expect(stored).not.toContain(url);
+  });
+
+  it("sends an address's credentials as basic authentication, and does not echo a malformed address", async () => {
+    const { address, requests } = await during(mockChatServer(() => ""));
+    await resolve(address.replace("//", "//me:p%40ss@"));
+    expect(requests[0].headers.authorization).toBe(`Basic ${btoa("me:p@ss")}`);
+    for (const start of ["http://me:se#cret@", "htp://me:secret@", "me:secret@"]) {
+      expect(await refusal(resolve(address.replace("http://", start)))).not.toMatch(/cret/);
+    }
+  });
+
+  it("refuses a scaffolded reply before any call", async () => {
+    const { address, calls } = await during(mockChatServer(() => ""));
+    const { code, stderr } = await cli(run(address, "direct", "--reply-format", "scaffold"));
+    expect([code, stderr, calls()]).toEqual([2, expect.stringMatching(/needs a forced reply/), []]);
+  });
+});
