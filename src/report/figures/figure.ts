@@ -1,6 +1,5 @@
 import * as Plot from "@observablehq/plot";
 import { escapeText } from "../html/markup.ts";
-import type { SectionName } from "../types.ts";
 import { type Drawing, drawInPixels, LINES, moved, NOTHING, stacked } from "./plot.ts";
 import { FONT_FAMILY, FONT_SIZE, LINE_HEIGHT, wrap } from "./text-layout.ts";
 import { colour } from "./theme.ts";
@@ -21,7 +20,7 @@ export interface Chart {
 export interface About {
   /** Its file's name. A figure that is drawn once for each model has the model's name added. */
   readonly name: string;
-  readonly section: SectionName;
+  readonly section?: string;
   readonly title: string;
   readonly caption: string;
 }
