@@ -19,6 +19,6 @@ export function pageScript(): string {
     for (const [, imported = ""] of source.matchAll(IMPORT)) add(join(dirname(path), imported));
     modules.push(source.replace(IMPORT, "").replace(/^export /gm, ""));
   };
-  add(packageFile("dist/report/html/browser/main.js"));
+  add(packageFile("dist/report/html/browser/report-page.js"));
   return modules.join("\n");
 }
