@@ -25,6 +25,19 @@ export interface EngineRequest {
   readonly maxTokens: number;
   /** Whether a model that can think should. */
   readonly thinking: boolean;
+  /** After this many tokens the thinking is closed for the model, which then answers. */
+  readonly thinkingBudget?: number;
+  /** How hard to think: one of the model's `efforts`. It reaches the chat template or the server. */
+  readonly effort?: string;
+  /** An earlier call's `thinking`, which is written and closed for the model so that it does not think again. */
+  readonly givenThinking?: string;
+  /**
+   * The `replyIds` of this same greedy request under a larger `thinkingBudget`, or none. The thinking is read from them
+   * instead of being generated again. Like `group`, this never changes a reply.
+   */
+  readonly knownTokens?: readonly number[];
+  /** Ends a greedy reply that is stuck in a loop as if it had reached `maxTokens`. Servers cannot do this. */
+  readonly stopLoops?: boolean;
   /** Requests of one group share a long prefix. A preference for the scheduler that never changes a reply. */
   readonly group?: string;
 }
@@ -50,6 +63,8 @@ export interface EngineResult {
   readonly stop: "end" | "length" | "overflow";
   /** True when the window, not `maxTokens`, stopped the call, so that a larger one could change it. */
   readonly windowFull: boolean;
+  /** True when `thinkingBudget`, not the model, ended the thinking. */
+  readonly budgetReached?: boolean;
   /** Natural logarithms, one for each `score` segment that was reached. */
   readonly logprobs: readonly number[];
   /** The counts are null where a server does not report them. */
@@ -73,6 +88,8 @@ export interface EngineOptions {
   readonly threads?: number;
   /** `auto` (the default), `off`, or a backend's name. */
   readonly gpu?: string;
+  /** How many layers go on the GPU. By default as many as leave room for the work's longest sequence. */
+  readonly gpuLayers?: number;
 }
 
 /** A loaded model. It takes any number of requests at once, and queues and batches them itself. */
