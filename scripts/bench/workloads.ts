@@ -1,7 +1,8 @@
 import type { DataSource } from "../../src/core/task.ts";
 import { openData } from "../../src/download/datasets.ts";
+import { REGISTRY } from "../../src/library/registry.ts";
 import { SILENT } from "../../src/progress.ts";
-import { expandCells } from "../../src/runner/cells.ts";
+import { expand } from "../../src/runner/expand.ts";
 import { firstRequests } from "../../src/runner/first-requests.ts";
 import type { Workload } from "./types.ts";
 
@@ -46,12 +47,12 @@ export async function makeWorkload(
 ): Promise<Workload> {
   const { tasks, methods, ...rest } = WORKLOADS[name];
   const items = Math.ceil(size / methods.length);
-  const cells = await expandCells({ tasks, methods, limit: Math.ceil(items / tasks.length) }, data);
+  const specs = await expand({ tasks, methods, limit: Math.ceil(items / tasks.length) }, REGISTRY, data);
   const prompts = [];
   for (let turn = 0; turn < items; turn++) {
-    for (const cell of cells.filter(({ task }) => task.name === tasks[turn % tasks.length])) {
-      const item = cell.sample.asked[Math.floor(turn / tasks.length)];
-      if (item !== undefined) prompts.push(...(await firstRequests(cell, item)).map((request) => request.messages));
+    for (const spec of specs.filter(({ task }) => task.name === tasks[turn % tasks.length])) {
+      const item = spec.items.all[Math.floor(turn / tasks.length)];
+      if (item !== undefined) prompts.push(...(await firstRequests(spec, item)).map((request) => request.messages));
     }
   }
   return { name, prompts, ...rest };

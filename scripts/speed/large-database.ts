@@ -31,6 +31,9 @@ function addTask(store: Store, runId: string, model: string, [task, size, perClu
       task,
       taskSpec: task,
       family: "pattern",
+      taskTraits: { baseline: "direct" },
+      methodTraits: {},
+      ...{ methodSpec: null, arm: null, baselineArm: null, pooled: [] },
       dataFingerprint: fingerprint(task),
       taskSize: size,
       method,
@@ -66,6 +69,7 @@ function addTask(store: Store, runId: string, model: string, [task, size, perClu
         answerLogprob: at === 0 ? -10 * random.float() : null,
         looped: cutOff,
         details: null,
+        ...{ strict: null, extracted: false, columns: null },
         answer: cutOff ? null : right ? "[1, 2]" : "[2, 1]",
         expected: "[1, 2]",
         reply: text.slice(start, start + length),
@@ -84,7 +88,7 @@ function addTask(store: Store, runId: string, model: string, [task, size, perClu
 /** Each model has 34,376 attempts, so the default is 515,640. It stores replies but no calls. */
 export function buildLargeDatabase(path: string, models = 15): void {
   const store = openStore(path);
-  const runId = store.startRun({ tasks: TASKS.map(([task]) => task), methods: METHODS }, {});
+  const runId = store.runTable.start({ tasks: TASKS.map(([task]) => task), methods: METHODS }, {});
   for (let number = 1; number <= models; number++) {
     const name = `model-${number}`;
     store.write(() => {
@@ -92,6 +96,6 @@ export function buildLargeDatabase(path: string, models = 15): void {
       for (const task of TASKS) addTask(store, runId, name, task);
     });
   }
-  store.finishRun(runId, {});
+  store.runTable.end(runId, {});
   store.close();
 }

@@ -1,5 +1,6 @@
 // What the runner and the store cost apart from any model: npx tsx scripts/speed/runner.ts
 // It needs `npm run build`, the nine pattern datasets and smollm2-135m, which it never loads.
+
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -9,9 +10,9 @@ import { runInNewContext } from "node:vm";
 import type { EngineResult } from "../../src/core/engine.ts";
 import type { Model } from "../../src/core/model.ts";
 import { resolveModel } from "../../src/engines/resolve.ts";
+import { run } from "../../src/library/run.ts";
 import { packageFile } from "../../src/paths.ts";
 import { SILENT } from "../../src/progress.ts";
-import { run } from "../../src/runner/run.ts";
 import { definePatternTask } from "../../src/tasks/pattern/define.ts";
 
 const NINE = "arc-agi,mini-arc,1d-arc,scan,miniscan,cogs,salt,list-functions,raven".split(",");

@@ -40,8 +40,8 @@ export interface FileConversation {
   readonly request: Omit<AttentionRequest, "thinking">;
 }
 
-export function readConversations(path: string): FileConversation[] {
-  return readJsonLines(path, LINE).map(({ line, value: { messages, reply, queries } }) => ({
+export async function readConversations(path: string): Promise<FileConversation[]> {
+  return (await readJsonLines(path, LINE)).map(({ line, value: { messages, reply, queries } }) => ({
     line,
     request: {
       messages: messages.map(({ role, content }) => message(role, content)),

@@ -17,25 +17,25 @@ const NOT_WITH_FILE = [
 ];
 
 async function measureFile(file: string, flags: AttentionFlags): Promise<void> {
-  const [{ describeAttention, readConversations }, errors, { resolveModel }, jobs, { terminalProgress }] =
+  const [{ describeAttention, readConversations }, errors, { resolveModel }, models, { terminalProgress }] =
     await Promise.all([
       import("./attention-file.ts"),
       import("../errors.ts"),
       import("../engines/resolve.ts"),
-      import("../runner/jobs.ts"),
+      import("../runner/model.ts"),
       import("./progress.ts"),
     ]);
   const [spec, ...others] = flags.model ?? [];
   if (spec === undefined || others.length > 0) throw new errors.UsageError("Give --file exactly one --model.");
-  const conversations = readConversations(file);
+  const conversations = await readConversations(file);
   const signal = interruptSignal("The lines printed so far are whole; give the rest of the file to go on.");
   const progress = terminalProgress();
   const model = await resolveModel(spec, { progress });
   if (model.lacks.attention !== undefined) {
     throw new errors.UsageError(`Attention cannot be measured on ${model.label}: ${model.lacks.attention}`);
   }
-  jobs.checkModel(model, thinkingOf(flags), flags.context, progress);
-  const { thinks } = jobs.participant(model, thinkingOf(flags), flags.context);
+  models.checkModel(model, thinkingOf(flags), flags.context, progress);
+  const { thinks } = models.configure(model, thinkingOf(flags), flags.context);
 
   const engine = await model.open(engineOptionsOf(flags), progress);
   const bar = progress.bar(`${model.label} attention`, conversations.length, "items");

@@ -1,13 +1,14 @@
 import prettyBytes from "pretty-bytes";
 import prettyMs from "pretty-ms";
 import { UsageError } from "../errors.ts";
+import { dryRun, run } from "../library/run.ts";
 import { buildReport } from "../report/build.ts";
 import { reportData } from "../report/formats/data.ts";
 import { renderReport } from "../report/render.ts";
 import type { SectionName } from "../report/types.ts";
-import { type DryRun, dryRun } from "../runner/dry-run.ts";
+import type { DryRun } from "../runner/dry-run.ts";
 import type { Experiment } from "../runner/experiment.ts";
-import { type RunSummary, run } from "../runner/run.ts";
+import type { RunSummary } from "../runner/run.ts";
 import { describeTokens } from "../runner/token-totals.ts";
 import { withStore } from "../store/store.ts";
 import { engineOptionsOf } from "./engine-flags.ts";

@@ -13,7 +13,12 @@ function* jsonLines(rows: Iterable<ResultRow>): Generator<string> {
 }
 
 function* flatRows(rows: Iterable<ResultRow>): Generator<object> {
-  for (const row of rows) yield { ...row, details: row.details && JSON.stringify(row.details) };
+  for (const row of rows)
+    yield {
+      ...row,
+      details: row.details && JSON.stringify(row.details),
+      columns: row.columns && JSON.stringify(row.columns),
+    };
 }
 
 export async function exportResults(

@@ -12,7 +12,9 @@ async function action(file: string, flags: EngineFlags & { readonly model: strin
     import("../runner/generate.ts"),
     import("./progress.ts"),
   ]);
-  const conversations = readJsonLines(file, z.object({ messages: MESSAGES })).map(({ value }) => value.messages);
+  const conversations = (await readJsonLines(file, z.object({ messages: MESSAGES }))).map(
+    ({ value }) => value.messages,
+  );
   const signal = interruptSignal("The lines printed so far are whole; give the rest of the file to go on.");
   const progress = terminalProgress();
   const model = await resolveModel(flags.model, { progress });

@@ -8,13 +8,15 @@ interface Flags extends EngineFlags {
 }
 
 async function action(file: string, flags: Flags): Promise<void> {
-  const [{ gradeFile }, { terminalProgress }] = await Promise.all([
+  const [{ gradeFile }, { findTask }, { terminalProgress }] = await Promise.all([
     import("../runner/grade-replies.ts"),
+    import("../library/registry.ts"),
     import("./progress.ts"),
   ]);
   const { task, judge, maxTokens } = flags;
   const options = { ...engineOptionsOf(flags), judge, maxTokens, thinking: thinkingOf(flags) };
-  for await (const graded of gradeFile(file, task, options, terminalProgress())) await printJsonLine(graded);
+  for await (const graded of gradeFile(file, await findTask(task), options, terminalProgress()))
+    await printJsonLine(graded);
 }
 
 export function register(program: Command): void {

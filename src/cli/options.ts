@@ -73,6 +73,7 @@ export interface RunFlags extends DbFlags, EngineFlags, PromptFlags {
   readonly items?: number[];
   readonly shard?: Experiment["shard"];
   readonly judge?: string;
+  readonly extractAnswer?: "on" | "off";
   readonly json?: boolean;
 }
 
@@ -86,7 +87,13 @@ export function addRunFlags(command: Command): Command {
     .option("--seed <n>", "which sample (default: 0)", wholeNumber(0))
     .option("--items <ids>", "these items only, such as 3,17 or 0-9", numbers)
     .option("--shard <i/n>", "the i-th of n parts of the items, from 1", shard)
-    .option("--judge <spec>", "the model that judges (default: the one under test)");
+    .option("--judge <spec>", "the model that judges (default: the one under test)")
+    .addOption(
+      new Option(
+        "--extract-answer <state>",
+        "continue a reply that has no readable answer with a lead-in (default: on for question tasks)",
+      ).choices(["on", "off"]),
+    );
   return addDb(addEngineFlags(addPromptFlags(command))).option("--json", "print JSON");
 }
 
@@ -100,6 +107,7 @@ export function experimentOf(flags: RunFlags): Experiment {
     tasks: flags.task,
     methods: flags.method,
     thinking: thinkingOf(flags),
+    extractAnswer: flags.extractAnswer && flags.extractAnswer === "on",
   };
   return {
     ...Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined)),

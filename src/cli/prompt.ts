@@ -11,25 +11,33 @@ interface Flags extends PromptFlags {
 }
 
 async function action({ task, method, item: id, json, shots, replyFormat, prompts, set }: Flags): Promise<void> {
-  const [{ UsageError }, { expandCells }, { firstRequests }, { expectedOf }, { openData }, { terminalProgress }] =
-    await Promise.all([
-      import("../errors.ts"),
-      import("../runner/cells.ts"),
-      import("../runner/first-requests.ts"),
-      import("../runner/grade.ts"),
-      import("../download/datasets.ts"),
-      import("./progress.ts"),
-    ]);
+  const [
+    { UsageError },
+    { expand },
+    { REGISTRY },
+    { firstRequests },
+    { expectedOf },
+    { openData },
+    { terminalProgress },
+  ] = await Promise.all([
+    import("../errors.ts"),
+    import("../runner/expand.ts"),
+    import("../library/registry.ts"),
+    import("../runner/first-requests.ts"),
+    import("../runner/grade.ts"),
+    import("../download/datasets.ts"),
+    import("./progress.ts"),
+  ]);
   if (shots !== undefined && shots.length > 1) throw new UsageError("A prompt has one number of shots. Give one.");
   const design = { tasks: [task], methods: [method], items: [id], shots, replyFormat, prompts, set };
-  const [cell] = await expandCells(design, openData(terminalProgress()));
-  const item = cell?.sample.asked[0];
-  const [request] = cell && item ? await firstRequests(cell, item) : [];
-  if (!(cell && item && request)) throw new UsageError(`${method} asks nothing about item ${id} of ${task}.`);
+  const [spec] = await expand(design, REGISTRY, openData(terminalProgress()));
+  const item = spec?.items.all[0];
+  const [request] = spec && item ? await firstRequests(spec, item) : [];
+  if (!(spec && item && request)) throw new UsageError(`${method} asks nothing about item ${id} of ${task}.`);
 
   const messages = request.messages.map(({ role, content }) => ({ role, content }));
   const plan = request.plan?.filter(({ kind }) => kind === "forced" || kind === "generate") ?? [{ kind: "generate" }];
-  const expected = expectedOf(cell, item);
+  const expected = expectedOf(spec, item);
   if (json) return printJson({ messages, expected, plan });
   const forced = plan.map((segment) => (segment.kind === "forced" ? segment.text : "…")).join("");
   const blocks = [

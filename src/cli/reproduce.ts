@@ -5,7 +5,7 @@ import { print, printJson } from "./output.ts";
 import { addExecuteFlags } from "./run.ts";
 
 async function list(json: boolean): Promise<void> {
-  const { presetNames, readExperiment } = await import("../runner/experiment-file.ts");
+  const { presetNames, readExperiment } = await import("../library/experiment-file.ts");
   const { packageFile } = await import("../paths.ts");
   const presets = presetNames().map((name) => {
     const { description, paper } = readExperiment(name);
@@ -26,13 +26,13 @@ export function register(program: Command): void {
       .argument("[experiment]", "a preset's name or a YAML file"),
   ).action(async (spec: string | undefined, flags: ExecuteFlags) => {
     if (spec === undefined) return list(flags.json === true);
-    const { readExperiment } = await import("../runner/experiment-file.ts");
+    const { readExperiment } = await import("../library/experiment-file.ts");
     const file = readExperiment(spec);
     const [{ overlay }, { execute }, { terminalProgress }] = await Promise.all([
-      import("../runner/overlay.ts"),
+      import("../library/overlay.ts"),
       import("./execute.ts"),
       import("./progress.ts"),
     ]);
-    await execute(overlay(file, experimentOf(flags), terminalProgress()), file.tables, flags);
+    await execute(await overlay(file, experimentOf(flags), terminalProgress()), file.tables, flags);
   });
 }

@@ -8,10 +8,7 @@ interface Flags extends FilterFlags {
 }
 
 async function action(flags: Flags): Promise<void> {
-  const [{ rescore }, { terminalProgress }] = await Promise.all([
-    import("../runner/rescore.ts"),
-    import("./progress.ts"),
-  ]);
+  const [{ rescore }, { terminalProgress }] = await Promise.all([import("../library/run.ts"), import("./progress.ts")]);
   const { db, prompts } = flags;
   const summary = await rescore({ db, prompts, filter: filterOf(flags), progress: terminalProgress() });
   await (flags.json

@@ -12,14 +12,18 @@ import type { Message } from "./text.ts";
 export interface ScoreAnswer {
   readonly kind: "score-answer";
   readonly lead?: string;
+  /** Scores the answer as it is written, not as a JSON string. */
+  readonly plain?: boolean;
 }
+
+export type Plan = readonly (Segment | ScoreAnswer)[];
 
 export interface Request {
   readonly messages: readonly Message[];
   /** Who answers: by default the model under test. */
   readonly role?: "model" | "judge";
   /** By default one free generated segment. */
-  readonly plan?: readonly (Segment | ScoreAnswer)[];
+  readonly plan?: Plan;
   /** By default 0, which is greedy. */
   readonly temperature?: number;
   /** Tells apart samples of one request, from 0. Without it, asking twice gives the same stored reply. */
@@ -60,22 +64,42 @@ export interface Setting {
   readonly fractional?: boolean;
 }
 
-export interface MethodContext<T extends Task = Task> {
-  readonly task: T;
-  readonly problem: ProblemOf<T>;
-  readonly ask: Ask;
+/** All that a prompt may depend on. The item's answer is not in it. */
+export interface PromptContext<Problem = unknown> {
+  readonly problem: Problem;
   readonly prompts: Prompts;
   readonly data: DataSource;
-  /** `scaffold` only on pattern tasks. */
   readonly replyFormat: ReplyFormat;
   /** The value of one of the method's `settings`. */
   setting(name: string): number;
+}
+
+export interface MethodContext<T extends Task = Task> extends PromptContext<ProblemOf<T>> {
+  readonly task: T;
+  readonly ask: Ask;
   /** The true rule, for a method that declares `givenRule`; it is that method's input and not a test answer. */
   readonly rule?: string;
 }
 
+/** What analysis knows about a method. It is stored with the results, so that nothing is inferred from a name. */
+export interface MethodTraits {
+  /** True when it explains a result and is not a way to solve a task. */
+  readonly diagnostic?: boolean;
+  /** Present when it puts text that means nothing before the answer. */
+  readonly dummy?: {
+    readonly kind: string;
+    /** Who writes the text where: the model in its reply, the method in the reply, or the method in the prompt. */
+    readonly placement: "response" | "forced" | "in-prompt";
+    /** Its rough length, for an engine that cannot count. */
+    readonly nominalTokens: number;
+  };
+}
+
 export interface Method<T extends Task = Task> {
   readonly name: string;
+  /** Where a user's own method was read from. */
+  readonly path?: string;
+  readonly traits?: MethodTraits;
   /** For messages: the tasks that it suits, in words. */
   readonly suited: string;
   suits(task: Task): task is T;

@@ -1,7 +1,8 @@
 import type { JsonObject } from "../json.ts";
-import type { Ask } from "./method.ts";
+import type { Form } from "./form.ts";
+import type { Ask, PromptContext, ReplyFormat, Request, Setting } from "./method.ts";
 import type { Prompts } from "./prompts.ts";
-import type { LabelledText, Message, Span } from "./text.ts";
+import type { LabelledText, Span } from "./text.ts";
 
 export const OUTCOMES = ["correct", "wrong", "unparsed", "cut-off", "overflow", "error"] as const;
 export type Outcome = (typeof OUTCOMES)[number];
@@ -14,6 +15,8 @@ export interface Item<Problem = unknown, Key = unknown> {
   readonly cluster?: string;
   /** The number of demonstrations in the problem. */
   readonly shots?: number;
+  /** The other columns of its row in a user's file, which are stored and exported with each attempt. */
+  readonly columns?: JsonObject;
   /** All that a method may see. */
   readonly problem: Problem;
   /** A right answer, written as a reply would give it. */
@@ -41,6 +44,8 @@ export interface Answer {
   /** Where the answer stands in the reply. */
   readonly start: number;
   readonly end: number;
+  /** True when it was given in the very format that the prompt asked for. Strict reading counts only these. */
+  readonly strict?: boolean;
 }
 
 export interface Verdict {
@@ -66,48 +71,83 @@ export interface Grader<Problem = unknown, Key = unknown> {
   check(answer: Answer, item: Item<Problem, Key>, context: GradingContext): Verdict | Promise<Verdict>;
 }
 
+/** What analysis knows about a task. It is stored with the results, so that nothing is inferred from a name. */
+export interface TaskTraits {
+  /** The method that the others are compared with, unless the user names another. */
+  readonly baseline: string;
+  /** Tasks of one modality are averaged together. */
+  readonly modality?: string;
+  /** Its measures of partial credit: keys of a verdict's `details`, or `score` for the verdict's own. */
+  readonly scores?: readonly string[];
+  /** The one of `scores` that claims are tested on, in place of accuracy. */
+  readonly mainScore?: string;
+  /** Keeps it out of averages and claims. `check`: it tests the judge. `copy`: it is a second version of another task. */
+  readonly role?: "check" | "copy";
+  /** The column of its items by which results are broken down. */
+  readonly by?: string;
+  /** True for a user's own data. */
+  readonly own?: boolean;
+}
+
+/** One way in which a task can ask about an item, such as `direct` or `cot`. */
+export interface Style<Problem = unknown, Key = unknown> {
+  /** The prompt templates that it renders beyond the task's. */
+  readonly templates?: readonly string[];
+  readonly settings?: Readonly<Record<string, Setting>>;
+  request(context: PromptContext<Problem>): Request | Promise<Request>;
+  /** A solver's reply in this style. */
+  referenceTrace?(item: Item<Problem, Key>, context: PromptContext<Problem>): Promise<LabelledText>;
+}
+
+/** The second step for a reply with no readable answer: it is continued with a lead-in (Kojima et al., 2022). */
+export interface AnswerExtraction {
+  /** Whether it is done when the user does not say. */
+  readonly byDefault: boolean;
+  /** Forced after the reply. The task must be able to read an answer that follows it. */
+  readonly lead: string;
+  readonly stop?: readonly string[];
+}
+
 export interface Task<Problem = unknown, Key = unknown> extends Grader<Problem, Key> {
   readonly name: string;
-  /** Decides which methods suit it. `pattern` is the first paper's kind; the others are the second's. */
-  readonly family: "pattern" | "planning" | "induction" | "search";
+  /** Where a user's own task was read from. */
+  readonly path?: string;
+  /** One line on how a user's file was read, which is printed before a run. */
+  readonly summary?: string;
+  /** Tasks of one family are averaged together. */
+  readonly family: string;
+  readonly traits: TaskTraits;
+  /** The styles of prompt that it can pose, by name. */
+  readonly styles: Readonly<Record<string, Style<Problem, Key>>>;
+  /** Present where methods may take the question apart and add to it. */
+  readonly form?: Form<Problem>;
+  /** By default only `free`. */
+  readonly replyFormats?: readonly ReplyFormat[];
+  readonly extraction?: AnswerExtraction;
+  /**
+   * Replaces the longest expected answer, in tokens, as the answer's share of a call's token limit. With it, no item's
+   * calls depend on the other items.
+   */
+  readonly answerTokens?: number;
   /** The pinned files that `load` reads. */
   readonly files?: readonly string[];
   /** The prompt templates that it renders: names, or folders ending in `/`. */
   readonly templates?: readonly string[];
   /** Present where the number of demonstrations can be chosen. A larger set contains the smaller. */
   readonly shots?: { readonly default: number; readonly min: number; readonly max: number };
+  /** Present where `--shots 0` makes another task of it: the same items as plain questions. */
+  withoutDemonstrations?(): Task;
   /** True when `check` asks the judge. */
   readonly judged?: boolean;
   load(data: DataSource, shots?: number): Promise<readonly Item<Problem, Key>[]>;
   /** Details about any reply, answered or not, such as its state errors. */
   measure?(reply: ReplyText, item: Item<Problem, Key>): JsonObject;
+  /**
+   * Splits a reply into `steps`, `states` and `answer`; the rest is commentary. With it, attention is measured from the
+   * whole reply, and without it from the answer.
+   */
+  labelReply?(text: string, problem: Problem): readonly Span[];
 }
 
-export type ProblemOf<T extends Task> = T extends Task<infer Problem, unknown> ? Problem : never;
-export type KeyOf<T extends Task> = T extends Task<unknown, infer Key> ? Key : never;
-
-export const SEARCH_STYLES = ["aot", "aot-m", "aot-r", "aot-plus", "aot-plus-appendix"] as const;
-export type SearchStyle = (typeof SEARCH_STYLES)[number];
-export type PromptStyle = "direct" | "cot" | SearchStyle;
-
-export interface PoseContext {
-  readonly prompts: Prompts;
-  readonly data: DataSource;
-  /** Chooses the worked examples. */
-  readonly exampleSeed: number;
-}
-
-/** A task of the second paper, whose prompts hold worked examples that a program writes. */
-export interface WorkedTask<Problem = unknown, Key = unknown> extends Task<Problem, Key> {
-  readonly family: "planning" | "induction" | "search";
-  /** Instructions, worked examples in `style` (labelled `examples`, the same for all items), then the `problem`. */
-  pose(problem: Problem, style: PromptStyle, context: PoseContext): Promise<readonly Message[]>;
-  /** Splits a model's reply into `steps`, `states` and `answer`; the rest is commentary. */
-  labelReply(text: string, problem: Problem): readonly Span[];
-  /** A solver's reply to the item. `aot` and `aot-m` take the same steps, as do `aot-r` and `aot-plus`. */
-  referenceTrace?(item: Item<Problem, Key>, style: SearchStyle, context: PoseContext): Promise<LabelledText>;
-}
-
-export function isWorkedTask(task: Task): task is WorkedTask {
-  return "pose" in task;
-}
+export type ProblemOf<T extends Task> = T extends Task<infer Problem, infer _Key> ? Problem : never;
+export type KeyOf<T extends Task> = T extends Task<infer _Problem, infer Key> ? Key : never;

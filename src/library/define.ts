@@ -1,15 +1,14 @@
+import type { Question } from "../core/form.ts";
 import type { Ask, Method, Reply, Setting } from "../core/method.ts";
 import type { Task } from "../core/task.ts";
 import { joinText, type LabelledText, type Message, message } from "../core/text.ts";
 import { UsageError } from "../errors.ts";
 import { fingerprint } from "../hash.ts";
-import { METHODS } from "../methods/index.ts";
-import { ANY_PATTERN_TASK } from "../methods/pattern/prompt.ts";
 import type { AnswerKind } from "../tasks/answers/answer-kinds.ts";
-import { TASKS } from "../tasks/index.ts";
 import { definePatternTask, type PatternItem } from "../tasks/pattern/define.ts";
-import { poseQuestion, type Question } from "../tasks/pattern/question.ts";
 import type { PatternTask } from "../tasks/pattern/types.ts";
+import { ANY_PATTERN_TASK } from "../tasks/pattern/types.ts";
+import { METHODS, TASKS } from "./registry.ts";
 
 export interface TaskDefinition {
   readonly name: string;
@@ -53,7 +52,7 @@ function checkName(what: string, name: string, builtIn: readonly { name: string 
 /** A task of demonstrations and a new input, which every pattern method, diagnostic and report works on. */
 export function defineTask({ name, description, items, answers }: TaskDefinition): Task {
   checkName("task", name, TASKS);
-  return definePatternTask({ name, description, items, answers });
+  return definePatternTask({ name, description, items, answers, traits: { own: true } });
 }
 
 /** A way of prompting, for any pattern task. */
@@ -69,7 +68,7 @@ export function defineMethod({ name, settings = {}, judged = false, forces, vers
     async run({ task, problem, prompts, ask, setting, replyFormat }) {
       if (replyFormat !== "free") throw new UsageError(`${name} lays out its own reply. Run it in the free format.`);
       const answerOf = (reply: Reply) => task.read(reply, problem)?.text ?? null;
-      return run({ question: poseQuestion(task, problem, prompts), ask, setting, answerOf });
+      return run({ question: task.form.question(problem, prompts), ask, setting, answerOf });
     },
   };
   return method;

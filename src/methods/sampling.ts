@@ -1,5 +1,9 @@
 import type { Ask, Completion, Request, Setting } from "../core/method.ts";
 
+export function countSetting(usual: number): Setting {
+  return { default: usual, min: 1, max: 1000 };
+}
+
 export function temperatureSetting(usual: number): Setting {
   return { default: usual, min: 0, max: 2, fractional: true };
 }

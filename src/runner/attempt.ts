@@ -4,14 +4,15 @@ import { CallError, CotlabError, messageOf } from "../errors.ts";
 import type { FullAttempt } from "../store/attempts.ts";
 import type { StoredCall } from "../store/calls.ts";
 import type { Caller } from "./caller.ts";
-import { contextFor } from "./cells.ts";
+import type { RunnableCondition } from "./condition.ts";
 import type { EnginePool } from "./engine-pool.ts";
+import { extractAnswer } from "./extract-answer.ts";
 import { expectedOf, gradedFields, gradeReply } from "./grade.ts";
-import type { Job } from "./jobs.ts";
 import { prepareCall } from "./request.ts";
+import { contextFor } from "./spec.ts";
 import { Overflow, Transcript } from "./transcript.ts";
 
-export interface Workshop {
+export interface AttemptContext {
   readonly caller: Caller;
   readonly pool: EnginePool;
   readonly runId: string;
@@ -30,22 +31,36 @@ function ungraded(failure: unknown) {
   const overflow = failure instanceof Overflow;
   const outcome = overflow ? ("overflow" as const) : ("error" as const);
   const error = overflow ? null : messageOf(failure);
-  return { outcome, error, score: 0, answer: null, details: null, distance: null, looped: false };
+  return {
+    outcome,
+    error,
+    score: 0,
+    answer: null,
+    details: null,
+    distance: null,
+    looped: false,
+    strict: null,
+    extracted: false,
+  };
 }
 
 /** Runs one method on one item, and grades its reply. */
-export async function makeAttempt(job: Job, item: Item, { caller, pool, runId }: Workshop): Promise<FullAttempt> {
-  const group = `${job.dataset.fingerprint}/${item.id}`;
+export async function makeAttempt(
+  condition: RunnableCondition,
+  item: Item,
+  { caller, pool, runId }: AttemptContext,
+): Promise<FullAttempt> {
+  const group = `${condition.dataset.fingerprint}/${item.id}`;
   const transcript = new Transcript(
     async (request, purpose) => {
-      if (purpose !== "model" && job.condition.judgeFingerprint === null) {
+      if (purpose !== "model" && condition.record.judgeFingerprint === null) {
         throw new CotlabError(
-          `${job.method.name} on ${job.task.name} asks the judge, so one of them must be \`judged\`.`,
+          `${condition.method.name} on ${condition.task.name} asks the judge, so one of them must be \`judged\`.`,
         );
       }
-      const speaker = purpose === "model" ? job.subject : job.judge;
-      const { call, answerScore } = prepareCall(request, speaker, job.limits, item.expected);
-      return { call: await caller.call(call, speaker, group), answerScore };
+      const target = purpose === "model" ? condition.subject : condition.judge;
+      const { call, answerScore } = prepareCall(request, target, condition.limits, item.expected);
+      return { call: await caller.call(call, target, group), answerScore };
     },
     (waiting) => pool.working(waiting ? -1 : 1),
   );
@@ -54,12 +69,20 @@ export async function makeAttempt(job: Job, item: Item, { caller, pool, runId }:
   const finalEntry = () => transcript.entries.find(({ call }) => call.id === reply.callId && call.text === reply.text);
   pool.working(1);
   const graded = await (async () => {
-    const given = await job.method.run(contextFor(job, item, transcript.ask));
+    const given = await condition.method.run(contextFor(condition, item, transcript.ask));
     if (typeof given?.text !== "string")
-      throw new CotlabError(`${job.method.name} must return a reply with a \`text\`.`);
+      throw new CotlabError(`${condition.method.name} must return a reply with a \`text\`.`);
     reply = { ...given, cutOff: Boolean(given.cutOff) };
-    const grade = await gradeReply(job, item, reply, transcript.judge);
-    return { ...gradedFields(grade, reply, finalEntry()?.call), error: null };
+    let grade = await gradeReply(condition, item, reply, transcript.judge);
+    const first = finalEntry()?.call;
+    const { extraction, method } = condition;
+    // A method with a grader of its own does not answer the item, so the task's lead-in would not fit.
+    const extracts = grade.outcome === "unparsed" && extraction !== undefined && first !== undefined && !method.grader;
+    const continued = extracts ? await extractAnswer(first, extraction, transcript.ask) : undefined;
+    const second =
+      continued && (await gradeReply(condition, item, { ...continued, notes: reply.notes }, transcript.judge));
+    if (continued && second?.answer) [reply, grade] = [{ ...continued, notes: reply.notes }, second];
+    return { ...gradedFields(grade, reply, finalEntry()?.call, extracts), error: null };
   })()
     .finally(() => transcript.settle())
     .finally(() => pool.working(-1))
@@ -73,13 +96,14 @@ export async function makeAttempt(job: Job, item: Item, { caller, pool, runId }:
     ...graded,
     item: item.id,
     cluster: item.cluster ?? null,
-    shots: item.shots ?? job.dataset.shots,
+    columns: item.columns ?? null,
+    shots: item.shots ?? condition.dataset.shots,
     promptTokens: total(counted, "promptTokens"),
     outputTokens: total(counted, "outputTokens"),
     thinkingTokens: total(counted, "thinkingTokens"),
     calls: counted.length,
     answerLogprob: final?.call.logprobs[final.answerScore] ?? null,
-    expected: expectedOf(job, item),
+    expected: expectedOf(condition, item),
     reply: reply.text,
     cutOff: reply.cutOff,
     notes: reply.notes ?? null,

@@ -1,8 +1,7 @@
 import { CallError } from "../errors.ts";
-import type { CallRequest, StoredCall } from "../store/calls.ts";
-import type { Store } from "../store/store.ts";
+import { type CallRequest, type Calls, type StoredCall, unstoredCall } from "../store/calls.ts";
 import type { EnginePool } from "./engine-pool.ts";
-import type { Participant } from "./jobs.ts";
+import type { ConfiguredModel } from "./model.ts";
 import { engineRequest } from "./request.ts";
 import { NO_TOKENS, type TokenTotals, withTokensOf } from "./token-totals.ts";
 
@@ -14,44 +13,49 @@ export interface CallTotals {
   tokens: TokenTotals;
 }
 
-/** Answers calls from the store where it can and from an engine where it must, committing each as it finishes. */
+/** Where a run keeps its calls. Any failure but one call's own aborts `stop`, whatever the method then does. */
+export interface CallLog {
+  readonly calls: Calls;
+  readonly runId: string;
+  readonly stop: AbortController;
+}
+
+/** The one way to call a model. With a log, it answers from the store where it can, and commits each new call. */
 export class Caller {
   readonly totals: CallTotals = { made: 0, stored: 0, tokens: NO_TOKENS };
-  readonly #store: Store;
   readonly #pool: EnginePool;
-  readonly #runId: string;
-  readonly #stop: AbortController;
+  readonly #log: CallLog | undefined;
   readonly #inFlight = new Map<string, Promise<StoredCall>>();
 
-  /** Any failure but one call's own aborts `stop`, whatever the method that asked then does with the rejection. */
-  constructor(store: Store, pool: EnginePool, runId: string, stop: AbortController) {
-    this.#store = store;
+  constructor(pool: EnginePool, log?: CallLog) {
     this.#pool = pool;
-    this.#runId = runId;
-    this.#stop = stop;
+    this.#log = log;
   }
 
-  async call(request: CallRequest, speaker: Participant, group: string): Promise<StoredCall> {
+  /** Requests of one `group` share a long prefix. A call that was not made for this request evaluated no token. */
+  async call(request: CallRequest, target: ConfiguredModel, group?: string): Promise<StoredCall> {
     const name = `${request.key}/${request.maxTokens}`;
     try {
-      this.#stop.signal.throwIfAborted();
-      const known = this.#inFlight.get(name) ?? this.#store.callTable.find(request, speaker.window);
+      this.#log?.stop.signal.throwIfAborted();
+      const known = this.#inFlight.get(name) ?? this.#log?.calls.find(request, target.window);
       if (known !== undefined) {
         this.totals.stored++;
-        return await known;
+        const call = await known;
+        return { ...call, evaluatedTokens: 0, reusedTokens: call.promptTokens };
       }
-      const made = this.#make(request, speaker, group).finally(() => this.#inFlight.delete(name));
+      const made = this.#make(request, target, group).finally(() => this.#inFlight.delete(name));
       this.#inFlight.set(name, made);
       return await made;
     } catch (error) {
-      if (!(error instanceof CallError)) this.#stop.abort(error);
+      if (!(error instanceof CallError)) this.#log?.stop.abort(error);
       throw error;
     }
   }
 
-  async #make(request: CallRequest, speaker: Participant, group: string): Promise<StoredCall> {
-    const result = await this.#pool.use(speaker.model, (engine) => engine.complete(engineRequest(request, group)));
-    const call = this.#store.callTable.add(request, result, speaker.window, this.#runId);
+  async #make(request: CallRequest, { model, window }: ConfiguredModel, group?: string): Promise<StoredCall> {
+    const result = await this.#pool.use(model, (engine) => engine.complete(engineRequest(request, group)));
+    const call =
+      this.#log?.calls.add(request, result, window, this.#log.runId) ?? unstoredCall(request, result, window);
     this.totals.made++;
     this.totals.tokens = withTokensOf(result, this.totals.tokens);
     return call;

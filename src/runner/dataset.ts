@@ -12,6 +12,12 @@ export interface Dataset {
   readonly longestAnswer: number;
 }
 
+export function taskAt(task: Task, shots: number | null | undefined): Task {
+  if (shots !== 0 || task.withoutDemonstrations === undefined) return task;
+  const plain = task.withoutDemonstrations();
+  return { ...plain, path: task.path, traits: { ...plain.traits, own: task.traits.own } };
+}
+
 export function checkShots(task: Task, shots: number | undefined): void {
   if (shots === undefined) return;
   if (task.shots === undefined) {
@@ -37,6 +43,7 @@ export async function loadDataset(task: Task, data: DataSource, asked?: number):
     items,
     // The key is left out: it serves grading, and a new grader does not make a new attempt.
     fingerprint: fingerprint(items.map(({ problem, expected }) => fingerprint([problem, expected]))),
-    longestAnswer: items.reduce((longest, { expected }) => Math.max(longest, Buffer.byteLength(expected)), 0),
+    longestAnswer:
+      task.answerTokens ?? items.reduce((longest, { expected }) => Math.max(longest, Buffer.byteLength(expected)), 0),
   };
 }

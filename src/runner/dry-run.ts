@@ -1,17 +1,19 @@
 import { existsSync } from "node:fs";
 import type { Inspector } from "../core/model.ts";
+import type { Registry } from "../core/registry.ts";
 import { SILENT } from "../progress.ts";
 import { UNKNOWN_WINDOW } from "../store/calls.ts";
-import { findCondition, variantOf } from "../store/conditions.ts";
+import { variantOf } from "../store/conditions.ts";
 import { DEFAULT_DB, type Store, withStore } from "../store/store.ts";
+import type { RunnableCondition } from "./condition.ts";
+import { missingItems } from "./condition.ts";
 import type { Experiment, RunOptions } from "./experiment.ts";
 import { firstRequests } from "./first-requests.ts";
-import { type Job, missingItems } from "./jobs.ts";
-import { prepareJobs } from "./prepare.ts";
+import { prepare } from "./prepare.ts";
 import { prepareCall } from "./request.ts";
 
 /** What the calls that open the missing attempts come to. Null is what only a tokenizer could tell. */
-interface Load {
+interface Workload {
   readonly calls: number;
   /** Before any reuse of prefixes, with forced text, and without the prompts that overflow. */
   readonly prompt_tokens: number | null;
@@ -22,7 +24,7 @@ interface Load {
 }
 
 export interface DryRun {
-  readonly cells: readonly (Load & {
+  readonly cells: readonly (Workload & {
     readonly model: string;
     readonly task: string;
     readonly method: string;
@@ -30,7 +32,7 @@ export interface DryRun {
     readonly attempts: number;
     readonly missing: number;
   })[];
-  readonly models: readonly (Load & {
+  readonly models: readonly (Workload & {
     readonly model: string;
     readonly weights_bytes: number | null;
     /** The cache of one sequence of `context` tokens. */
@@ -38,9 +40,9 @@ export interface DryRun {
   })[];
 }
 
-const NOTHING: Load = { calls: 0, prompt_tokens: 0, max_output_tokens: 0, overflows: 0, context: 0 };
+const NOTHING: Workload = { calls: 0, prompt_tokens: 0, max_output_tokens: 0, overflows: 0, context: 0 };
 
-function add(a: Load, b: Load): Load {
+function add(a: Workload, b: Workload): Workload {
   const sum = (x: number | null, y: number | null) => (x === null || y === null ? null : x + y);
   return {
     calls: a.calls + b.calls,
@@ -52,19 +54,18 @@ function add(a: Load, b: Load): Load {
 }
 
 async function sizeUp(
-  job: Job,
+  condition: RunnableCondition,
   inspector: Inspector,
   store: Store | undefined,
   counted: Set<string>,
   tick: () => void,
 ) {
-  const conditionId = store && findCondition(store.db, job.condition.key);
-  const missing = store && conditionId !== undefined ? missingItems(job, store, conditionId) : job.sample.mine;
-  const { window, thinks } = job.subject;
+  const missing = store ? missingItems(condition, store) : condition.items.shard;
+  const { window, thinks } = condition.subject;
   let load = NOTHING;
   for (const item of missing) {
-    for (const request of await firstRequests(job, item)) {
-      const { call } = prepareCall(request, job.subject, job.limits, item.expected);
+    for (const request of await firstRequests(condition, item)) {
+      const { call } = prepareCall(request, condition.subject, condition.limits, item.expected);
       if (request.role === "judge" || counted.has(call.key) || store?.callTable.find(call, window)) continue;
       counted.add(call.key);
       // Forced text takes room as the prompt does. Joining it to the last message counts it to within a token or two.
@@ -87,33 +88,33 @@ async function sizeUp(
     }
     tick();
   }
-  const { task, method, settings } = job.condition;
-  const names = { model: job.subject.model.label, task, method, variant: variantOf(settings) };
-  return { ...names, attempts: job.sample.mine.length, missing: missing.length, ...load };
+  const { task, method, settings } = condition.record;
+  const names = { model: condition.subject.model.label, task, method, variant: variantOf(settings) };
+  return { ...names, attempts: condition.items.shard.length, missing: missing.length, ...load };
 }
 
 /** Sizes up what `run` would do, without loading weights or writing to the database. */
-export async function dryRun(experiment: Experiment, options: RunOptions = {}): Promise<DryRun> {
+export async function dryRun(experiment: Experiment, options: RunOptions, registry: Registry): Promise<DryRun> {
   const { db = DEFAULT_DB, progress = SILENT } = options;
-  const jobs = await prepareJobs(experiment, options, false);
+  const conditions = await prepare(experiment, options, registry, false);
   const sizeAll = async (store?: Store): Promise<DryRun> => {
     const cells: DryRun["cells"][number][] = [];
     const models: DryRun["models"][number][] = [];
-    for (const model of new Set(jobs.map((job) => job.subject.model))) {
-      const own = jobs.filter((job) => job.subject.model === model);
+    for (const model of new Set(conditions.map((condition) => condition.subject.model))) {
+      const own = conditions.filter((condition) => condition.subject.model === model);
       const inspector = await model.inspect();
-      const attempts = own.reduce((sum, job) => sum + job.sample.mine.length, 0);
+      const attempts = own.reduce((sum, condition) => sum + condition.items.shard.length, 0);
       const bar = progress.bar(`Counting for ${model.label}`, attempts, "attempts");
       const counted = new Set<string>();
       let total = NOTHING;
       let done = 0;
       try {
-        for (const job of own) {
-          const cell = await sizeUp(job, inspector, store, counted, () => bar.update(++done));
-          done += cell.attempts - cell.missing;
+        for (const condition of own) {
+          const row = await sizeUp(condition, inspector, store, counted, () => bar.update(++done));
+          done += row.attempts - row.missing;
           bar.update(done);
-          cells.push(cell);
-          total = add(total, cell);
+          cells.push(row);
+          total = add(total, row);
         }
       } finally {
         bar.stop();

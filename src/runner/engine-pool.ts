@@ -25,8 +25,7 @@ export class EnginePool {
   #closed = false;
 
   constructor(options: EngineOptions, progress: Progress, onOpen: (model: Model, engine: Engine) => void = () => {}) {
-    const { context, parallel, threads, gpu } = options;
-    this.#options = { context, parallel, threads, gpu };
+    this.#options = options;
     this.#progress = progress;
     this.#onOpen = onOpen;
   }

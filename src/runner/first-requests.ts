@@ -1,18 +1,18 @@
 import { setImmediate } from "node:timers/promises";
 import type { Request } from "../core/method.ts";
 import type { Item } from "../core/task.ts";
-import { type Cell, contextFor } from "./cells.ts";
+import { type ConditionSpec, contextFor } from "./spec.ts";
 
 /** What a method asks before it has seen any reply. No model is involved: the requests are left unanswered. */
-export async function firstRequests(cell: Cell, item: Item): Promise<Request[]> {
+export async function firstRequests(spec: ConditionSpec, item: Item): Promise<Request[]> {
   const requests: Request[] = [];
   await new Promise((asked, failed) => {
-    const context = contextFor(cell, item, (request) => {
+    const context = contextFor(spec, item, (request) => {
       requests.push(request);
       asked(undefined);
       return new Promise(() => {});
     });
-    cell.method.run(context).then(asked, failed);
+    spec.method.run(context).then(asked, failed);
   });
   await setImmediate();
   return requests;

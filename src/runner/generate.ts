@@ -1,9 +1,12 @@
-import type { EngineOptions, EngineResult } from "../core/engine.ts";
+import type { EngineOptions } from "../core/engine.ts";
 import type { Model } from "../core/model.ts";
 import type { Message } from "../core/text.ts";
 import type { Progress } from "../progress.ts";
-import { checkModel, participant } from "./jobs.ts";
-import { engineRequest, prepareCall } from "./request.ts";
+import type { StoredCall } from "../store/calls.ts";
+import { Caller } from "./caller.ts";
+import { EnginePool } from "./engine-pool.ts";
+import { checkModel, configure } from "./model.ts";
+import { prepareCall } from "./request.ts";
 import { openWidth } from "./work.ts";
 
 export interface GenerateOptions extends EngineOptions {
@@ -11,19 +14,19 @@ export interface GenerateOptions extends EngineOptions {
   readonly thinking?: boolean;
 }
 
-/** Greedy replies from the bare engine, in the order of the conversations, with as many in flight as a run has. */
+/** Greedy replies that are not stored, in the order of the conversations, with as many in flight as a run has. */
 export async function* generate(
   model: Model,
   conversations: readonly (readonly Message[])[],
   { maxTokens, thinking, ...options }: GenerateOptions,
   progress: Progress,
-): AsyncGenerator<EngineResult> {
+): AsyncGenerator<StoredCall> {
   checkModel(model, thinking, options.context, progress);
-  const speaker = participant(model, thinking, options.context);
-  const engine = await model.open(options, progress);
+  const target = configure(model, thinking, options.context);
+  const pool = new EnginePool(options, progress);
+  const caller = new Caller(pool);
   const bar = progress.bar(model.label, conversations.length, "items");
-  const started = new Map<number, Promise<EngineResult>>();
-  const inFlight = new Map<string, Promise<EngineResult>>();
+  const started = new Map<number, Promise<StoredCall>>();
   let next = 0;
   let done = 0;
   let stopped = false;
@@ -32,12 +35,8 @@ export async function* generate(
   const startNext = (): void => {
     const messages = conversations[next];
     if (messages === undefined || stopped) return;
-    const { call } = prepareCall({ messages }, speaker, { maxTokens, longestAnswer: 0 }, "");
-    const twin = inFlight
-      .get(call.key)
-      ?.then((result) => ({ ...result, evaluatedTokens: 0, reusedTokens: result.promptTokens }));
-    const result = twin ?? engine.complete(engineRequest(call)).finally(() => inFlight.delete(call.key));
-    if (twin === undefined) inFlight.set(call.key, result);
+    const { call } = prepareCall({ messages }, target, { maxTokens, longestAnswer: 0 }, "");
+    const result = caller.call(call, target);
     started.set(next++, result);
     const finished = () => {
       bar.update(++done);
@@ -56,6 +55,6 @@ export async function* generate(
   } finally {
     stopped = true;
     bar.stop();
-    await engine.close();
+    await pool.close();
   }
 }

@@ -2,20 +2,21 @@ import { z } from "zod";
 import type { EngineOptions } from "../core/engine.ts";
 import type { Ask } from "../core/method.ts";
 import { openPrompts } from "../core/prompts.ts";
-import type { Outcome, ReplyText } from "../core/task.ts";
+import type { Outcome, ReplyText, Task } from "../core/task.ts";
 import { openData } from "../download/datasets.ts";
 import { resolveModel } from "../engines/resolve.ts";
 import { CotlabError } from "../errors.ts";
 import type { JsonObject } from "../json.ts";
 import { readJsonLines } from "../json-lines.ts";
 import type { Progress } from "../progress.ts";
-import { findTask } from "../tasks/index.ts";
-import { templatesOf } from "./cells.ts";
+import { Caller } from "./caller.ts";
 import { loadDataset } from "./dataset.ts";
 import { EnginePool } from "./engine-pool.ts";
 import { gradeReply } from "./grade.ts";
-import { participant } from "./jobs.ts";
-import { engineRequest, prepareCall } from "./request.ts";
+import { configure } from "./model.ts";
+import { prepareCall } from "./request.ts";
+import { templatesOf } from "./spec.ts";
+import { Overflow, Transcript } from "./transcript.ts";
 
 const ROW = z.object({
   item: z.preprocess((id) => (typeof id === "string" && /^\d+$/.test(id) ? Number(id) : id), z.int().min(0)),
@@ -45,12 +46,12 @@ const NO_JUDGE: Ask = async () => ({ text: "", cutOff: false, thinking: "", call
 /** Grades a file of replies made elsewhere, in order. Nothing is stored. */
 export async function* gradeFile(
   path: string,
-  taskSpec: string,
+  task: Task,
   options: EngineOptions & { readonly judge?: string; readonly maxTokens?: number; readonly thinking?: boolean },
   progress: Progress,
 ): AsyncGenerator<GradedReply> {
-  const task = findTask(taskSpec);
-  const rows = readJsonLines(path, ROW);
+  if (task.summary !== undefined) progress.note(task.summary);
+  const rows = await readJsonLines(path, ROW);
   const data = openData(progress);
   const { items, longestAnswer } = await loadDataset(task, data);
   const work = rows.map(({ line, value }) => {
@@ -66,21 +67,27 @@ export async function* gradeFile(
   if (task.judged && options.judge === undefined) {
     progress.note(`A judge gives ${task.name} its score, which is null without --judge.`);
   } else if (task.judged && options.judge !== undefined) {
-    const speaker = participant(await resolveModel(options.judge, { progress }), options.thinking, options.context);
-    judge = async (request) => {
-      const { call } = prepareCall(request, speaker, { maxTokens: options.maxTokens, longestAnswer }, "");
-      const { stop, ...result } = await pool.use(speaker.model, (engine) => engine.complete(engineRequest(call)));
-      if (stop === "overflow")
-        throw new CotlabError("A reply does not fit the judge's window. Choose another --judge.");
-      return { ...result, cutOff: stop === "length", callId: 0 };
-    };
+    const target = configure(await resolveModel(options.judge, { progress }), options.thinking, options.context);
+    const caller = new Caller(pool);
+    const transcript = () =>
+      new Transcript(async (request) => {
+        const { call, answerScore } = prepareCall(request, target, { maxTokens: options.maxTokens, longestAnswer }, "");
+        return { call: await caller.call(call, target), answerScore };
+      });
+    judge = (request) =>
+      transcript()
+        .judge(request)
+        .catch((error: unknown) => {
+          if (!(error instanceof Overflow)) throw error;
+          throw new CotlabError("A reply does not fit the judge's window. Choose another --judge.");
+        });
   }
 
-  const marker = { task, data, prompts: openPrompts().select(templatesOf(task)) };
+  const grading = { task, data, prompts: openPrompts().select(templatesOf(task)) };
   const unscored = task.judged && judge === NO_JUDGE;
   try {
     for (const { item, reply, stop } of work) {
-      const grade = await gradeReply(marker, item, withoutThinking(reply, stop === "length"), judge);
+      const grade = await gradeReply(grading, item, withoutThinking(reply, stop === "length"), judge);
       yield {
         item: item.id,
         outcome: stop === "overflow" ? "overflow" : grade.outcome,

@@ -7,7 +7,8 @@ import type { StoredCall } from "../store/calls.ts";
 import { contextualDistance } from "./distance.ts";
 import { endsInLoop } from "./loop.ts";
 
-export interface Marker {
+/** What grading a reply takes. */
+export interface Grading {
   readonly task: Task;
   /** Absent for replies made elsewhere. */
   readonly method?: Method;
@@ -24,12 +25,12 @@ export interface Grade {
   readonly details: JsonObject | null;
 }
 
-export function expectedOf({ task, method }: Marker, item: Item): string {
+export function expectedOf({ task, method }: Grading, item: Item): string {
   return method?.grader?.(task).expected(item) ?? item.expected;
 }
 
-export async function gradeReply(marker: Marker, item: Item, reply: Reply, judge: Ask): Promise<Grade> {
-  const { task, method, prompts, data } = marker;
+export async function gradeReply(grading: Grading, item: Item, reply: Reply, judge: Ask): Promise<Grade> {
+  const { task, method, prompts, data } = grading;
   const own = method?.grader?.(task);
   const grader = own ?? task;
   const answer = grader.read({ text: reply.text, cutOff: reply.cutOff }, item.problem);
@@ -53,8 +54,10 @@ export async function gradeReply(marker: Marker, item: Item, reply: Reply, judge
 }
 
 /** The fields of an attempt that follow from its grade. `call` is the one whose reply was graded. */
-export function gradedFields(grade: Grade, reply: Reply, call: StoredCall | undefined) {
+export function gradedFields(grade: Grade, reply: Reply, call: StoredCall | undefined, extracted: boolean) {
   return {
+    strict: grade.answer && (extracted ? false : (grade.answer.strict ?? null)),
+    extracted,
     outcome: grade.outcome,
     score: grade.score,
     answer: grade.answer?.text ?? null,

@@ -1,54 +1,64 @@
-import { z } from "zod";
 import type { Model } from "../core/model.ts";
+import type { Registry } from "../core/registry.ts";
 import { openData } from "../download/datasets.ts";
 import { resolveModel } from "../engines/resolve.ts";
 import { UsageError } from "../errors.ts";
-import { SILENT } from "../progress.ts";
-import { expandCells } from "./cells.ts";
+import { type Progress, SILENT } from "../progress.ts";
+import { type RunnableCondition, withModels } from "./condition.ts";
+import { expand } from "./expand.ts";
 import type { Experiment, RunOptions } from "./experiment.ts";
-import { checkModel, type Job, makeJob, participant } from "./jobs.ts";
+import { checkModel, configure } from "./model.ts";
+import { isJudged } from "./spec.ts";
 
-const positive = z.int().min(1).optional();
+/** Says each thing once, however many conditions it is true of. */
+function withoutRepeats(progress: Progress): Progress {
+  const said = new Set<string>();
+  return {
+    bar: (...given) => progress.bar(...given),
+    note(message) {
+      if (!said.has(message)) progress.note(message);
+      said.add(message);
+    },
+  };
+}
 
-/** The library's callers have not been through the command line's checks. */
-const NUMBERS = z.object({
-  limit: positive,
-  seed: z.int().optional(),
-  items: z.array(z.int().min(0)).min(1).optional(),
-  shard: z
-    .object({ index: z.int().min(1), count: z.int().min(1) })
-    .refine(({ index, count }) => index <= count, "the index must not exceed the count")
-    .optional(),
-  replyFormat: z.enum(["free", "scaffold"]).optional(),
-  maxTokens: positive,
-  context: positive,
-  parallel: positive,
-  threads: positive,
-  models: z.array(z.unknown()).min(1, "name at least one model"),
-});
+function noteExtraction({ task, settings, subject, extraction }: RunnableCondition, progress: Progress): void {
+  if (extraction !== undefined || !(settings.extractAnswer ?? task.extraction?.byDefault)) return;
+  const why = task.extraction ? `${subject.model.label} cannot continue a reply` : `${task.name} has no lead-in`;
+  progress.note(`${why}, so a reply with no readable answer is not asked for one.`);
+}
 
-/** Checks an experiment, fetches its data and models, and expands it into jobs. No weights are loaded. */
-export async function prepareJobs(experiment: Experiment, options: RunOptions, weights: boolean): Promise<Job[]> {
-  const [issue] = NUMBERS.safeParse({ ...options, ...experiment }).error?.issues ?? [];
-  if (issue) throw new UsageError(`The experiment's ${issue.path.join(".")} is wrong: ${issue.message}.`);
-
-  const { progress = SILENT, context } = options;
-  const cells = await expandCells(experiment, options.data ?? openData(progress));
+/** Fetches a checked experiment's data and models, and expands it into conditions. No weights are loaded. */
+export async function prepare(
+  experiment: Experiment,
+  options: RunOptions,
+  registry: Registry,
+  weights: boolean,
+): Promise<RunnableCondition[]> {
+  if (experiment.models.length === 0) throw new UsageError("The experiment: models: name at least one model.");
+  const progress = withoutRepeats(options.progress ?? SILENT);
+  const specs = await expand(experiment, registry, options.data ?? openData(progress));
+  for (const { task } of specs) if (task.summary !== undefined) progress.note(task.summary);
   const resolve = (given: string | Model) =>
     typeof given === "string" ? resolveModel(given, { progress, weights }) : given;
-  const judged = cells.some(({ task, method }) => task.judged || method.judged?.(task));
+  const judged = specs.some(isJudged);
   if (experiment.judge !== undefined && !judged) progress.note("Nothing here asks a judge, so --judge is not used.");
   const judge = experiment.judge !== undefined && judged ? await resolve(experiment.judge) : undefined;
 
-  const jobs = new Map<string, Job>();
+  const conditions = new Map<string, RunnableCondition>();
   for (const given of experiment.models) {
     const model = await resolve(given);
-    checkModel(model, experiment.thinking, context, progress);
-    const subject = participant(model, experiment.thinking, context);
-    for (const cell of cells) {
-      const job = await makeJob(cell, subject, participant(judge ?? model, experiment.thinking, context), experiment);
-      if (!jobs.has(job.condition.key)) jobs.set(job.condition.key, job);
+    if (experiment.attention !== undefined && model.lacks.attention !== undefined) {
+      throw new UsageError(`Attention cannot be measured on ${model.label}: ${model.lacks.attention}`);
+    }
+    for (const spec of specs) {
+      const { thinking } = spec.settings;
+      checkModel(model, thinking, options.context, progress);
+      const configured = (one: Model) => configure(one, thinking, options.context);
+      const condition = await withModels(spec, configured(model), configured(judge ?? model));
+      noteExtraction(condition, progress);
+      if (!conditions.has(condition.record.key)) conditions.set(condition.record.key, condition);
     }
   }
-  return [...jobs.values()];
+  return [...conditions.values()];
 }

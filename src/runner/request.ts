@@ -1,23 +1,15 @@
 import type { EngineRequest, Segment } from "../core/engine.ts";
 import type { Request } from "../core/method.ts";
-import type { Model } from "../core/model.ts";
 import { fingerprint } from "../hash.ts";
 import type { CallRequest } from "../store/calls.ts";
+import type { ConfiguredModel } from "./model.ts";
 
-/** About twice the longest mean rationale in the first paper (2,125 tokens, Tree-of-Thought on ARC-AGI). */
+/** About twice the longest mean rationale that has been published for the built-in tasks (2,125 tokens). */
 export const RATIONALE_TOKENS = 4096;
 /** With a rationale's room this makes 32,768, the output limit that thinking models are usually evaluated at. */
 export const THINKING_TOKENS = 28_672;
 
 const FREE_REPLY: readonly Segment[] = [{ kind: "generate" }];
-
-/** A model in a role, with what its calls depend on. */
-export interface Speaker {
-  readonly model: Pick<Model, "fingerprint" | "lacks">;
-  readonly thinks: boolean;
-  /** Prompt plus reply; `UNKNOWN_WINDOW` where a server does not say. */
-  readonly window: number;
-}
 
 export interface Limits {
   /** The user's `--max-tokens`. */
@@ -32,8 +24,8 @@ export interface PreparedCall {
 }
 
 /** Turns a method's request into the exact call: the plan filled in, the token limit set, the key worked out. */
-export function prepareCall(request: Request, speaker: Speaker, limits: Limits, expected: string): PreparedCall {
-  const { model, thinks } = speaker;
+export function prepareCall(request: Request, target: ConfiguredModel, limits: Limits, expected: string): PreparedCall {
+  const { model, thinks } = target;
   const { messages, temperature = 0, sample = 0, room = RATIONALE_TOKENS } = request;
   const plan: Segment[] = [];
   let answerScore = -1;
@@ -41,7 +33,7 @@ export function prepareCall(request: Request, speaker: Speaker, limits: Limits, 
     if (segment.kind !== "score-answer") plan.push(segment);
     else if (!thinks && model.lacks.score === undefined) {
       answerScore = plan.filter(({ kind }) => kind === "score").length;
-      plan.push({ kind: "score", lead: segment.lead, text: ` ${JSON.stringify(expected)}` });
+      plan.push({ kind: "score", lead: segment.lead, text: ` ${segment.plain ? expected : JSON.stringify(expected)}` });
     }
   }
   // Spelled out as arrays, so that the key does not depend on how a method happened to write its objects.

@@ -1,19 +1,20 @@
 import type { Method, Reply } from "../core/method.ts";
 import { openPrompts, type PromptLibrary } from "../core/prompts.ts";
+import type { Registry } from "../core/registry.ts";
 import type { DataSource, Item, Task } from "../core/task.ts";
 import { openData } from "../download/datasets.ts";
 import { CallError, CotlabError, messageOf } from "../errors.ts";
-import { findMethod } from "../methods/index.ts";
 import { type Progress, SILENT } from "../progress.ts";
 import type { FullAttempt } from "../store/attempts.ts";
 import { conditionsWithResults } from "../store/results.ts";
 import type { Condition, Filter } from "../store/rows.ts";
 import { DEFAULT_DB, type Store, withStore } from "../store/store.ts";
-import { findTask } from "../tasks/index.ts";
-import { templatesOf } from "./cells.ts";
-import { type Dataset, loadDataset } from "./dataset.ts";
-import { expectedOf, gradedFields, gradeReply, type Marker } from "./grade.ts";
-import { itemAt } from "./sample.ts";
+import { type Dataset, loadDataset, taskAt } from "./dataset.ts";
+import type { Grading } from "./grade.ts";
+import { expectedOf, gradedFields, gradeReply } from "./grade.ts";
+import { itemAt } from "./items.ts";
+import { findNames } from "./names.ts";
+import { templatesOf } from "./spec.ts";
 import { Overflow, Transcript } from "./transcript.ts";
 
 export interface RescoreOptions {
@@ -37,7 +38,7 @@ export interface RescoreSummary {
 }
 
 /** Grades one stored reply again. The judge answers only with what it told this attempt before. */
-async function regrade(store: Store, marker: Marker, item: Item, old: FullAttempt): Promise<FullAttempt> {
+async function regrade(store: Store, grading: Grading, item: Item, old: FullAttempt): Promise<FullAttempt> {
   const isGrading = ({ purpose }: { purpose: string }) => purpose === "grading";
   const verdicts = old.links.filter(isGrading).flatMap(({ callId }) => store.callTable.get(callId) ?? []);
   const said = (messages: readonly { role: string; content: string }[]) =>
@@ -50,42 +51,57 @@ async function regrade(store: Store, marker: Marker, item: Item, old: FullAttemp
     return { call, answerScore: -1 };
   });
   const reply: Reply = { text: old.reply, cutOff: old.cutOff, notes: old.notes ?? undefined };
-  const grade = await gradeReply(marker, item, reply, transcript.judge);
+  const grade = await gradeReply(grading, item, reply, transcript.judge);
   const final = old.finalCallId === null ? undefined : store.callTable.get(old.finalCallId);
   return {
     ...old,
-    ...gradedFields(grade, reply, final),
-    expected: expectedOf(marker, item),
+    ...gradedFields(grade, reply, final, old.extracted),
+    expected: expectedOf(grading, item),
     cluster: item.cluster ?? null,
+    columns: item.columns ?? null,
   };
 }
 
-async function markerFor(
+async function gradingFor(
   condition: Condition,
   { tasks, methods }: RescoreOptions,
-  { data, library, loaded }: { data: DataSource; library: PromptLibrary; loaded: Map<string, Dataset> },
-): Promise<Marker & { dataset: Dataset }> {
+  {
+    data,
+    library,
+    loaded,
+    registry,
+  }: { registry: Registry; data: DataSource; library: PromptLibrary; loaded: Map<string, Dataset> },
+): Promise<Grading & { dataset: Dataset }> {
   const name = JSON.stringify([condition.taskSpec, condition.shots]);
   const dataset =
     loaded.get(name) ??
     (await loadDataset(
-      tasks?.find((task) => task.name === condition.task) ?? findTask(condition.taskSpec),
+      taskAt(
+        tasks?.find((task) => task.name === condition.task) ?? (await registry.findTask(condition.taskSpec)),
+        condition.shots,
+      ),
       data,
       condition.shots ?? undefined,
     ));
   loaded.set(name, dataset);
   if (dataset.fingerprint !== condition.dataFingerprint) throw new CotlabError("its items have changed since the run");
   const { task } = dataset;
-  const method = findMethod(methods?.find((one) => one.name === condition.method) ?? condition.method, task);
+  const given = methods?.find((one) => one.name === condition.method) ?? condition.methodSpec ?? condition.method;
+  const method = (await findNames([{ tasks: [], methods: [given] }], registry)).method(given, task);
   return { task, method, dataset, data, prompts: library.select(templatesOf(task, method)) };
 }
 
 /** Grades the stored replies again with today's graders. No model is loaded. */
-export function rescore(options: RescoreOptions = {}): Promise<RescoreSummary> {
+export function rescore(options: RescoreOptions, registry: Registry): Promise<RescoreSummary> {
   const { db = DEFAULT_DB, filter = {}, progress = SILENT } = options;
-  const shared = { data: options.data ?? openData(progress), library: openPrompts(options.prompts), loaded: new Map() };
+  const shared = {
+    registry,
+    data: options.data ?? openData(progress),
+    library: openPrompts(options.prompts),
+    loaded: new Map(),
+  };
   return withStore(db, { mustExist: true }, async (store) => {
-    const cells = conditionsWithResults(store, filter).map((condition) => ({
+    const work = conditionsWithResults(store, filter).map((condition) => ({
       condition,
       // An overflow or an error left no reply to grade.
       items: store
@@ -93,12 +109,12 @@ export function rescore(options: RescoreOptions = {}): Promise<RescoreSummary> {
         .filter(({ outcome }) => outcome !== "overflow" && outcome !== "error")
         .map(({ item }) => item),
     }));
-    const total = cells.reduce((sum, { items }) => sum + items.length, 0);
+    const total = work.reduce((sum, { items }) => sum + items.length, 0);
     const bar = progress.bar("Grading", total, "attempts");
     const skipped = new Map<string, RescoreSummary["skipped"][number]>();
     let [graded, changed, seen] = [0, 0, 0];
     try {
-      for (const { condition, items } of cells) {
+      for (const { condition, items } of work) {
         const cell = [condition.model, condition.task, condition.method, condition.variant].join(" ").trim();
         const skip = (error: unknown, count: number) => {
           if (!(error instanceof CotlabError || error instanceof Overflow)) throw error;
@@ -107,12 +123,12 @@ export function rescore(options: RescoreOptions = {}): Promise<RescoreSummary> {
           skipped.set(cell + reason, { cell, attempts, reason });
           seen += count;
         };
-        const marker = await markerFor(condition, options, shared).catch((error) => skip(error, items.length));
-        if (!marker) continue;
+        const grading = await gradingFor(condition, options, shared).catch((error) => skip(error, items.length));
+        if (!grading) continue;
         for (const id of items) {
           const old = store.attemptTable.get(condition.id, id);
-          const item = itemAt(condition.task, marker.dataset.items, id);
-          const now = old && (await regrade(store, marker, item, old).catch((error) => skip(error, 1)));
+          const item = itemAt(condition.task, grading.dataset.items, id);
+          const now = old && (await regrade(store, grading, item, old).catch((error) => skip(error, 1)));
           if (!(old && now)) continue;
           graded++;
           if (now.outcome !== old.outcome || now.score !== old.score || now.answer !== old.answer) changed++;

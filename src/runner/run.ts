@@ -1,16 +1,17 @@
 import { existsSync } from "node:fs";
-import type { JsonObject } from "../json.ts";
+import type { Registry } from "../core/registry.ts";
 import { SILENT } from "../progress.ts";
-import { addCondition, addModel } from "../store/conditions.ts";
 import type { Filter } from "../store/rows.ts";
 import { DEFAULT_DB, openStore, type Store, withStore } from "../store/store.ts";
 import { measureAttention } from "./attention/measure.ts";
 import { Caller } from "./caller.ts";
+import type { RunnableCondition } from "./condition.ts";
+import { idOf, missingItems } from "./condition.ts";
 import { EnginePool } from "./engine-pool.ts";
-import { describeEnvironment } from "./environment.ts";
 import type { Experiment, RunOptions } from "./experiment.ts";
-import { type Job, missingItems, type StoredJob } from "./jobs.ts";
-import { prepareJobs } from "./prepare.ts";
+import { prepare } from "./prepare.ts";
+import type { Invocation } from "./record-run.ts";
+import { recordRun } from "./record-run.ts";
 import type { TokenTotals } from "./token-totals.ts";
 import { workThrough } from "./work.ts";
 
@@ -28,61 +29,29 @@ export type RunSummary = TokenTotals & {
 
 export interface RunResult {
   readonly summary: RunSummary;
-  /** Selects just what this run asked for, in `report` and `results`. */
+  /** Selects just what this run asked for, in `report` and `results`. It survives JSON. */
   readonly filter: Filter;
 }
 
-/** What was asked, by name. A model's spec stays out of the database, since a server's address may hold a secret. */
-function describeExperiment(jobs: readonly Job[], experiment: Experiment, options: RunOptions): JsonObject {
-  const { limit, seed, items, shard, shots, set, replyFormat, maxTokens, thinking, attention } = experiment;
-  const { context, parallel, threads, gpu } = options;
-  const distinct = (name: (job: Job) => string) => [...new Set(jobs.map(name))];
-  const given = {
-    models: distinct((job) => job.subject.model.label),
-    tasks: distinct((job) => job.task.name),
-    methods: distinct((job) => job.method.name),
-    judge: jobs.find((job) => job.condition.settings.judge !== undefined)?.judge.model.label,
-    ...{ limit, seed, items, shots, set, thinking, attention, context, parallel, threads, gpu },
-    shard: shard && `${shard.index}/${shard.count}`,
-    reply_format: replyFormat,
-    max_tokens: maxTokens,
-  };
-  return JSON.parse(JSON.stringify(given));
-}
-
-function register(store: Store, jobs: readonly Job[], experiment: Experiment, options: RunOptions): StoredJob[] {
-  const models = new Set(jobs.flatMap((job) => [job.subject.model, job.judge.model]));
-  return store.write(() => {
-    for (const model of models) {
-      const label = addModel(store.db, model);
-      if (label !== model.label) options.progress?.note(`In this database the weights of ${model.label} are ${label}.`);
-    }
-    return jobs.map((job) => {
-      const conditionId = addCondition(store.db, job.condition);
-      const asked = experiment.attention === "reference" ? [] : job.sample.asked;
-      store.plan(
-        conditionId,
-        asked.map(({ id }) => id),
-      );
-      return { ...job, conditionId };
-    });
-  });
-}
-
-async function runJobs(store: Store, jobs: readonly StoredJob[], experiment: Experiment, options: RunOptions) {
-  const { progress = SILENT, signal } = options;
+async function runConditions(
+  store: Store,
+  runId: string,
+  conditions: readonly RunnableCondition[],
+  experiment: Experiment,
+  options: RunOptions,
+) {
+  const { progress = SILENT, signal, db: _db, data: _data, ...engineOptions } = options;
   const started = performance.now();
-  const runId = store.startRun(describeExperiment(jobs, experiment, options), describeEnvironment());
   const stop = new AbortController();
   const interrupt = () => stop.abort(signal?.reason);
   const counts = { attempts: 0, attempts_made: 0, errors: 0 };
   let firstError: string | null = null;
 
-  const pool = new EnginePool(options, progress, (model, engine) => {
+  const pool = new EnginePool(engineOptions, progress, (model, engine) => {
     const described = { backend: model.backend, quant: model.quant, ...engine.describe() };
-    store.describeRun(runId, { engines: { [model.label]: described } });
+    store.runTable.describe(runId, { engines: { [model.label]: described } });
   });
-  const caller = new Caller(store, pool, runId, stop);
+  const caller = new Caller(pool, { calls: store.callTable, runId, stop });
   let closing: Promise<void> | undefined;
   stop.signal.addEventListener("abort", () => {
     closing = pool.close();
@@ -90,12 +59,12 @@ async function runJobs(store: Store, jobs: readonly StoredJob[], experiment: Exp
   signal?.addEventListener("abort", interrupt);
   try {
     signal?.throwIfAborted();
-    for (const model of new Set(jobs.map((job) => job.subject.model))) {
-      const own = jobs.filter((job) => job.subject.model === model);
+    for (const model of new Set(conditions.map((condition) => condition.subject.model))) {
+      const own = conditions.filter((condition) => condition.subject.model === model);
       const generated = experiment.attention === "reference" ? [] : own;
-      const todos = generated.map((job) => ({ job, items: missingItems(job, store, job.conditionId) }));
+      const todos = generated.map((condition) => ({ condition, items: missingItems(condition, store) }));
       const missing = todos.reduce((sum, { items }) => sum + items.length, 0);
-      counts.attempts += generated.reduce((sum, job) => sum + job.sample.mine.length, 0);
+      counts.attempts += generated.reduce((sum, condition) => sum + condition.items.shard.length, 0);
       if (missing > 0) {
         const before = counts.attempts_made;
         const bar = progress.bar(model.label, missing, "attempts");
@@ -138,20 +107,26 @@ async function runJobs(store: Store, jobs: readonly StoredJob[], experiment: Exp
     ...caller.totals.tokens,
     seconds: Math.round(performance.now() - started) / 1000,
   };
-  store.finishRun(runId, summary);
+  store.runTable.end(runId, summary);
   return summary;
 }
 
 /** Runs what the database lacks of an experiment, committing each call as it finishes. */
-export async function run(experiment: Experiment, options: RunOptions = {}): Promise<RunResult> {
+export async function run(
+  experiment: Experiment,
+  options: RunOptions,
+  registry: Registry,
+  invocation?: Invocation,
+): Promise<RunResult> {
   const { db = DEFAULT_DB } = options;
   // A wrong --db should be told before a download of many gigabytes, not after.
   if (existsSync(db)) openStore(db).close();
-  const prepared = await prepareJobs(experiment, options, true);
+  const conditions = await prepare(experiment, options, registry, true);
   return withStore(db, {}, async (store) => {
-    const jobs = register(store, prepared, experiment, options);
-    const summary = await runJobs(store, jobs, experiment, options);
-    const scope = new Map(jobs.map((job) => [job.conditionId, new Set(job.sample.asked.map(({ id }) => id))]));
-    return { summary, filter: { scope } };
+    const runId = recordRun(store, conditions, experiment, options, invocation);
+    const summary = await runConditions(store, runId, conditions, experiment, options);
+    const scope = new Map(conditions.map((one) => [idOf(one, store), new Set(one.items.all.map(({ id }) => id))]));
+    // Programs may read `scope`, but a Map does not survive JSON, so it is not among the enumerable fields.
+    return { summary, filter: Object.defineProperty({ runs: [runId] }, "scope", { value: scope }) };
   });
 }

@@ -21,13 +21,15 @@ export function changedSettings(method: Method, task: Task, set: Values): Values
   return changed;
 }
 
+/** The names by which `set` reaches this method's settings. */
+export function settingNames(method: Method, task: Task): string[] {
+  return Object.keys(method.settings?.(task) ?? {}).flatMap((name) => [name, `${method.name}.${name}`]);
+}
+
 /** Refuses a setting that none of the methods has, since it would change nothing. */
-export function checkSettingNames(set: Values, pairs: readonly { method: Method; task: Task }[]): void {
-  const owned = pairs.flatMap(({ method, task }) =>
-    Object.keys(method.settings?.(task) ?? {}).map((name) => ({ name, qualified: `${method.name}.${name}` })),
-  );
-  for (const given of Object.keys(set)) {
-    if (owned.some(({ name, qualified }) => given === name || given === qualified)) continue;
-    throw unknownName("setting for these methods:", given, [...new Set(owned.map(({ name }) => name))]);
-  }
+export function checkSettingNames(set: Values, used: readonly { method: Method; task: Task }[]): void {
+  const known = new Set(used.flatMap(({ method, task }) => settingNames(method, task)));
+  const unknown = Object.keys(set).find((name) => !known.has(name));
+  const plain = [...known].filter((name) => !name.includes("."));
+  if (unknown !== undefined) throw unknownName("setting for these methods:", unknown, plain);
 }

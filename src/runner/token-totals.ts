@@ -5,7 +5,7 @@ export type TokenTotals = Readonly<Record<"tokens_evaluated" | "tokens_reused" |
 
 export const NO_TOKENS: TokenTotals = { tokens_evaluated: 0, tokens_reused: 0, tokens_generated: 0 };
 
-export function withTokensOf(result: EngineResult, totals: TokenTotals): TokenTotals {
+export function withTokensOf(result: Omit<EngineResult, "windowFull">, totals: TokenTotals): TokenTotals {
   if (result.stop === "overflow") return totals;
   const add = (sum: number | null, count: number | null) => (sum === null || count === null ? null : sum + count);
   return {

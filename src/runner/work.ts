@@ -3,8 +3,9 @@ import type { Item } from "../core/task.ts";
 import { CotlabError } from "../errors.ts";
 import type { FullAttempt } from "../store/attempts.ts";
 import type { Store } from "../store/store.ts";
-import { makeAttempt, type Workshop } from "./attempt.ts";
-import type { StoredJob } from "./jobs.ts";
+import type { AttemptContext } from "./attempt.ts";
+import { makeAttempt } from "./attempt.ts";
+import { idOf, type RunnableCondition } from "./condition.ts";
 
 /** Enough to keep the widest batch full and give the scheduler a choice, and few enough for memory to stay flat. */
 const OPEN_ATTEMPTS = 256;
@@ -13,12 +14,13 @@ const OPEN_ATTEMPTS_WITH_JUDGE = 2048;
 /** So many errors with no success between them mean that something is wrong with the whole run. */
 const MAX_ERRORS_IN_A_ROW = 200;
 
+/** A condition, and the items on which it has yet to be attempted. */
 export interface Todo {
-  readonly job: StoredJob;
+  readonly condition: RunnableCondition;
   readonly items: readonly Item[];
 }
 
-export interface Workplace extends Workshop {
+export interface WorkContext extends AttemptContext {
   readonly store: Store;
   readonly stop: AbortController;
   readonly parallel: number | undefined;
@@ -30,9 +32,9 @@ export function openWidth(parallel: number | undefined): number {
 }
 
 /** Task by task and item by item, so that the prompts that share a prefix reach the engine together. */
-function* inOrder(todos: readonly Todo[]): Generator<{ job: StoredJob; item: Item }> {
-  for (const name of new Set(todos.map(({ job }) => job.task.name))) {
-    const cursors = todos.filter(({ job }) => job.task.name === name).map((todo) => ({ ...todo, at: 0 }));
+function* inOrder(todos: readonly Todo[]): Generator<{ condition: RunnableCondition; item: Item }> {
+  for (const task of new Set(todos.map(({ condition }) => condition.task))) {
+    const cursors = todos.filter(({ condition }) => condition.task === task).map((todo) => ({ ...todo, at: 0 }));
     for (;;) {
       const id = Math.min(...cursors.map(({ items, at }) => items[at]?.id ?? Number.POSITIVE_INFINITY));
       if (id === Number.POSITIVE_INFINITY) break;
@@ -40,28 +42,30 @@ function* inOrder(todos: readonly Todo[]): Generator<{ job: StoredJob; item: Ite
         const item = cursor.items[cursor.at];
         if (item?.id !== id) continue;
         cursor.at++;
-        yield { job: cursor.job, item };
+        yield { condition: cursor.condition, item };
       }
     }
   }
 }
 
 /** Makes and commits one model's missing attempts, a bounded number at a time. Returns early once `stop` is aborted. */
-export async function workThrough(todos: readonly Todo[], place: Workplace): Promise<void> {
-  const { store, stop } = place;
-  const swaps = todos.some(({ job }) => job.judge.model.fingerprint !== job.subject.model.fingerprint);
-  const width = Math.max(swaps ? OPEN_ATTEMPTS_WITH_JUDGE : 0, openWidth(place.parallel));
+export async function workThrough(todos: readonly Todo[], context: WorkContext): Promise<void> {
+  const { store, stop } = context;
+  const swaps = todos.some(
+    ({ condition }) => condition.judge.model.fingerprint !== condition.subject.model.fingerprint,
+  );
+  const width = Math.max(swaps ? OPEN_ATTEMPTS_WITH_JUDGE : 0, openWidth(context.parallel));
   const queue = inOrder(todos);
   let errorsInARow = 0;
 
   const worker = async () => {
     for (let next = queue.next(); !next.done && !stop.signal.aborted; next = queue.next()) {
-      const { job, item } = next.value;
-      const attempt = await makeAttempt(job, item, place);
+      const { condition, item } = next.value;
+      const attempt = await makeAttempt(condition, item, context);
       // What a stopping run cuts short is not a result.
       if (stop.signal.aborted) return;
-      store.attemptTable.put(job.conditionId, attempt);
-      place.onAttempt(attempt);
+      store.attemptTable.put(idOf(condition, store), attempt);
+      context.onAttempt(attempt);
       errorsInARow = attempt.outcome === "error" ? errorsInARow + 1 : 0;
       if (errorsInARow >= MAX_ERRORS_IN_A_ROW) {
         throw new CotlabError(`Stopped after ${errorsInARow} errors in a row. The last: ${attempt.error}`);

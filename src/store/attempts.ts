@@ -20,17 +20,15 @@ export interface FullAttempt extends Attempt, AttemptText {
   readonly links: readonly CallLink[];
 }
 
-type AttemptRow = Omit<Attempt, "looped" | "details"> & { looped: number; details: string | null };
 type TextRow = Omit<AttemptText, "cutOff" | "notes"> & { cutOff: number; notes: string | null };
 type OriginRow = Pick<FullAttempt, "runId" | "finalCallId" | "fullWindow"> & { id: number };
 export type AttemptStatus = Pick<FullAttempt, "item" | "outcome" | "fullWindow">;
 
-const ATTEMPT_COLUMNS = `item, cluster, shots, outcome, score, prompt_tokens AS promptTokens, output_tokens AS outputTokens,
-  thinking_tokens AS thinkingTokens, calls, distance, answer_logprob AS answerLogprob, looped, details`;
+const ATTEMPT_COLUMNS = `item, cluster, shots, outcome, score, prompt_tokens, output_tokens,
+  thinking_tokens, calls, distance, answer_logprob, looped, details, strict, extracted, columns`;
 
 const parse = (json: string | null): JsonObject | null => (json === null ? null : JSON.parse(json));
-const stringify = (value: JsonObject | null): string | null => (value === null ? null : JSON.stringify(value));
-const fromRow = (row: AttemptRow): Attempt => ({ ...row, looped: row.looped === 1, details: parse(row.details) });
+const stringify = (value: JsonObject | null): string | null => (value ? JSON.stringify(value) : null);
 
 type Count = number | null;
 type AttemptValues = [
@@ -44,6 +42,9 @@ type AttemptValues = [
   Count,
   number,
   Count,
+  Count,
+  number,
+  string | null,
   Count,
   number,
   string | null,
@@ -67,6 +68,9 @@ function fromValues(values: AttemptValues): Attempt {
     answerLogprob,
     looped,
     details,
+    strict: values[13] === null ? null : values[13] === 1,
+    extracted: values[14] === 1,
+    columns: parse(values[15]),
   };
 }
 
@@ -74,7 +78,8 @@ function fromValues(values: AttemptValues): Attempt {
 export class Attempts {
   readonly #list: Statement<[number], AttemptValues>;
   readonly #status: Statement<[number], AttemptStatus>;
-  readonly #one: Statement<[number, number], AttemptRow & TextRow & OriginRow>;
+  readonly #one: Statement<[number, number], AttemptValues>;
+  readonly #text: Statement<[number, number], TextRow & OriginRow>;
   readonly #links: Statement<[number], CallLink>;
   readonly #put: Transaction<(conditionId: number, attempt: FullAttempt) => void>;
 
@@ -85,8 +90,13 @@ export class Attempts {
     this.#status = db.prepare(
       "SELECT item, outcome, full_window AS fullWindow FROM attempts WHERE condition_id = ? ORDER BY item",
     );
-    this.#one = db.prepare(
-      `SELECT id, run_id AS runId, final_call_id AS finalCallId, full_window AS fullWindow, ${ATTEMPT_COLUMNS},
+    this.#one = db
+      .prepare<[number, number], AttemptValues>(
+        `SELECT ${ATTEMPT_COLUMNS} FROM attempts WHERE condition_id = ? AND item = ?`,
+      )
+      .raw();
+    this.#text = db.prepare(
+      `SELECT id, run_id AS runId, final_call_id AS finalCallId, full_window AS fullWindow,
          answer, expected, reply, cut_off AS cutOff, notes, error
        FROM attempts JOIN attempt_texts ON attempt_id = id WHERE condition_id = ? AND item = ?`,
     );
@@ -96,16 +106,26 @@ export class Attempts {
     const remove = db.prepare("DELETE FROM attempts WHERE condition_id = ? AND item = ?");
     const insert = db.prepare(
       `INSERT INTO attempts (condition_id, item, run_id, cluster, shots, outcome, score, prompt_tokens, output_tokens,
-         thinking_tokens, calls, distance, answer_logprob, looped, full_window, final_call_id, details)
+         thinking_tokens, calls, distance, answer_logprob, looped, full_window, final_call_id, details, strict, extracted,
+         columns)
        VALUES (:conditionId, :item, :runId, :cluster, :shots, :outcome, :score, :promptTokens, :outputTokens,
-         :thinkingTokens, :calls, :distance, :answerLogprob, :looped, :fullWindow, :finalCallId, :details)`,
+         :thinkingTokens, :calls, :distance, :answerLogprob, :looped, :fullWindow, :finalCallId, :details, :strict,
+         :extracted, :columns)`,
     );
     const insertText = db.prepare("INSERT INTO attempt_texts VALUES (?, ?, ?, ?, ?, ?, ?)");
     const insertLink = db.prepare("INSERT INTO attempt_calls VALUES (?, ?, ?, ?)");
     this.#put = db.transaction((conditionId: number, attempt: FullAttempt) => {
       const { answer, expected, reply, cutOff, notes, error, links } = attempt;
       remove.run(conditionId, attempt.item);
-      const row = { ...attempt, conditionId, looped: Number(attempt.looped), details: stringify(attempt.details) };
+      const row = {
+        ...attempt,
+        conditionId,
+        looped: Number(attempt.looped),
+        details: stringify(attempt.details),
+        strict: attempt.strict == null ? null : Number(attempt.strict),
+        extracted: attempt.extracted ? 1 : 0,
+        columns: stringify(attempt.columns),
+      };
       const id = insert.run(row).lastInsertRowid;
       insertText.run(id, answer, expected, reply, Number(cutOff), stringify(notes), error);
       for (const [position, { callId, purpose }] of links.entries()) insertLink.run(id, position, callId, purpose);
@@ -122,10 +142,16 @@ export class Attempts {
   }
 
   get(conditionId: number, item: number): FullAttempt | undefined {
-    const found = this.#one.get(conditionId, item);
-    if (found === undefined) return undefined;
+    const [values, found] = [this.#one.get(conditionId, item), this.#text.get(conditionId, item)];
+    if (values === undefined || found === undefined) return undefined;
     const { id, ...row } = found;
-    return { ...row, ...fromRow(row), cutOff: row.cutOff === 1, notes: parse(row.notes), links: this.#links.all(id) };
+    return {
+      ...row,
+      ...fromValues(values),
+      cutOff: row.cutOff === 1,
+      notes: parse(row.notes),
+      links: this.#links.all(id),
+    };
   }
 
   /** Commits an attempt, in place of any earlier one at this item. */

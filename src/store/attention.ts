@@ -52,8 +52,12 @@ export function attentionSource(db: Database, key: AttentionKey): string | undef
   return db.prepare<AttentionKey, { source: string }>(`SELECT source FROM attention WHERE ${KEY}`).get(key)?.source;
 }
 
-/** A condition's per-item shares for both traces, by item. `items` keeps only those, as a filter's scope does. */
-export function attentionOf(db: Database, conditionId: number, items?: ReadonlySet<number>): ItemAttention[] {
+/** A condition's per-item shares for both traces, by item. `items` keeps only those, as a filter does. */
+export function attentionOf(
+  db: Database,
+  conditionId: number,
+  items?: Pick<ReadonlySet<number>, "has">,
+): ItemAttention[] {
   return db
     .prepare<[number], Omit<ItemAttention, "shares" | "uniform"> & { shares: string; uniform: string }>(
       `SELECT item, trace, cluster, queries, prompt_tokens AS promptTokens, reply_tokens AS replyTokens, shares, uniform

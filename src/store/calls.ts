@@ -102,6 +102,15 @@ function fromRow(row: CallRow): StoredCall {
   };
 }
 
+/** A finished call as the store would give it back, with 0 for its id. */
+export function unstoredCall(
+  request: CallRequest,
+  { windowFull, ...result }: EngineResult,
+  window: number,
+): StoredCall {
+  return { ...request, ...result, id: 0, fullWindow: windowFull || result.stop === "overflow" ? window : null };
+}
+
 /** The `calls` table: every completion, once. */
 export class Calls {
   readonly #byId: Statement<[number], CallRow>;
@@ -139,8 +148,8 @@ export class Calls {
 
   /** Commits a call. If another process stored it first, that one counts, so that both go on from the same reply. */
   add(request: CallRequest, result: EngineResult, window: number, runId: string): StoredCall {
-    const { windowFull, ...rest } = result;
-    const fullWindow = windowFull || result.stop === "overflow" ? window : null;
+    const call = unstoredCall(request, result, window);
+    const { fullWindow } = call;
     const { changes, lastInsertRowid } = this.#insert.run(
       request.key,
       request.maxTokens,
@@ -168,6 +177,6 @@ export class Calls {
       pack(result.tokens?.replyOffsets),
     );
     const earlier = changes === 0 ? this.#exact.get(request.key, request.maxTokens, fullWindow ?? -1) : undefined;
-    return earlier ? fromRow(earlier) : { ...request, ...rest, id: Number(lastInsertRowid), fullWindow };
+    return earlier ? fromRow(earlier) : { ...call, id: Number(lastInsertRowid) };
   }
 }

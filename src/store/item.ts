@@ -27,7 +27,7 @@ export function readItem(store: Store, filter: Filter, item?: number): ShownAtte
   const conditions = conditionsWithResults(store, filter);
   const tasks = [...new Set(conditions.map(({ task }) => task))];
   if (tasks.length > 1) throw new UsageError(`Choose one task with --task: ${tasks.join(", ")}.`);
-  const stored = conditions.flatMap(({ id }) => store.attemptTable.status(id).map((attempt) => attempt.item));
+  const stored = conditions.flatMap(({ id }) => store.attempts(id, filter).map((attempt) => attempt.item));
   const items = [...new Set(stored)].sort((a, b) => a - b);
   const chosen = item ?? items[0];
   if (chosen === undefined || !items.includes(chosen)) {
@@ -38,7 +38,7 @@ export function readItem(store: Store, filter: Filter, item?: number): ShownAtte
     );
   }
   return conditions.flatMap(({ id }) =>
-    [...resultRows(store, { scope: new Map([[id, new Set([chosen])]]) })].map((row) => ({
+    [...resultRows(store, { ...filter, scope: new Map([[id, new Set([chosen])]]) })].map((row) => ({
       ...row,
       transcript: store.callsOf(id, chosen).map(({ purpose, final, messages, thinking, text, stop }) => ({
         purpose,

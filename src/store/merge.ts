@@ -2,7 +2,7 @@ import { realpathSync } from "node:fs";
 import { UsageError } from "../errors.ts";
 import type { FullAttempt } from "./attempts.ts";
 import { windowGrew } from "./calls.ts";
-import { addCondition, addModel, type ModelRecord } from "./conditions.ts";
+import { addCondition, addModel, type ModelRecord, readConditions } from "./conditions.ts";
 import { explainDatabaseError } from "./database.ts";
 import type { Condition } from "./rows.ts";
 import { openStore, type Store, withStore } from "./store.ts";
@@ -76,6 +76,7 @@ function copyCondition(
 ): void {
   const id = addCondition(target.db, from);
   target.plan(id, source.plannedItems(from.id));
+  for (const asked of source.runTable.itemsFor(from.id)) target.runTable.putItems({ ...asked, conditionId: id });
   const refused = new Set<number>();
   for (const { item } of source.attemptTable.status(from.id)) {
     const theirs = source.attemptTable.get(from.id, item);
@@ -114,7 +115,7 @@ function copyCondition(
 function copyAll(source: Store, target: Store, tally: Tally): void {
   const insertRun = inserter(target, "runs");
   const finishRun = target.db.prepare(
-    "UPDATE runs SET finished_at = :finished_at, environment = :environment, summary = :summary WHERE id = :id AND finished_at IS NULL",
+    "UPDATE runs SET finished_at = :finished_at, environment = :environment, summary = :summary, process = NULL WHERE id = :id AND finished_at IS NULL",
   );
   for (const run of source.db.prepare<[], Row>("SELECT * FROM runs").all()) {
     if (insertRun(run).changes === 0 && run.finished_at !== null) finishRun.run(run);
@@ -122,8 +123,10 @@ function copyAll(source: Store, target: Store, tally: Tally): void {
   for (const model of source.db.prepare<[], ModelRecord>("SELECT * FROM models ORDER BY rowid").all()) {
     addModel(target.db, model);
   }
+  const insertFile = inserter(target, "task_files");
+  for (const file of source.db.prepare<[], Row>("SELECT * FROM task_files").iterate()) insertFile(file);
   const callIds = copyCalls(source, target, tally);
-  for (const condition of source.conditions()) copyCondition(source, target, condition, callIds, tally);
+  for (const condition of readConditions(source.db)) copyCondition(source, target, condition, callIds, tally);
 }
 
 /** Adds what `files` have and `db` lacks, all of it or none. Merging a file again adds nothing. */
@@ -138,7 +141,9 @@ export async function merge(db: string, files: readonly string[]): Promise<Merge
   };
   for (const file of files) {
     try {
-      open(file, (source) => source.conditions());
+      // Damage that showed only during the copy could not be told from damage to the target.
+      const check = open(file, (source) => source.db.pragma("quick_check(1)", { simple: true }));
+      if (check !== "ok") throw Object.assign(new Error(String(check)), { code: "SQLITE_CORRUPT" });
     } catch (error) {
       throw explainDatabaseError(error, file);
     }

@@ -30,12 +30,27 @@ export interface ResultRow {
   readonly cluster: string | null;
   readonly details: JsonObject | null;
   readonly error: string | null;
+  /** The name that an experiment gave to the method and its settings, or else the method's. */
+  readonly arm: string;
+  /** Whether the answer was given in the very format asked for; null without an answer, or where that is not known. */
+  readonly strict: boolean | null;
+  /** True when the reply had no readable answer, and was continued with a lead-in. */
+  readonly extracted: boolean;
+  /** The other columns of the item's row in a user's file. */
+  readonly columns: JsonObject | null;
 }
+
+type StoredRow = Omit<ResultRow, "details" | "strict" | "extracted" | "columns"> & {
+  details: string | null;
+  strict: number | null;
+  extracted: number;
+  columns: string | null;
+};
 
 export const RESULT_COLUMNS = [
   ...["model", "task", "item", "method", "variant", "shots", "outcome", "score", "answer", "expected", "reply"],
   ...["prompt_tokens", "output_tokens", "calls", "distance", "answer_logprob", "thinking_tokens", "thinking"],
-  ...["quant", "cluster", "details", "error"],
+  ...["quant", "cluster", "details", "error", "arm", "strict", "extracted", "columns"],
 ];
 
 /** The conditions that match and have attempts. Where there are none, the error says what there is or what to run. */
@@ -56,15 +71,21 @@ export function conditionsWithResults(store: Store, filter: Filter): Condition[]
 
 /** Streams attempts in an order that does not depend on how they were run: by model, task, method, variant and item. */
 export function* resultRows(store: Store, filter: Filter): Generator<ResultRow> {
-  const rows = store.db.prepare<[number], Omit<ResultRow, "details"> & { details: string | null }>(
+  const rows = store.db.prepare<[number], StoredRow>(
     `SELECT ${RESULT_COLUMNS.join(", ")} FROM results WHERE condition_id = ? ORDER BY item`,
   );
   const order = ({ model, task, method, variant }: Condition) => [model, task, method, variant].join("\0");
   for (const { id } of store.conditions(filter).sort((a, b) => (order(a) < order(b) ? -1 : 1))) {
-    const items = filter.scope?.get(id);
+    const items = store.itemsOf(id, filter);
     for (const row of rows.iterate(id)) {
-      if (items?.has(row.item) ?? true)
-        yield { ...row, details: row.details === null ? null : JSON.parse(row.details) };
+      if (!items.has(row.item)) continue;
+      yield {
+        ...row,
+        details: JSON.parse(row.details ?? "null"),
+        strict: row.strict === null ? null : row.strict === 1,
+        extracted: row.extracted === 1,
+        columns: JSON.parse(row.columns ?? "null"),
+      };
     }
   }
 }

@@ -1,8 +1,8 @@
-import type { ReplyFormat } from "../core/method.ts";
-import type { Outcome, Task } from "../core/task.ts";
+import type { MethodTraits, ReplyFormat } from "../core/method.ts";
+import type { Outcome, TaskTraits } from "../core/task.ts";
 import type { JsonObject } from "../json.ts";
 
-/** One model, task and method under one set of settings: a cell of a table. Attempts are never pooled across these. */
+/** One model, task and method under one set of settings. */
 export interface Condition {
   readonly id: number;
   /** The hash of all that identifies it. */
@@ -19,15 +19,27 @@ export interface Condition {
   readonly task: string;
   /** What finds the task again: its name or its path. */
   readonly taskSpec: string;
-  readonly family: Task["family"];
+  readonly family: string;
+  readonly taskTraits: TaskTraits;
   /** Equal where the items, demonstrations included, are equal. */
   readonly dataFingerprint: string;
   /** The number of items in the whole dataset. */
   readonly taskSize: number;
   readonly method: string;
+  /** The path of a user's own method. */
+  readonly methodSpec: string | null;
+  readonly methodTraits: MethodTraits;
+  /** The name that an experiment gave to this method with these settings; null where it gave none. */
+  readonly arm: string | null;
+  /** The arm or method that the experiment named as the baseline; null where it named none. */
+  readonly baselineArm: string | null;
+  /** Conditions that differ only in these settings are draws of one result, as with `repeat` or `wording`. */
+  readonly pooled: readonly string[];
+  /** True for an older revision, which is left out unless it is asked for. */
+  readonly setAside: boolean;
   /** `settings` in words, such as `reply-format=scaffold,shots=9`. Unique for a model, task and method. */
   readonly variant: string;
-  /** Those that differ from the defaults: `shots`, `reply-format`, `max-tokens`, `thinking`, `judge`, `prompts`, and `--set`'s. */
+  /** Those that differ from the defaults, by their flags' names. A method's own is `method.name` where the name is a flag's. */
   readonly settings: Readonly<Record<string, string | number>>;
   /** Null where the task's number of demonstrations cannot be chosen. */
   readonly shots: number | null;
@@ -54,6 +66,12 @@ export interface Attempt {
   /** True when the reply was cut off while repeating itself. */
   readonly looped: boolean;
   readonly details: JsonObject | null;
+  /** Whether the answer was given in the very format asked for. Null without an answer, or where the grader does not say. */
+  readonly strict: boolean | null;
+  /** True when the reply had no readable answer, and was continued with a lead-in. */
+  readonly extracted: boolean;
+  /** The other columns of the item's row in a user's file. */
+  readonly columns: JsonObject | null;
 }
 
 export interface AttemptText {
@@ -75,6 +93,13 @@ export interface RunRecord {
   /** Versions, hardware, and each engine's description. */
   readonly environment: JsonObject;
   readonly summary: JsonObject | null;
+  /** The arguments after `cotlab`; null for a run from the library or from schema 1. */
+  readonly command: readonly string[] | null;
+  /** Where the command ran, from the database's folder. */
+  readonly folder: string | null;
+  /** What identifies the process that is running it; null once that has ended in good order. */
+  readonly process: string | null;
+  readonly hidden: boolean;
 }
 
 /** Each list keeps what matches any of its names; an absent list keeps everything. */
@@ -82,6 +107,11 @@ export interface Filter {
   readonly models?: readonly string[];
   readonly tasks?: readonly string[];
   readonly methods?: readonly string[];
-  /** Only these conditions, by id, and of each only these items: what one run asked for. */
+  readonly arms?: readonly string[];
+  /** Only what these runs asked for, by their ids or the starts of them. */
+  readonly runs?: readonly string[];
+  /** Also the older revisions that were set aside. */
+  readonly oldRevisions?: boolean;
+  /** Only these conditions, by id, and of each only these items. */
   readonly scope?: ReadonlyMap<number, ReadonlySet<number>>;
 }

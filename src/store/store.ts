@@ -1,49 +1,65 @@
-import { randomUUID } from "node:crypto";
 import type { Database } from "better-sqlite3";
-import type { JsonObject } from "../json.ts";
 import { Attempts, type CallPurpose, type FullAttempt } from "./attempts.ts";
 import { Calls, type StoredCall } from "./calls.ts";
-import { readConditions } from "./conditions.ts";
+import { matches, readConditions } from "./conditions.ts";
 import { explainDatabaseError, type OpenOptions, openDatabase } from "./database.ts";
 import type { Attempt, Condition, Filter, RunRecord } from "./rows.ts";
+import { Runs } from "./runs.ts";
 
 export const DEFAULT_DB = "results.db";
-
-type RunRow = Pick<RunRecord, "id" | "startedAt" | "finishedAt"> & {
-  experiment: string;
-  environment: string;
-  summary: string | null;
-};
 
 /** An open results database. Close it when done. */
 export class Store {
   readonly db: Database;
   readonly callTable: Calls;
   readonly attemptTable: Attempts;
+  readonly runTable: Runs;
 
   constructor(db: Database) {
     this.db = db;
     this.callTable = new Calls(db);
     this.attemptTable = new Attempts(db);
+    this.runTable = new Runs(db);
   }
 
   /** May include conditions that have no attempt yet, or only attention over reference traces. */
   conditions(filter: Filter = {}): Condition[] {
-    return readConditions(this.db, filter);
+    const runs = filter.runs?.map((start) => this.runTable.idOf(start));
+    const hidden = this.runTable.hiddenIds();
+    const isKept = ({ id, setAside }: Condition): boolean => {
+      if (runs) return this.runTable.idsFor(id).some((run) => runs.includes(run));
+      if (setAside && !filter.oldRevisions && !filter.scope) return false;
+      const askers = hidden.length > 0 ? this.runTable.idsFor(id) : [];
+      return askers.length === 0 || askers.some((run) => !hidden.includes(run));
+    };
+    return readConditions(this.db).filter(
+      (condition) => matches(condition, filter) && (filter.scope?.has(condition.id) ?? true) && isKept(condition),
+    );
+  }
+
+  /** Which of a condition's items the filter keeps. An item is hidden when only hidden runs asked for it. */
+  itemsOf(conditionId: number, filter: Filter = {}): Pick<ReadonlySet<number>, "has"> {
+    const runs = filter.runs?.map((start) => this.runTable.idOf(start));
+    const hidden = this.runTable.hiddenIds();
+    const asked = runs || hidden.length > 0 ? this.runTable.itemsFor(conditionId) : [];
+    const askedBy = (keep: (run: string) => boolean) =>
+      new Set(asked.flatMap(({ runId, items }) => (keep(runId) ? items : [])));
+    const wanted = askedBy((run) => runs?.includes(run) ?? !hidden.includes(run));
+    const unwanted = askedBy((run) => hidden.includes(run));
+    const scope = filter.scope?.get(conditionId);
+    return { has: (item) => (scope?.has(item) ?? true) && (wanted.has(item) || !(runs || unwanted.has(item))) };
   }
 
   /** In the order of their items. */
   attempts(conditionId: number, filter: Filter = {}): Attempt[] {
-    const items = filter.scope?.get(conditionId);
-    const all = this.attemptTable.list(conditionId);
-    return items === undefined ? all : all.filter(({ item }) => items.has(item));
+    const items = this.itemsOf(conditionId, filter);
+    return this.attemptTable.list(conditionId).filter(({ item }) => items.has(item));
   }
 
-  /** How many items runs have asked for, over all shards. A cell with fewer attempts is incomplete. */
+  /** How many items runs have asked for, over all shards. A condition with fewer attempts is incomplete. */
   planned(conditionId: number, filter: Filter = {}): number {
-    const items = filter.scope?.get(conditionId);
-    const all = this.plannedItems(conditionId);
-    return items === undefined ? all.length : all.filter((item) => items.has(item)).length;
+    const items = this.itemsOf(conditionId, filter);
+    return this.plannedItems(conditionId).filter((item) => items.has(item)).length;
   }
 
   plannedItems(conditionId: number): number[] {
@@ -73,39 +89,7 @@ export class Store {
   }
 
   runs(): RunRecord[] {
-    return this.db
-      .prepare<[], RunRow>(
-        `SELECT id, started_at AS startedAt, finished_at AS finishedAt, experiment, environment, summary
-         FROM runs ORDER BY started_at, id`,
-      )
-      .all()
-      .map((row) => ({
-        ...row,
-        experiment: JSON.parse(row.experiment),
-        environment: JSON.parse(row.environment),
-        summary: row.summary === null ? null : JSON.parse(row.summary),
-      }));
-  }
-
-  startRun(experiment: JsonObject, environment: JsonObject): string {
-    const id = randomUUID();
-    this.db
-      .prepare("INSERT INTO runs VALUES (?, ?, NULL, ?, ?, NULL)")
-      .run(id, new Date().toISOString(), JSON.stringify(experiment), JSON.stringify(environment));
-    return id;
-  }
-
-  /** Adds to a run's environment, as when an engine has been loaded. */
-  describeRun(id: string, facts: JsonObject): void {
-    this.db
-      .prepare("UPDATE runs SET environment = json_patch(environment, ?) WHERE id = ?")
-      .run(JSON.stringify(facts), id);
-  }
-
-  finishRun(id: string, summary: JsonObject): void {
-    this.db
-      .prepare("UPDATE runs SET finished_at = ?, summary = ? WHERE id = ?")
-      .run(new Date().toISOString(), JSON.stringify(summary), id);
+    return this.runTable.list();
   }
 
   /** Runs `change` as one transaction that holds the write lock from its start. */

@@ -14,7 +14,7 @@ export const runs = (...parts) => parts.map((part, at) => (at % 2 ? part.repeat(
  */
 export function storeOf(cells, path = ":memory:") {
   const store = openStore(path);
-  const runIds = [store.startRun({}, {}), store.startRun({}, {})];
+  const runIds = [store.runTable.start({}, {}), store.runTable.start({}, {})];
   store.write(() => {
     cells.forEach((cell, at) => {
       const {

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { rescore } from "../../src/runner/rescore.ts";
+import { rescore } from "../../src/library/run.ts";
 import { resultRows } from "../../src/store/results.ts";
 import { withStore } from "../../src/store/store.ts";
 import { runScripted } from "../support/scripted.ts";

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { CallError, CotlabError, UsageError } from "../../src/errors.ts";
-import { dryRun } from "../../src/runner/dry-run.ts";
+import { dryRun } from "../../src/library/run.ts";
 import { withStore } from "../../src/store/store.ts";
 import { scratch } from "../support/cli.ts";
 import { runScripted, scriptedModel } from "../support/scripted.ts";
@@ -156,8 +156,8 @@ describe("results made under different settings are never pooled", () => {
   it("tells apart changed code, data and weights that go by the same names", async () => {
     const { db } = await toy();
     const reworded = toyMethod("once", ({ ask, problem }) => ask({ messages: toyPrompt(problem, "?") }));
-    expect((await toy({ db, method: reworded })).attempts[0].variant).toBe("revision=2");
-    expect((await toy({ db, task: toyTask(11) })).attempts[0].variant).toBe("revision=3");
+    expect((await toy({ db, method: reworded })).attempts[0].variant).toBe("");
+    expect((await toy({ db, task: toyTask(11) })).attempts[0].variant).toBe("");
     const retrained = scriptedModel(doubles, { fingerprint: "0123456789abcdef" });
     expect((await toy({ db, models: [retrained] })).attempts[0]).toMatchObject({
       model: "scripted@01234567",

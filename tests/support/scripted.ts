@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { run } from "../../src/runner/run.ts";
+import { run } from "../../src/library/run.ts";
 import { withStore } from "../../src/store/store.ts";
 import { scratch } from "./cli.ts";
 import { scriptedModel } from "./scripted-model.ts";

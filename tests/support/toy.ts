@@ -4,7 +4,9 @@ import { joinText, labelled, message } from "../../src/core/text.ts";
 export function toyTask(size = 10, overrides = {}) {
   return {
     name: "double",
-    family: "search",
+    family: "toy",
+    traits: { baseline: "cot" },
+    styles: {},
     load: async () => Array.from({ length: size }, (_, id) => ({ id, problem: id, expected: `${2 * id}`, key: null })),
     read({ text, cutOff }) {
       const match = cutOff ? null : /= (\d+)/.exec(text);

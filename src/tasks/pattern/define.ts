@@ -1,8 +1,10 @@
-import type { DataSource, Item } from "../../core/task.ts";
+import type { DataSource, Item, TaskTraits } from "../../core/task.ts";
 import { CotlabError } from "../../errors.ts";
 import type { Json } from "../../json.ts";
 import { type AnswerKind, canonical, shown } from "../answers/answer-kinds.ts";
 import { begunAnswer, readAnswer } from "../answers/read-answer.ts";
+import { formStyles } from "../form.ts";
+import { patternForm } from "./form.ts";
 import type { Pair, PatternKey, PatternProblem, PatternTask } from "./types.ts";
 
 /** One question: some demonstrations, a new input and its right output. Values are text or any JSON. */
@@ -28,6 +30,7 @@ interface Common {
   readonly inference?: PatternTask["inference"];
   /** The folder under `prompts/pattern/tasks/` that words the question. */
   readonly wording?: string;
+  readonly traits?: Omit<TaskTraits, "baseline">;
 }
 
 interface Listed extends Common {
@@ -68,7 +71,7 @@ function answerKindOf(items: readonly PatternItem[]): AnswerKind {
   return items.some(needsExactness) ? "exact" : "words";
 }
 
-function traitsOf(
+function gradingOf(
   definition: PatternTaskDefinition,
 ): Pick<PatternTask, "answers" | "hasRules" | "inference" | "files"> {
   if (isLoaded(definition)) {
@@ -112,8 +115,8 @@ function isLoaded(definition: PatternTaskDefinition): definition is Loaded {
 export function definePatternTask(definition: PatternTaskDefinition): PatternTask {
   const { name, description, shots } = definition;
   if (!isLoaded(definition)) checkShape(name, definition.items);
-  const traits = traitsOf(definition);
-  const { answers, inference } = traits;
+  const grading = gradingOf(definition);
+  const { answers, inference } = grading;
   const ofGrids = !isLoaded(definition) && answers === "grid" && definition.items.every(({ input }) => isGrid(input));
   const wording = definition.wording ?? (ofGrids && description === undefined ? "grids" : "general");
 
@@ -140,13 +143,18 @@ export function definePatternTask(definition: PatternTaskDefinition): PatternTas
     };
   }
 
+  const folder = `pattern/tasks/${wording}/`;
+  const form = patternForm(folder, answers);
   return {
     name,
     family: "pattern",
-    wording,
-    templates: [`pattern/tasks/${wording}/`],
+    traits: { baseline: "direct", ...definition.traits },
+    styles: formStyles(form),
+    form,
+    replyFormats: ["free", "scaffold"],
+    templates: [folder],
     shots,
-    ...traits,
+    ...grading,
     async load(data, count = shots?.default) {
       const items = isLoaded(definition) ? await definition.items(data) : definition.items;
       checkShape(name, items);

@@ -1,3 +1,4 @@
+import type { Form } from "../../core/form.ts";
 import type { Task } from "../../core/task.ts";
 import type { Json } from "../../json.ts";
 import type { AnswerKind } from "../answers/answer-kinds.ts";
@@ -23,9 +24,7 @@ export interface PatternKey {
 
 /** Demonstrations of a hidden rule, and one new input. */
 export interface PatternTask extends Task<PatternProblem, PatternKey> {
-  readonly family: "pattern";
-  /** The folder under `prompts/pattern/tasks/` that words the question. */
-  readonly wording: string;
+  readonly form: Form<PatternProblem>;
   readonly answers: AnswerKind;
   /** How an inferred rule is checked; absent where it cannot be. */
   readonly inference?: "python" | "judge";
@@ -34,5 +33,8 @@ export interface PatternTask extends Task<PatternProblem, PatternKey> {
 }
 
 export function isPatternTask(task: Task): task is PatternTask {
-  return task.family === "pattern" && "wording" in task;
+  return "hasRules" in task;
 }
+
+/** What the methods that suit every pattern task have in common. */
+export const ANY_PATTERN_TASK = { suited: "pattern tasks", suits: isPatternTask } as const;

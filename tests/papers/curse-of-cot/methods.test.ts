@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
 import { UsageError } from "../../../src/errors.ts";
-import { dummyMethod } from "../../../src/papers/curse-of-cot/methods/index.ts";
+import { dummyMethod } from "../../../src/papers/curse-of-cot/methods/dummy.ts";
 import { readSonnets } from "../../../src/papers/curse-of-cot/methods/sonnets.ts";
 import { listFunctions } from "../../../src/papers/curse-of-cot/tasks/list-functions.ts";
 import { closeSandbox } from "../../../src/sandbox/python.ts";

@@ -1,9 +1,9 @@
 /** Each preset is run with a model that is right on chosen items, so its table can be worked out by hand. */
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { readExperiment } from "../../../src/library/experiment-file.ts";
 import { PATTERN_TASKS } from "../../../src/papers/curse-of-cot/tasks/index.ts";
 import { buildReport } from "../../../src/report/build.ts";
-import { readExperiment } from "../../../src/runner/experiment-file.ts";
 import { closeSandbox } from "../../../src/sandbox/python.ts";
 import { withStore } from "../../../src/store/store.ts";
 import { scratch } from "../../support/cli.ts";

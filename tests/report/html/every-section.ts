@@ -3,11 +3,12 @@
 import { labelIndex } from "../../../src/core/attention.ts";
 import { createReducer } from "../../../src/engines/attention/reducer.ts";
 import { CallError } from "../../../src/errors.ts";
-import { findMethod } from "../../../src/methods/index.ts";
+import { REGISTRY } from "../../../src/library/registry.ts";
+import { run } from "../../../src/library/run.ts";
 import { seeded } from "../../../src/random.ts";
-import { run } from "../../../src/runner/run.ts";
-import { findTask } from "../../../src/tasks/index.ts";
+import { findNames } from "../../../src/runner/names.ts";
 import { scriptedModel } from "../../support/scripted-model.ts";
+import { referenceTrace } from "../../support/styles.ts";
 
 /** Each message's spans label its words. The weights are made up, and fade with distance in half of the heads. */
 export function scriptedAttention({ messages, reply, replySpans, queries }) {
@@ -64,7 +65,7 @@ async function planReply({ task, method, item, context }, right, luck) {
     .slice(right ? 0 : 1)
     .join("\n");
   if (!method.startsWith("aot")) return plan;
-  const { content, spans } = await task.referenceTrace(item, method, { ...context, exampleSeed: 0 });
+  const { content, spans } = await referenceTrace(task, item, method, { ...context, exampleSeed: 0 });
   if (right) return content;
   const steps = spans.filter(({ label }) => label === "steps");
   const { start, end } = steps[Math.floor(luck * luck * steps.length)];
@@ -119,6 +120,7 @@ export async function runMadeUp({ db, data, grids, models = [{}], reply = () => 
     if (given instanceof Error) throw new CallError(given.message);
     return given ?? (task.family === "pattern" ? patternReply : planReply)(call, right, luck);
   };
+  const names = await findNames(grids, REGISTRY);
   return run(
     {
       ...rest,
@@ -131,8 +133,8 @@ export async function runMadeUp({ db, data, grids, models = [{}], reply = () => 
       ),
       grids: grids.map(({ tasks, methods, ...grid }) => ({
         ...grid,
-        tasks: tasks.map((task) => watchedTask(findTask(task))),
-        methods: methods.map((method) => watchedMethod(findMethod(method, findTask(tasks[0])))),
+        tasks: tasks.map((task) => watchedTask(names.task(task))),
+        methods: methods.map((method) => watchedMethod(names.method(method, tasks[0]))),
       })),
     },
     { db, data },

@@ -11,9 +11,9 @@
  * depth, restates states without labels, and says "Backtracking..." before it takes up an earlier number again.
  */
 
-import type { SearchStyle } from "../../../core/task.ts";
 import { joinText, type LabelledText, labelled } from "../../../core/text.ts";
 import { seeded } from "../../../random.ts";
+import type { SearchStyle } from "../styles.ts";
 import { guidedWalk, randomWalk, type SearchNode, type SearchSpace, type Walk, type WalkOptions } from "./walk.ts";
 
 export interface TraceOptions {

@@ -1,6 +1,6 @@
 import type { Prompts, PromptValues } from "../../../core/prompts.ts";
-import type { PromptStyle } from "../../../core/task.ts";
 import { joinText, type LabelledText, labelled, type Message, message } from "../../../core/text.ts";
+import type { PromptStyle } from "../styles.ts";
 import { type TraceOptions, writeChain, writeTrace } from "./trace-writer.ts";
 import type { SearchSpace } from "./walk.ts";
 

@@ -1,7 +1,8 @@
+import type { Plan } from "../../../core/method.ts";
 import type { DataSource } from "../../../core/task.ts";
-import { type Plan, rationaleThen } from "../../../methods/pattern/reply-plan.ts";
 import { undoEscapes } from "../../../tasks/answers/objects.ts";
 import { laterKey, openingKey } from "../../../tasks/answers/scaffold.ts";
+import { rationaleThen } from "../../../tasks/pattern/reply-plan.ts";
 import { readSonnets, SONNET_COUNT } from "./sonnets.ts";
 
 export interface DummyText {
@@ -9,6 +10,8 @@ export interface DummyText {
   /** Its key in the reply. */
   readonly key: string;
   readonly max: number;
+  /** The paper's estimate of the tokens in one sonnet or one number. */
+  readonly nominalTokens: number;
   /** A generous number of tokens for one sonnet or one number. */
   readonly tokensEach: number;
   /** The scaffold, up to the key of the answer. */
@@ -46,6 +49,7 @@ const sonnets: DummyText = {
   name: "sonnets",
   key: "recitation",
   max: SONNET_COUNT,
+  nominalTokens: 150,
   tokensEach: 250,
   scaffold: rationaleThen("recitation", "answer"),
   write: (count, data) => readSonnets(data, count),
@@ -63,6 +67,7 @@ const countdown: DummyText = {
   key: "countdown",
   // About 60,000 tokens, which few windows hold.
   max: 10_000,
+  nominalTokens: 3,
   tokensEach: 7,
   scaffold: [
     { kind: "forced", text: `${openingKey("countdown")} [` },

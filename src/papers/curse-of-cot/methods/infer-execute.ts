@@ -1,6 +1,7 @@
 import type { Method } from "../../../core/method.ts";
-import { ANY_PATTERN_TASK } from "../../../methods/pattern/prompt.ts";
+import { formTemplates } from "../../../tasks/form.ts";
 import type { PatternTask } from "../../../tasks/pattern/types.ts";
+import { ANY_PATTERN_TASK } from "../../../tasks/pattern/types.ts";
 import { applyRule, EXECUTE_TEMPLATE } from "./execute.ts";
 import { measureRationale, ownRationale, RATIONALE_TEMPLATES } from "./own-rationale.ts";
 
@@ -8,8 +9,9 @@ import { measureRationale, ownRationale, RATIONALE_TEMPLATES } from "./own-ratio
 function twoStages(name: string, withDemonstrations: boolean): Method<PatternTask> {
   return {
     name,
+    traits: { diagnostic: true },
     ...ANY_PATTERN_TASK,
-    templates: () => [...RATIONALE_TEMPLATES, EXECUTE_TEMPLATE],
+    templates: ({ form }) => [RATIONALE_TEMPLATES, ...formTemplates(form, "cot"), EXECUTE_TEMPLATE],
     judged: () => true,
     async run(context) {
       const notes = await ownRationale(context);

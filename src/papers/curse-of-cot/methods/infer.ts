@@ -1,12 +1,12 @@
 import type { Method } from "../../../core/method.ts";
 import type { Answer, Grader, ReplyText } from "../../../core/task.ts";
-import { promptFrom } from "../../../methods/pattern/prompt.ts";
-import { rationaleThen, textValue } from "../../../methods/pattern/reply-plan.ts";
 import { runPython } from "../../../sandbox/python.ts";
 import { writeValue } from "../../../tasks/answers/answer-kinds.ts";
 import { fieldValues } from "../../../tasks/answers/fields.ts";
 import { findObjects, type ReplyObject } from "../../../tasks/answers/objects.ts";
 import { findProgram } from "../../../tasks/answers/program-text.ts";
+import { formPrompt, formTemplates } from "../../../tasks/form.ts";
+import { rationaleThen, textValue } from "../../../tasks/pattern/reply-plan.ts";
 import { isPatternTask, type PatternKey, type PatternProblem, type PatternTask } from "../../../tasks/pattern/types.ts";
 import { JUDGE_TEMPLATE, judgeRequest, readVerdict } from "../tasks/rule-judge.ts";
 
@@ -62,18 +62,19 @@ const byJudge: Grader<PatternProblem, PatternKey> = {
 };
 
 const isJudged = (task: PatternTask): boolean => task.inference === "judge";
-const templateOf = (task: PatternTask): string => `pattern/methods/infer-${isJudged(task) ? "rules" : "program"}`;
+const templateOf = (task: PatternTask): string => `infer-${isJudged(task) ? "rules" : "program"}`;
 
 /** The first stage alone: the model states the rule and never sees the test input. */
 export const infer: Method<PatternTask> = {
   name: "infer",
+  traits: { diagnostic: true },
   suited: "pattern tasks whose rules can be checked (list-functions, miniscan, easy-lists, or your own with a `rule`)",
   suits: (task): task is PatternTask => isPatternTask(task) && task.inference !== undefined,
-  templates: (task) => (isJudged(task) ? [templateOf(task), JUDGE_TEMPLATE] : [templateOf(task)]),
+  templates: (task) => [...formTemplates(task.form, templateOf(task)), ...(isJudged(task) ? [JUDGE_TEMPLATE] : [])],
   judged: isJudged,
   run: (context) =>
     context.ask({
-      messages: promptFrom(context, templateOf(context.task)),
+      messages: formPrompt(context.task.form, context, [templateOf(context.task)]),
       plan: context.replyFormat === "scaffold" ? [...rationaleThen("reasoning", "pattern"), ...textValue()] : undefined,
     }),
   grader: (task) => ({

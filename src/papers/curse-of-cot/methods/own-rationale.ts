@@ -1,18 +1,16 @@
 /** The model's own CoT rationale with its conclusion removed, on which `frontload` and `infer-execute` build. */
 
-import type { Reply } from "../../../core/method.ts";
+import type { MethodContext, Reply } from "../../../core/method.ts";
 import type { Prompts } from "../../../core/prompts.ts";
 import type { Item } from "../../../core/task.ts";
 import { type Message, message } from "../../../core/text.ts";
 import type { JsonObject } from "../../../json.ts";
-import { COT_TEMPLATE, cotRequest } from "../../../methods/pattern/cot.ts";
-import type { Context } from "../../../methods/pattern/reply-plan.ts";
+import { styleRequest } from "../../../methods/style.ts";
 import { canonical, mentions } from "../../../tasks/answers/answer-kinds.ts";
-import { rationaleOf } from "../../../tasks/answers/rationale.ts";
 import type { PatternTask } from "../../../tasks/pattern/types.ts";
 
 const FOLDER = "pattern/judge/remove-conclusion";
-export const RATIONALE_TEMPLATES = [COT_TEMPLATE, `${FOLDER}/`];
+export const RATIONALE_TEMPLATES = `${FOLDER}/`;
 
 /** Stored as the attempt's notes. */
 export type OwnRationale = {
@@ -31,10 +29,10 @@ function removalPrompt(rationale: string, prompts: Prompts): Message[] {
   return [...shots, asked(rationale)];
 }
 
-export async function ownRationale(context: Context): Promise<OwnRationale> {
+export async function ownRationale(context: MethodContext<PatternTask>): Promise<OwnRationale> {
   const { task, problem, prompts, ask } = context;
-  const cot = await ask(cotRequest(context));
-  const whole = rationaleOf(cot, problem, task.answers);
+  const cot = await ask(await styleRequest(context, "cot"));
+  const whole = task.form.rationaleOf(cot, problem);
   const edited = whole === "" ? undefined : await ask({ messages: removalPrompt(whole, prompts), role: "judge" });
   return {
     rationale: edited?.text.trim() ?? "",

@@ -1,6 +1,6 @@
 import type { DataSource } from "../../../core/task.ts";
 
-const FILE = "GITenberg/Shakespeare-s-Sonnets_1041/1041.txt";
+export const SONNETS_FILE = "GITenberg/Shakespeare-s-Sonnets_1041/1041.txt";
 export const SONNET_COUNT = 154;
 
 /** A Roman numeral on its own line, then the indented lines of a poem. */
@@ -12,7 +12,7 @@ const cache = new WeakMap<DataSource, readonly string[]>();
 export async function readSonnets(data: DataSource, count: number): Promise<string> {
   let sonnets = cache.get(data);
   if (sonnets === undefined) {
-    const poems = [...(await data.read(FILE)).matchAll(SONNET)];
+    const poems = [...(await data.read(SONNETS_FILE)).matchAll(SONNET)];
     sonnets = poems.map(([, lines = ""]) => lines.replace(/^ +| +$/gm, "").trimEnd());
     cache.set(data, sonnets);
   }

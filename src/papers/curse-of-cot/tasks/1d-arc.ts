@@ -6,6 +6,7 @@ const FILE = releasedFile("1d_arc");
 
 export const oneDArc = definePatternTask({
   name: "1d-arc",
+  traits: { modality: "symbolic" },
   wording: "grids",
   answers: "grid",
   files: [FILE],

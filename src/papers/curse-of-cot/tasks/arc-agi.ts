@@ -7,6 +7,7 @@ const FILE = releasedFile("arc");
 
 export const arcAgi = definePatternTask({
   name: "arc-agi",
+  traits: { modality: "symbolic" },
   wording: "grids",
   answers: "grid",
   files: [FILE],

@@ -12,6 +12,7 @@ const POOL = 15;
 
 export const cogs = definePatternTask({
   name: "cogs",
+  traits: { modality: "textual" },
   wording: "cogs",
   answers: "symbols",
   files: [FILE],

@@ -61,6 +61,9 @@ function stateRules(grammar: Grammar, needed: Grammar, fault: Fault | null, rand
 export const judgeCheck: JudgeCheckTask = {
   name: "judge-check",
   family: "pattern",
+  traits: { baseline: "direct", role: "check" },
+  styles: {},
+  replyFormats: ["free", "scaffold"],
   files: [MINISCAN_FILE],
   templates: [JUDGE_TEMPLATE],
   async load(data) {

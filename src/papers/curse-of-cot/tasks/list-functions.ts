@@ -17,6 +17,7 @@ interface Row {
 
 export const listFunctions = definePatternTask({
   name: "list-functions",
+  traits: { modality: "numerical" },
   wording: "lists",
   answers: "list",
   files: [FILE],

@@ -6,6 +6,7 @@ const FILE = releasedFile("miniarc");
 
 export const miniArc = definePatternTask({
   name: "mini-arc",
+  traits: { modality: "symbolic" },
   wording: "grids",
   answers: "grid",
   files: [FILE],

@@ -62,6 +62,7 @@ export function describeGrammar({ words, operators }: Grammar): string {
 
 export const miniScan = definePatternTask({
   name: "miniscan",
+  traits: { modality: "textual" },
   wording: "miniscan",
   answers: "words",
   files: [MINISCAN_FILE],

@@ -6,6 +6,7 @@ const FILE = releasedFile("raven");
 
 export const ravenAsReleased = definePatternTask({
   name: "raven-as-released",
+  traits: { role: "copy" },
   wording: "raven",
   answers: "symbols",
   files: [FILE],

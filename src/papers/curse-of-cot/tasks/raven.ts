@@ -20,6 +20,7 @@ function panelsOf(row: string): string[] {
 
 export const raven = definePatternTask({
   name: "raven",
+  traits: { modality: "symbolic" },
   wording: "raven",
   answers: "symbols",
   files: [FILE],

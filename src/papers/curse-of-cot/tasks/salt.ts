@@ -9,6 +9,7 @@ const FILE = releasedFile("salt");
 
 export const salt = definePatternTask({
   name: "salt",
+  traits: { modality: "textual" },
   wording: "salt",
   answers: "words",
   files: [FILE],

@@ -6,6 +6,7 @@ const FILE = releasedFile("scan");
 
 export const scan = definePatternTask({
   name: "scan",
+  traits: { modality: "textual" },
   wording: "scan",
   answers: "words",
   files: [FILE],

@@ -1,20 +1,21 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { SEARCH_STYLES } from "../../../../src/core/task.ts";
 import { UsageError } from "../../../../src/errors.ts";
 import { fingerprint } from "../../../../src/hash.ts";
+import { aotPlus } from "../../../../src/papers/aot-plus/index.ts";
 import { findFailure, planOf, planText } from "../../../../src/papers/aot-plus/pddl/world.ts";
 import { drawBlocks } from "../../../../src/papers/aot-plus/planning/blocksworld/towers.ts";
 import { drawExamples } from "../../../../src/papers/aot-plus/planning/examples.ts";
 import { shapeOf } from "../../../../src/papers/aot-plus/planning/shape.ts";
+import { SEARCH_STYLES } from "../../../../src/papers/aot-plus/styles.ts";
 import { blocksworld } from "../../../../src/papers/aot-plus/tasks/planning/blocksworld.ts";
-import { generatedPlanningTask } from "../../../../src/papers/aot-plus/tasks/planning/index.ts";
 import { logistics } from "../../../../src/papers/aot-plus/tasks/planning/logistics.ts";
 import { ownPlanningTask } from "../../../../src/papers/aot-plus/tasks/planning/own.ts";
 import { packageFile } from "../../../../src/paths.ts";
 import { seeded } from "../../../../src/random.ts";
 import { describeShared, sharedData } from "../../../support/shared.ts";
+import { pose, referenceTrace } from "../../../support/styles.ts";
 import { context, FERRY, spanTexts, THREE_BLOCKS } from "./support.ts";
 
 const STYLES = ["direct", "cot", ...SEARCH_STYLES];
@@ -75,8 +76,8 @@ function replayStrictly(reply, world, wording, style) {
 const stepsOf = (text) => text.split("\n").filter((line) => /^\d+\. /.test(line));
 
 describe.each([
-  ["blocksworld:6", generatedPlanningTask("blocksworld:6")],
-  ["logistics:3", generatedPlanningTask("logistics:3")],
+  ["blocksworld:6", aotPlus.makeTask("blocksworld:6")],
+  ["logistics:3", aotPlus.makeTask("logistics:3")],
   ["a user's domain", ownPlanningTask(FERRY)],
 ])("worked examples for %s", (_, task) => {
   it("are true in the simulator, for any seed, and differ only as their styles claim", async () => {
@@ -85,7 +86,7 @@ describe.each([
       const examples = await task.examples(context(seed), task.kit.exampleCount);
       expect(examples).toHaveLength(task.kit.exampleCount);
       const prompts = {};
-      for (const style of STYLES) prompts[style] = await task.pose(problem, style, context(seed));
+      for (const style of STYLES) prompts[style] = await pose(task, problem, style, context(seed));
       for (const style of STYLES) {
         const asked = (messages) => messages.filter(({ role }) => role !== "assistant");
         expect(asked(prompts[style])).toEqual(asked(prompts.direct));
@@ -111,8 +112,8 @@ describe.each([
   it("are a prefix that all items share, labelled as examples, and another seed draws others", async () => {
     const [first, second] = await task.load(sharedData);
     const [one, two] = [
-      await task.pose(first.problem, "aot-plus", context()),
-      await task.pose(second.problem, "aot-plus", context()),
+      await pose(task, first.problem, "aot-plus", context()),
+      await pose(task, second.problem, "aot-plus", context()),
     ];
     expect(one.slice(0, -1)).toEqual(two.slice(0, -1));
     expect(one.at(-1)).not.toEqual(two.at(-1));
@@ -120,14 +121,14 @@ describe.each([
     expect(one.map(({ spans }) => spans)).toEqual(
       one.map(({ content }, at) => [{ label: labels[at], start: 0, end: content.length }]),
     );
-    expect((await task.pose(first.problem, "aot-plus", context(1)))[1]).not.toEqual(one[1]);
+    expect((await pose(task, first.problem, "aot-plus", context(1)))[1]).not.toEqual(one[1]);
   });
 
   it("have reference traces that are true, correct, free of state errors and labelled as a model's would be", async () => {
     for (const item of (await task.load(sharedData)).slice(0, 3)) {
       const traces = {};
       for (const style of SEARCH_STYLES) {
-        const trace = await task.referenceTrace(item, style, context());
+        const trace = await referenceTrace(task, item, style, context());
         const reply = { text: trace.content, cutOff: false };
         const { states, jumps } = replayStrictly(trace.content, task.worldOf(item.problem), task.kit.wording, style);
         expect(task.read(reply, item.problem).text).toBe(item.expected);
@@ -171,7 +172,7 @@ describeShared("examples for PlanBench", () => {
   });
 
   it("include the one that the docs show", async () => {
-    const [, question, reply] = await blocksworld.pose(THREE_BLOCKS, "aot-plus", context());
+    const [, question, reply] = await pose(blocksworld, THREE_BLOCKS, "aot-plus", context());
     expect(readFileSync(packageFile("docs/planning.md"), "utf8")).toContain(`${question.content}\n\n${reply.content}`);
   });
 });
@@ -180,7 +181,7 @@ describe("generated problems", () => {
   it.each(["blocksworld:3", "blocksworld:26", "logistics:1", "logistics:12:7"])(
     "%s has 100 distinct, solved items",
     async (spec) => {
-      const task = generatedPlanningTask(spec);
+      const task = aotPlus.makeTask(spec);
       const items = await task.load({});
       expect([task.name, new Set(items.map(({ problem }) => JSON.stringify(problem))).size]).toEqual([spec, 100]);
       for (const { problem, expected } of items) {
@@ -191,7 +192,7 @@ describe("generated problems", () => {
   );
 
   it("never change for a seed, since stored results name them by it", async () => {
-    const hashOf = async (spec) => fingerprint(await generatedPlanningTask(spec).load({})).slice(0, 8);
+    const hashOf = async (spec) => fingerprint(await aotPlus.makeTask(spec).load({})).slice(0, 8);
     const hashes = await Promise.all(
       ["blocksworld:8", "blocksworld:8:0", "blocksworld:8:1", "logistics:4"].map(hashOf),
     );
@@ -218,8 +219,8 @@ describe("generated problems", () => {
 
   it("refuse a bad size, and leave other names alone", () => {
     for (const spec of ["blocksworld:2", "blocksworld:27", "blocksworld:", "logistics:x", "logistics:3:-1"]) {
-      expect(() => generatedPlanningTask(spec)).toThrow(UsageError);
+      expect(() => aotPlus.makeTask(spec)).toThrow(UsageError);
     }
-    expect(generatedPlanningTask("blocksworld-mine/")).toBeUndefined();
+    expect(aotPlus.makeTask("blocksworld-mine/")).toBeUndefined();
   });
 });

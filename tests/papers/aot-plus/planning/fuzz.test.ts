@@ -1,11 +1,12 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { CotlabError } from "../../../../src/errors.ts";
+import { aotPlus } from "../../../../src/papers/aot-plus/index.ts";
 import { callsValid } from "../../../../src/papers/aot-plus/methods/planning/self-refine.ts";
 import { readVote } from "../../../../src/papers/aot-plus/methods/planning/tree-planner.ts";
 import { validatePlan } from "../../../../src/papers/aot-plus/pddl/validate.ts";
-import { generatedPlanningTask } from "../../../../src/papers/aot-plus/tasks/planning/index.ts";
 import { ownPlanningTask } from "../../../../src/papers/aot-plus/tasks/planning/own.ts";
+import { referenceTrace } from "../../../support/styles.ts";
 import { context, FERRY, ferryFile } from "./support.ts";
 
 const FILES = [ferryFile("domain.pddl"), ferryFile("p2.pddl"), "1: (board mini harbour) [1]\n2: (sail harbour island)"];
@@ -88,13 +89,13 @@ describe("the PDDL and plan readers", () => {
   });
 });
 
-describe.each([generatedPlanningTask("blocksworld:4"), generatedPlanningTask("logistics:2"), ownPlanningTask(FERRY)])(
+describe.each([aotPlus.makeTask("blocksworld:4"), aotPlus.makeTask("logistics:2"), ownPlanningTask(FERRY)])(
   "the reply readers of $name",
   (task) => {
     it("keep their promises however a search is damaged", async () => {
       const [item] = await task.load({});
       const traces = await Promise.all(
-        ["aot", "aot-plus", "aot-plus-appendix"].map((style) => task.referenceTrace(item, style, context())),
+        ["aot", "aot-plus", "aot-plus-appendix"].map((style) => referenceTrace(task, item, style, context())),
       );
       const texts = fc.oneof(...traces.map(({ content }) => damaged(content)));
       fc.assert(fc.property(texts, fc.boolean(), (text, cutOff) => expectReadable(task, item, text, cutOff)));

@@ -1,11 +1,12 @@
 import { describe, expect, it } from "vitest";
-import { SEARCH_STYLES } from "../../../../src/core/task.ts";
 import { CallError } from "../../../../src/errors.ts";
 import { callsValid } from "../../../../src/papers/aot-plus/methods/planning/self-refine.ts";
 import { readVote } from "../../../../src/papers/aot-plus/methods/planning/tree-planner.ts";
 import { BLOCKS_KIT } from "../../../../src/papers/aot-plus/planning/blocksworld/kit.ts";
+import { SEARCH_STYLES } from "../../../../src/papers/aot-plus/styles.ts";
 import { planningTask } from "../../../../src/papers/aot-plus/tasks/planning/task.ts";
 import { runScripted, scriptedModel } from "../../../support/scripted.ts";
+import { pose } from "../../../support/styles.ts";
 import { context, THREE_PLAN as GOOD, THREE_BLOCKS } from "./support.ts";
 
 const task = planningTask({
@@ -32,7 +33,7 @@ describe.each(["direct", "cot", ...SEARCH_STYLES])("%s", (method) => {
   it("makes one greedy call with its style's examples, chosen by example-seed", async () => {
     const { outcome, requests, details } = await attempt(method, () => GOOD, { set: { "example-seed": 3 } });
     expect([outcome, details.trace.depth]).toEqual(["correct", 4]);
-    expect(requests).toMatchObject([{ temperature: 0, messages: await task.pose(THREE_BLOCKS, method, context(3)) }]);
+    expect(requests).toMatchObject([{ temperature: 0, messages: await pose(task, THREE_BLOCKS, method, context(3)) }]);
   });
 });
 
@@ -52,7 +53,7 @@ describe("cot-sc", () => {
     const script = inTurn(SHORT, GOOD, `So:\n${GOOD.toUpperCase()}`, cut, cut, "No idea.");
     const { outcome, calls, requests } = await attempt("cot-sc", script);
     expect([outcome, calls, new Set(requests.map(({ seed }) => seed)).size]).toEqual(["correct", 10, 10]);
-    expect(requests[9]).toMatchObject({ temperature: 0.7, messages: await task.pose(THREE_BLOCKS, "cot", context()) });
+    expect(requests[9]).toMatchObject({ temperature: 0.7, messages: await pose(task, THREE_BLOCKS, "cot", context()) });
   });
 
   it("does not prefer a valid plan, and is unparsed when no sample answers", async () => {

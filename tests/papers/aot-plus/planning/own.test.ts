@@ -1,13 +1,14 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { PLANNING_METHODS } from "../../../../src/papers/aot-plus/methods/planning/index.ts";
+import { METHODS } from "../../../../src/library/registry.ts";
+import { aotPlus } from "../../../../src/papers/aot-plus/index.ts";
 import { solve } from "../../../../src/papers/aot-plus/pddl/solver.ts";
 import { findFailure, planOf } from "../../../../src/papers/aot-plus/pddl/world.ts";
-import { generatedPlanningTask } from "../../../../src/papers/aot-plus/tasks/planning/index.ts";
 import { ownPlanningTask } from "../../../../src/papers/aot-plus/tasks/planning/own.ts";
 import { scratch } from "../../../support/cli.ts";
 import { runScripted } from "../../../support/scripted.ts";
+import { pose, referenceTrace } from "../../../support/styles.ts";
 import { context, FERRY, ferryFile } from "./support.ts";
 
 const [domain, cars, lorry] = ["domain.pddl", "p2.pddl", "p10.pddl"].map(ferryFile);
@@ -86,7 +87,7 @@ describe("a user's PDDL domain", () => {
 
   it("tells the model every rule and every fact", async () => {
     const task = ownPlanningTask(FERRY);
-    const messages = await task.pose((await task.load({}))[0].problem, "direct", context());
+    const messages = await pose(task, (await task.load({}))[0].problem, "direct", context());
     expect(messages[0].content).toContain(
       "(sail ?from ?to)\n  types: ?from (port), ?to (port)\n  needs true: (ferry-at ?from)\n" +
         "  needs false: (= ?from ?to) (closed ?to)\n  makes false: (ferry-at ?from)\n  makes true: (ferry-at ?to)",
@@ -108,7 +109,7 @@ describe("a user's PDDL domain", () => {
 
   it("runs every method", async () => {
     const [{ expected }] = await load(FERRY);
-    const methods = PLANNING_METHODS.map(({ name }) => name);
+    const methods = METHODS.filter((method) => method.suits(ownPlanningTask(FERRY))).map(({ name }) => name);
     const script = ({ prompt }) => (prompt.endsWith("valid?") ? "The plan is valid." : expected);
     const { attempts } = await runScripted({ script, task: FERRY, methods, items: [0] });
     expect(attempts.map(({ method, outcome }) => [method, outcome]).sort()).toEqual(
@@ -119,7 +120,7 @@ describe("a user's PDDL domain", () => {
 
 describe("the solver", () => {
   it.each(["blocksworld:7", "logistics:5"])("solves %s, which is too large to search in full", async (spec) => {
-    const task = generatedPlanningTask(spec);
+    const task = aotPlus.makeTask(spec);
     const world = task.worldOf((await task.load({}))[0].problem);
     const plan = solve(world);
     expect(plan).toBeInstanceOf(Array);
@@ -136,6 +137,6 @@ describe("the solver", () => {
     const task = ownPlanningTask(folder);
     const [item] = await task.load({});
     expect([item.expected, task.check({ text: "(go o7 o1 o1 o1 o7)" }, item)]).toEqual(["", { correct: true }]);
-    await expect(task.referenceTrace(item, "aot", context())).rejects.toThrow(/no known plan/);
+    await expect(referenceTrace(task, item, "aot", context())).rejects.toThrow(/no known plan/);
   });
 });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { aotPlus } from "../../../../src/papers/aot-plus/index.ts";
 import { blocksworld } from "../../../../src/papers/aot-plus/tasks/planning/blocksworld.ts";
-import { generatedPlanningTask } from "../../../../src/papers/aot-plus/tasks/planning/index.ts";
 import { THREE_PLAN as PLAN, spanTexts, THREE_BLOCKS } from "./support.ts";
 
 const read = (text, cutOff = false) => blocksworld.read({ text, cutOff }, THREE_BLOCKS)?.text ?? null;
@@ -87,7 +87,7 @@ describe("the plan in a reply", () => {
   });
 
   it("is read in the paper's words for Logistics", async () => {
-    const task = generatedPlanningTask("logistics:1");
+    const task = aotPlus.makeTask("logistics:1");
     const [{ problem }] = await task.load({});
     const text =
       "1. Load-truck P0 to T1 at L1-2\n2. Drive T1 from L1-2 to L1-0\n3. Load package_0 into airplane_0 at location_1_0.";

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { aotPlus } from "../../../../src/papers/aot-plus/index.ts";
 import { blocksworld } from "../../../../src/papers/aot-plus/tasks/planning/blocksworld.ts";
-import { generatedPlanningTask } from "../../../../src/papers/aot-plus/tasks/planning/index.ts";
+import { referenceTrace } from "../../../support/styles.ts";
 import { context, THREE_BLOCKS, THREE_PLAN } from "./support.ts";
 
 const measure = (lines, cutOff = false) =>
@@ -9,12 +10,12 @@ const measure = (lines, cutOff = false) =>
 const errorsAt = (counts) => counts.flatMap((count, depth) => Array(count).fill(depth));
 
 describe("errors injected into a solver's trace", () => {
-  const task = generatedPlanningTask("logistics:4");
+  const task = aotPlus.makeTask("logistics:4");
 
   /** Picks a line that matches, with the depth of each line, worked out from the labels and numbers alone. */
   async function choose(id, style, pattern, pick) {
     const item = (await task.load({}))[id];
-    const lines = (await task.referenceTrace(item, style, context())).content.split("\n");
+    const lines = (await referenceTrace(task, item, style, context())).content.split("\n");
     const stepDepths = [0];
     let depth = 0;
     const depths = lines.map((line, index) => {

@@ -1,8 +1,9 @@
 // Replays the worked examples from their text, with a simulator for each task that shares no code with the writer.
+
 import fc from "fast-check";
 import { afterAll, describe, expect, it } from "vitest";
 import { openPrompts } from "../../../../src/core/prompts.ts";
-import { SEARCH_STYLES } from "../../../../src/core/task.ts";
+import { SEARCH_STYLES } from "../../../../src/papers/aot-plus/styles.ts";
 import { acre } from "../../../../src/papers/aot-plus/tasks/induction/acre.ts";
 import { LIST_OPERATIONS } from "../../../../src/papers/aot-plus/tasks/induction/list-operations.ts";
 import { listPrograms } from "../../../../src/papers/aot-plus/tasks/induction/list-programs.ts";
@@ -11,6 +12,7 @@ import { game24 } from "../../../../src/papers/aot-plus/tasks/search/game24.ts";
 import { writing } from "../../../../src/papers/aot-plus/tasks/search/writing.ts";
 import { closeSandbox, runPython } from "../../../../src/sandbox/python.ts";
 import { sharedData as data, describeShared } from "../../../support/shared.ts";
+import { pose, referenceTrace } from "../../../support/styles.ts";
 import { lightByEnumeration } from "./blickets.ts";
 
 afterAll(closeSandbox);
@@ -207,7 +209,7 @@ describeShared("worked examples", () => {
       const check = async (seed) => {
         const by = {};
         for (const style of STYLES) {
-          const turns = (await task.pose(items[0].problem, style, contextOf(task, seed))).slice(1, -1);
+          const turns = (await pose(task, items[0].problem, style, contextOf(task, seed))).slice(1, -1);
           by[style] = [];
           for (let at = 0; at < turns.length; at += 2) {
             const [problem, text] = [simulator.parse(turns[at].content), turns[at + 1].content];
@@ -230,10 +232,10 @@ describeShared("worked examples", () => {
 
     it("are a prefix that all items share, and change with the seed", async () => {
       const [first, second] = await loaded;
-      const pose = (item, seed) => task.pose(item.problem, "aot-plus", contextOf(task, seed));
-      const messages = await pose(first, 0);
-      expect((await pose(second, 0)).slice(0, -1)).toEqual(messages.slice(0, -1));
-      expect(await pose(first, 1)).not.toEqual(messages);
+      const posed = (item, seed) => pose(task, item.problem, "aot-plus", contextOf(task, seed));
+      const messages = await posed(first, 0);
+      expect((await posed(second, 0)).slice(0, -1)).toEqual(messages.slice(0, -1));
+      expect(await posed(first, 1)).not.toEqual(messages);
       expect([...new Set(messages.map(({ spans }) => spans[0].label))]).toEqual([
         "instructions",
         "examples",
@@ -243,7 +245,7 @@ describeShared("worked examples", () => {
     });
 
     it("are labelled by line", async () => {
-      const [, asked, { content }] = await task.pose((await loaded)[0].problem, "aot-plus", contextOf(task, 0));
+      const [, asked, { content }] = await pose(task, (await loaded)[0].problem, "aot-plus", contextOf(task, 0));
       const spans = task.labelReply(content, simulator.parse(asked.content));
       const count = (label) => spans.filter((span) => span.label === label).length;
       expect(count("steps")).toBe(content.match(/^\d+\. /gm).length);
@@ -251,13 +253,13 @@ describeShared("worked examples", () => {
       expect(spans.at(-1).label).toBe("answer");
     });
 
-    if (!task.referenceTrace) return;
+    if (!task.styles.aot.referenceTrace) return;
     it("have reference traces that are true, and labelled as a model's reply would be", async () => {
       const items = await loaded;
       for (const item of items.filter(({ id }) => id % Math.ceil(items.length / 5) === 0)) {
         const steps = {};
         for (const style of SEARCH_STYLES) {
-          const { content, spans } = await task.referenceTrace(item, style, contextOf(task, 0));
+          const { content, spans } = await referenceTrace(task, item, style, contextOf(task, 0));
           steps[style] = replay(simulator, item.problem, content, style).steps;
           expect(task.labelReply(content, item.problem)).toEqual(spans);
           if (task === listPrograms) continue;

@@ -1,9 +1,10 @@
 import type { Method } from "../../../../core/method.ts";
 import { message } from "../../../../core/text.ts";
+import { styleRequest } from "../../../../methods/style.ts";
 import { findFailure, planOf } from "../../pddl/world.ts";
+import { EXAMPLE_SEED, REASONING_ROOM } from "../../styles.ts";
 import { isPlanningTask, PLANNING_TASKS_IN_WORDS, type PlanningTask } from "../../tasks/planning/task.ts";
 import { FEEDBACK_TEMPLATES, retryText, verdictText } from "./feedback.ts";
-import { EXAMPLE_SEED, pose, REASONING_ROOM } from "./worked.ts";
 
 /** Asks again, with the whole history and the validator's verdict, until the plan is valid. A round is one call. */
 export const llmModulo: Method<PlanningTask> = {
@@ -14,7 +15,7 @@ export const llmModulo: Method<PlanningTask> = {
   settings: () => ({ ...EXAMPLE_SEED, rounds: { default: 15, min: 1, max: 1000 } }),
   async run(context) {
     const { task, problem, ask, prompts, setting } = context;
-    let messages = await pose(context, "direct");
+    let messages = (await styleRequest(context, "direct")).messages;
     for (let round = 1; ; round++) {
       const reply = await ask({ messages, room: REASONING_ROOM });
       const answer = task.read(reply, problem);

@@ -5,11 +5,11 @@ import { temperatureSetting } from "../../../../methods/sampling.ts";
 import { type Action, findFailure, planOf, type World } from "../../pddl/world.ts";
 import type { DomainKit } from "../../planning/domain-kit.ts";
 import type { Example } from "../../planning/examples.ts";
+import { EXAMPLE_SEED, REASONING_ROOM } from "../../styles.ts";
 import { exampleTurn, problemText, rulesText, shownPlan } from "../../tasks/planning/prompt.ts";
 import { isPlanningTask, PLANNING_TASKS_IN_WORDS, type PlanningTask } from "../../tasks/planning/task.ts";
 import { FEEDBACK_TEMPLATES, retryText, verdictText } from "./feedback.ts";
 import { fiveShot } from "./five-shot.ts";
-import { EXAMPLE_SEED, REASONING_ROOM } from "./worked.ts";
 
 /** "The plan is valid", "this plan is not correct". A question or a condition is no verdict. */
 const VERDICT =

@@ -3,10 +3,10 @@ import type { ReplyText } from "../../../../core/task.ts";
 import { labelled, message } from "../../../../core/text.ts";
 import { sample, temperatureSetting, winner } from "../../../../methods/sampling.ts";
 import { type Action, actionText, planOf, type State } from "../../pddl/world.ts";
+import { ANSWER_ROOM, EXAMPLE_SEED, REASONING_ROOM } from "../../styles.ts";
 import { problemText, replyText, rulesText, shownPlan } from "../../tasks/planning/prompt.ts";
 import { isPlanningTask, PLANNING_TASKS_IN_WORDS, type PlanningTask } from "../../tasks/planning/task.ts";
 import { fiveShot } from "./five-shot.ts";
-import { ANSWER_ROOM, EXAMPLE_SEED, REASONING_ROOM } from "./worked.ts";
 
 /** A way to go on from a node of the tree. Where a sampled plan ends, the way has no action. */
 interface Branch {

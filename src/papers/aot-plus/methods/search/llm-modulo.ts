@@ -3,7 +3,9 @@
 import type { Completion, Method, MethodContext, Reply } from "../../../../core/method.ts";
 import type { Task } from "../../../../core/task.ts";
 import { type Message, message } from "../../../../core/text.ts";
+import { styleRequest } from "../../../../methods/style.ts";
 import type { InputResult } from "../../../../sandbox/python.ts";
+import { EXAMPLE_SEED, REASONING_ROOM } from "../../styles.ts";
 import { acre, acreExamples, acreValues } from "../../tasks/induction/acre.ts";
 import { readRule } from "../../tasks/induction/acre-reply.ts";
 import { type AcreProblem, lightFor, showLights, showRule } from "../../tasks/induction/acre-rule.ts";
@@ -11,7 +13,6 @@ import { provenRule } from "../../tasks/induction/acre-search.ts";
 import { failedPairs, listPrograms } from "../../tasks/induction/list-programs.ts";
 import { showList } from "../../tasks/induction/list-search.ts";
 import { fewShot } from "../../traces/worked.ts";
-import { EXAMPLE_SEED, pose, REASONING_ROOM } from "../planning/worked.ts";
 
 const FOLDER = "induction/llm-modulo/";
 
@@ -80,7 +81,7 @@ export const listModulo: Method<typeof listPrograms> = {
   measure: ({ notes }) => notes ?? {},
   async run(context) {
     const { task, problem } = context;
-    return refine(context, await pose(context, "cot"), "program", async (reply) => {
+    return refine(context, (await styleRequest(context, "cot")).messages, "program", async (reply) => {
       const program = task.read(reply, problem);
       if (program === null) return null;
       const failures = (await failedPairs(program.text, problem.train)).map(({ input, output, got }) => {

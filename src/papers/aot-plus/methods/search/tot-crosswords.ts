@@ -3,7 +3,8 @@
 import type { Method } from "../../../../core/method.ts";
 import type { ReplyText, Task } from "../../../../core/task.ts";
 import { message } from "../../../../core/text.ts";
-import { sample } from "../../../../methods/sampling.ts";
+import { countSetting, sample, temperatureSetting } from "../../../../methods/sampling.ts";
+import { EXAMPLE_SEED } from "../../styles.ts";
 import {
   BLANK,
   EMPTY_GRID,
@@ -20,8 +21,7 @@ import {
 import { crosswordExamples, crosswords } from "../../tasks/search/crosswords.ts";
 import type { Entry } from "../../tasks/search/crosswords-search.ts";
 import { fewShot } from "../../traces/worked.ts";
-import { EXAMPLE_SEED } from "../planning/worked.ts";
-import { count, readJudgement, THOUGHT_ROOM, TOT_SEARCH, temperature } from "./tot.ts";
+import { readJudgement, THOUGHT_ROOM, TOT_SEARCH } from "./tot.ts";
 
 const FOLDER = "search/tot-crosswords/";
 
@@ -72,10 +72,10 @@ export const crosswordsTot: Method<typeof crosswords> = {
   templates: () => [FOLDER],
   settings: () => ({
     ...EXAMPLE_SEED,
-    samples: count(8),
-    children: count(3),
-    states: count(100),
-    temperature: temperature(0.7),
+    samples: countSetting(8),
+    children: countSetting(3),
+    states: countSetting(100),
+    temperature: temperatureSetting(0.7),
   }),
   async run({ problem: { clues }, ask, prompts, data, setting }) {
     const examples = valueExamples(await crosswordExamples({ exampleSeed: setting("example-seed"), data }));

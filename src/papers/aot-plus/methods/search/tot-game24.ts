@@ -2,13 +2,13 @@
 
 import type { Completion, Method } from "../../../../core/method.ts";
 import type { ReplyText, Task } from "../../../../core/task.ts";
-import { sample } from "../../../../methods/sampling.ts";
+import { countSetting, sample, temperatureSetting } from "../../../../methods/sampling.ts";
 import { cutInLine, replyLines } from "../../../../tasks/answers/reply-lines.ts";
+import { EXAMPLE_SEED } from "../../styles.ts";
 import { game24, makes24 } from "../../tasks/search/game24.ts";
 import { TARGET } from "../../tasks/search/game24-search.ts";
 import { fewShot } from "../../traces/worked.ts";
-import { EXAMPLE_SEED } from "../planning/worked.ts";
-import { count, readJudgement, THOUGHT_ROOM, TOT_SEARCH, temperature } from "./tot.ts";
+import { readJudgement, THOUGHT_ROOM, TOT_SEARCH } from "./tot.ts";
 import { askFinish, askNumbers, askVerify, totExamples } from "./tot-game24-examples.ts";
 
 const FOLDER = "search/tot-game24/";
@@ -42,7 +42,12 @@ export const game24Tot: Method<typeof game24> = {
   ...TOT_SEARCH,
   suits: (task: Task): task is typeof game24 => task === game24,
   templates: () => [FOLDER],
-  settings: () => ({ ...EXAMPLE_SEED, keep: count(5), votes: count(3), temperature: temperature(0.7) }),
+  settings: () => ({
+    ...EXAMPLE_SEED,
+    keep: countSetting(5),
+    votes: countSetting(3),
+    temperature: temperatureSetting(0.7),
+  }),
   async run({ task, problem, ask, prompts, data, setting }) {
     const examples = await totExamples({ exampleSeed: setting("example-seed"), data });
     const request = (kind: keyof typeof examples, question: string) => ({

@@ -3,9 +3,9 @@
 import type { Completion, Method } from "../../../../core/method.ts";
 import type { ReplyText, Task } from "../../../../core/task.ts";
 import { message } from "../../../../core/text.ts";
-import { sample, winner } from "../../../../methods/sampling.ts";
+import { countSetting, sample, temperatureSetting, winner } from "../../../../methods/sampling.ts";
 import { writing } from "../../tasks/search/writing.ts";
-import { count, THOUGHT_ROOM, TOT_SEARCH, temperature } from "./tot.ts";
+import { THOUGHT_ROOM, TOT_SEARCH } from "./tot.ts";
 
 const FOLDER = "search/tot-writing/";
 
@@ -22,7 +22,7 @@ export const writingTot: Method<typeof writing> = {
   ...TOT_SEARCH,
   suits: (task: Task): task is typeof writing => task === writing,
   templates: () => [FOLDER],
-  settings: () => ({ samples: count(5), votes: count(5), temperature: temperature(1) }),
+  settings: () => ({ samples: countSetting(5), votes: countSetting(5), temperature: temperatureSetting(1) }),
   async run({ task, problem, ask, prompts, setting }) {
     const brief = prompts.render(`${FOLDER}task`, { endings: problem.endings }).content;
     const request = (template: string, values: Record<string, string | string[]>) => ({

@@ -1,6 +1,5 @@
 /** What the three searches of Tree of Thoughts share. */
 
-import type { Setting } from "../../../../core/method.ts";
 import type { ReplyText } from "../../../../core/task.ts";
 import { lastLine } from "../../../../tasks/answers/reply-lines.ts";
 
@@ -8,10 +7,6 @@ export const TOT_SEARCH = { name: "tot-search", suited: "game24, crosswords and 
 
 /** For a list of proposals, a plan, a vote or a short evaluation. Their source allows 1,000 tokens. */
 export const THOUGHT_ROOM = 1024;
-
-export const count = (value: number): Setting => ({ default: value, min: 1, max: 1000 });
-
-export const temperature = (value: number): Setting => ({ default: value, min: 0, max: 2, fractional: true });
 
 /** The one of `words` that the reply's last line holds. A line with several, or with a denial of one, says nothing. */
 export function readJudgement<Word extends string>(reply: ReplyText, words: readonly Word[]): Word | undefined {

@@ -1,7 +1,9 @@
 /** ACRE: from six trials such as `blue rubber sphere, brown rubber cylinder -> on`, label four more sets of objects. */
+
 import { z } from "zod";
-import type { WorkedTask } from "../../../../core/task.ts";
+import type { Task } from "../../../../core/task.ts";
 import { seeded } from "../../../../random.ts";
+import { workedStyles } from "../../styles.ts";
 import { labelTrace } from "../../traces/trace-lines.ts";
 import { oncePerSeed, poseWorked, writeReply } from "../../traces/worked.ts";
 import { readLights } from "./acre-reply.ts";
@@ -31,9 +33,10 @@ export const acreValues = ({ trials, queries }: AcreProblem) => ({
   queries,
 });
 
-export const acre: WorkedTask<AcreProblem, readonly Light[]> = {
+export const acre: Task<AcreProblem, readonly Light[]> = {
   name: "acre",
   family: "induction",
+  traits: { baseline: "cot", scores: ["query_accuracy"] },
   files: [FILE],
   templates: [FOLDER],
   async load(data) {
@@ -52,9 +55,16 @@ export const acre: WorkedTask<AcreProblem, readonly Light[]> = {
   },
   // A reply with no answer has no query right; without this, means over `details` would leave it out.
   measure: () => ({ query_accuracy: 0 }),
-  async pose(problem, style, context) {
-    return poseWorked({ ...context, folder: FOLDER, values: acreValues }, await acreExamples(context), problem, style);
-  },
   labelReply: (text, problem) => labelTrace(text, readLights({ text, cutOff: false }, problem)),
-  referenceTrace: async ({ id, problem }, style) => writeReply(solveAcre(problem, ["acre", "item", id]), style),
+  styles: workedStyles({
+    async pose(problem, style, context) {
+      return poseWorked(
+        { ...context, folder: FOLDER, values: acreValues },
+        await acreExamples(context),
+        problem,
+        style,
+      );
+    },
+    referenceTrace: async ({ id, problem }, style) => writeReply(solveAcre(problem, ["acre", "item", id]), style),
+  }),
 };

@@ -1,9 +1,11 @@
 /** List Functions: from eight pairs such as `[9, 5, 7, 2] -> [7]`, write Python that passes eight more. */
+
 import { z } from "zod";
-import type { Answer, DataSource, ReplyText, WorkedTask } from "../../../../core/task.ts";
+import type { Answer, DataSource, ReplyText, Task } from "../../../../core/task.ts";
 import { seeded } from "../../../../random.ts";
 import { type InputResult, runPython } from "../../../../sandbox/python.ts";
 import { wholeProgram } from "../../../../tasks/answers/program-text.ts";
+import { workedStyles } from "../../styles.ts";
 import { labelTrace } from "../../traces/trace-lines.ts";
 import { oncePerSeed, poseWorked, writeReply } from "../../traces/worked.ts";
 import {
@@ -81,9 +83,10 @@ function lookUpProgram(test: readonly Pair[]): string {
   return `def transform(xs):\n    return {${entries.join(", ")}}[str(xs)]`;
 }
 
-export const listPrograms: WorkedTask<ListProblem, readonly Pair[]> = {
+export const listPrograms: Task<ListProblem, readonly Pair[]> = {
   name: "list-programs",
   family: "induction",
+  traits: { baseline: "cot", scores: ["query_accuracy"] },
   files: [FILE],
   templates: [FOLDER],
   async load(data) {
@@ -102,14 +105,16 @@ export const listPrograms: WorkedTask<ListProblem, readonly Pair[]> = {
   },
   // A reply with no program has no query right; without this, means over `details` would leave it out.
   measure: () => ({ query_accuracy: 0 }),
-  async pose(problem, style, context) {
-    const values = ({ train }: ListProblem) => ({
-      pairs: train.map(({ input, output }) => ({ input: showList(input), output: showList(output) })),
-    });
-    return poseWorked({ ...context, folder: FOLDER, values }, await listExamples(context), problem, style);
-  },
   labelReply: (text) => labelTrace(text, readProgram({ text, cutOff: false })),
-  async referenceTrace({ id, problem }, style) {
-    return writeReply(solvedWith(problem, bestHypothesis(problem.train), ["list-programs", "item", id]), style);
-  },
+  styles: workedStyles({
+    async pose(problem, style, context) {
+      const values = ({ train }: ListProblem) => ({
+        pairs: train.map(({ input, output }) => ({ input: showList(input), output: showList(output) })),
+      });
+      return poseWorked({ ...context, folder: FOLDER, values }, await listExamples(context), problem, style);
+    },
+    async referenceTrace({ id, problem }, style) {
+      return writeReply(solvedWith(problem, bestHypothesis(problem.train), ["list-programs", "item", id]), style);
+    },
+  }),
 };

@@ -1,9 +1,9 @@
 import type { Prompts } from "../../../../core/prompts.ts";
-import type { PromptStyle } from "../../../../core/task.ts";
 import { type LabelledText, labelled, type Message, message } from "../../../../core/text.ts";
 import { type Action, planText, type World } from "../../pddl/world.ts";
 import { type DomainKit, searchSpace } from "../../planning/domain-kit.ts";
 import type { Example } from "../../planning/examples.ts";
+import type { PromptStyle } from "../../styles.ts";
 import { writeChain, writeTrace } from "../../traces/trace-writer.ts";
 
 export const TASK_TEMPLATES = ["planning/system", "planning/problem", "planning/reply"];

@@ -1,6 +1,6 @@
 /** What every planning task shares: its prompts, the reading and checking of a plan, and the replay of a search. */
 
-import type { DataSource, Item, PoseContext, Task, WorkedTask } from "../../../../core/task.ts";
+import type { DataSource, Item, Task } from "../../../../core/task.ts";
 import { CotlabError } from "../../../../errors.ts";
 import type { Problem } from "../../pddl/pddl.ts";
 import { literalText } from "../../pddl/pddl-syntax.ts";
@@ -10,12 +10,13 @@ import { drawExamples, type Example } from "../../planning/examples.ts";
 import { type PlanLine, readPlanLines } from "../../planning/plan-lines.ts";
 import { candidateRuns, finalRun, type Run } from "../../planning/plan-reader.ts";
 import { replay } from "../../planning/replay.ts";
+import type { PoseContext } from "../../styles.ts";
+import { workedStyles } from "../../styles.ts";
 import { labelTrace } from "../../traces/trace-lines.ts";
 import { writeTrace } from "../../traces/trace-writer.ts";
 import { exampleTurns, problemMessage, replyText, rulesMessage, TASK_TEMPLATES } from "./prompt.ts";
 
-export interface PlanningTask extends WorkedTask<Problem> {
-  readonly family: "planning";
+export interface PlanningTask extends Task<Problem> {
   readonly kit: DomainKit;
   worldOf(problem: Problem): World;
   /** The first `count` worked examples for the context's seed. */
@@ -23,7 +24,7 @@ export interface PlanningTask extends WorkedTask<Problem> {
 }
 
 export function isPlanningTask(task: Task): task is PlanningTask {
-  return task.family === "planning" && "kit" in task;
+  return "kit" in task;
 }
 
 export const PLANNING_TASKS_IN_WORDS = "blocksworld, logistics and PDDL domains";
@@ -61,6 +62,7 @@ export function planningTask({ name, kit, files, load }: PlanningTaskSpec): Plan
   const task: PlanningTask = {
     name,
     family: "planning",
+    traits: { baseline: "cot" },
     kit,
     worldOf,
     files,
@@ -82,17 +84,6 @@ export function planningTask({ name, kit, files, load }: PlanningTaskSpec): Plan
           count,
         );
       return remembered(drawn, `${exampleSeed} ${count}`, draw);
-    },
-
-    async pose(problem, style, context) {
-      const { prompts, exampleSeed } = context;
-      const examples = await task.examples(context, kit.exampleCount);
-      const prefix = remembered(
-        remembered(prefixes, prompts, () => new Map()),
-        `${exampleSeed} ${style}`,
-        () => [rulesMessage(kit, prompts), ...exampleTurns(kit, examples, style, prompts)],
-      );
-      return [...prefix, problemMessage(kit, worldOf(problem), prompts)];
     },
 
     read({ text, cutOff }, problem) {
@@ -131,16 +122,29 @@ export function planningTask({ name, kit, files, load }: PlanningTaskSpec): Plan
       );
     },
 
-    async referenceTrace({ id, problem, expected }, style, { prompts, exampleSeed }) {
-      if (expected === "") {
-        throw new CotlabError(
-          `Item ${id} of ${name} has no known plan to trace. Put one beside its file, as NAME.plan.`,
+    styles: workedStyles({
+      async pose(problem, style, context) {
+        const { prompts, exampleSeed } = context;
+        const examples = await task.examples(context, kit.exampleCount);
+        const prefix = remembered(
+          remembered(prefixes, prompts, () => new Map()),
+          `${exampleSeed} ${style}`,
+          () => [rulesMessage(kit, prompts), ...exampleTurns(kit, examples, style, prompts)],
         );
-      }
-      const plan = planOf(expected);
-      const options = { ...kit.walks, seed: ["reference", exampleSeed, id] };
-      return replyText(kit, writeTrace(searchSpace(kit, worldOf(problem), plan), style, options), plan, prompts);
-    },
+        return [...prefix, problemMessage(kit, worldOf(problem), prompts)];
+      },
+
+      async referenceTrace({ id, problem, expected }, style, { prompts, exampleSeed }) {
+        if (expected === "") {
+          throw new CotlabError(
+            `Item ${id} of ${name} has no known plan to trace. Put one beside its file, as NAME.plan.`,
+          );
+        }
+        const plan = planOf(expected);
+        const options = { ...kit.walks, seed: ["reference", exampleSeed, id] };
+        return replyText(kit, writeTrace(searchSpace(kit, worldOf(problem), plan), style, options), plan, prompts);
+      },
+    }),
   };
   return task;
 }

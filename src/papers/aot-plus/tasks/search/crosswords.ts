@@ -1,7 +1,9 @@
 /** 5×5 crosswords with no black squares: ten clues, such as `h2. An engine`, and a grid of 25 letters. */
+
 import { z } from "zod";
-import type { DataSource, WorkedTask } from "../../../../core/task.ts";
+import type { DataSource, Task } from "../../../../core/task.ts";
 import { seeded } from "../../../../random.ts";
+import { workedStyles } from "../../styles.ts";
 import { labelTrace } from "../../traces/trace-lines.ts";
 import { oncePerSeed, poseWorked, writeReply } from "../../traces/worked.ts";
 import { type Grid, readGrid, SIDE, SLOTS, showGrid, wordAt } from "./crossword-grid.ts";
@@ -46,9 +48,10 @@ export const crosswordExamples = oncePerSeed(async (seed, data: DataSource) => {
   return chosen.map((puzzle, index) => solveCrossword(puzzle, lexicon, ["crosswords", seed, index]));
 });
 
-export const crosswords: WorkedTask<CrosswordProblem, Grid> = {
+export const crosswords: Task<CrosswordProblem, Grid> = {
   name: "crosswords",
   family: "search",
+  traits: { baseline: "cot", scores: ["letters", "words"], mainScore: "words" },
   files: [TEST_FILE, ALL_FILE],
   templates: [FOLDER],
   async load(data) {
@@ -65,13 +68,15 @@ export const crosswords: WorkedTask<CrosswordProblem, Grid> = {
   },
   // A reply with no grid has no letter right; without this, means over `details` would leave it out.
   measure: () => ({ letters: 0, words: 0 }),
-  async pose(problem, style, context) {
-    const values = ({ clues }: CrosswordProblem) => ({ across: clues.slice(0, SIDE), down: clues.slice(SIDE) });
-    return poseWorked({ ...context, folder: FOLDER, values }, await crosswordExamples(context), problem, style);
-  },
   labelReply: (text) => labelTrace(text, readGrid({ text, cutOff: false })),
-  async referenceTrace({ id, problem, key }, style, { data }) {
-    const { lexicon } = await spareMaterial(data);
-    return writeReply(solveCrossword({ ...problem, solution: key }, lexicon, ["crosswords", "item", id]), style);
-  },
+  styles: workedStyles({
+    async pose(problem, style, context) {
+      const values = ({ clues }: CrosswordProblem) => ({ across: clues.slice(0, SIDE), down: clues.slice(SIDE) });
+      return poseWorked({ ...context, folder: FOLDER, values }, await crosswordExamples(context), problem, style);
+    },
+    async referenceTrace({ id, problem, key }, style, { data }) {
+      const { lexicon } = await spareMaterial(data);
+      return writeReply(solveCrossword({ ...problem, solution: key }, lexicon, ["crosswords", "item", id]), style);
+    },
+  }),
 };

@@ -1,9 +1,11 @@
 /** The Game of 24: from `4 5 6 10`, reach 24 with + - * /, using each number once. */
+
 import { parse } from "csv-parse/sync";
 import { z } from "zod";
-import type { DataSource, WorkedTask } from "../../../../core/task.ts";
+import type { DataSource, Task } from "../../../../core/task.ts";
 import { CotlabError } from "../../../../errors.ts";
 import { seeded } from "../../../../random.ts";
+import { workedStyles } from "../../styles.ts";
 import { labelTrace } from "../../traces/trace-lines.ts";
 import { oncePerSeed, poseWorked, type Solved, writeReply } from "../../traces/worked.ts";
 import { equals, evaluate, parseExpression } from "./arithmetic.ts";
@@ -53,9 +55,10 @@ export function makes24(text: string, { numbers }: Game24Problem): boolean {
   return equals(evaluate(expression), TARGET);
 }
 
-export const game24: WorkedTask<Game24Problem, null> = {
+export const game24: Task<Game24Problem, null> = {
   name: "game24",
   family: "search",
+  traits: { baseline: "cot" },
   files: [FILE],
   templates: [FOLDER],
   async load(data) {
@@ -65,10 +68,12 @@ export const game24: WorkedTask<Game24Problem, null> = {
   },
   read: readExpression,
   check: (answer, { problem }) => ({ correct: makes24(answer.text, problem) }),
-  async pose(problem, style, context) {
-    const values = ({ numbers }: Game24Problem) => ({ numbers });
-    return poseWorked({ ...context, folder: FOLDER, values }, await game24Examples(context), problem, style);
-  },
   labelReply: (text) => labelTrace(text, readExpression({ text, cutOff: false })),
-  referenceTrace: async ({ id, problem }, style) => writeReply(solved(problem, ["game24", "item", id]), style),
+  styles: workedStyles({
+    async pose(problem, style, context) {
+      const values = ({ numbers }: Game24Problem) => ({ numbers });
+      return poseWorked({ ...context, folder: FOLDER, values }, await game24Examples(context), problem, style);
+    },
+    referenceTrace: async ({ id, problem }, style) => writeReply(solved(problem, ["game24", "item", id]), style),
+  }),
 };

@@ -1,10 +1,11 @@
 /** Creative writing: a coherent passage of four paragraphs, which end in four given, unrelated sentences. */
 
-import type { WorkedTask } from "../../../../core/task.ts";
+import type { Task } from "../../../../core/task.ts";
 import { message } from "../../../../core/text.ts";
 import { CotlabError } from "../../../../errors.ts";
 import { sample } from "../../../../methods/sampling.ts";
 import { seeded } from "../../../../random.ts";
+import { workedStyles } from "../../styles.ts";
 import { labelTrace } from "../../traces/trace-lines.ts";
 import { oncePerSeed, poseWorked } from "../../traces/worked.ts";
 import { endsWith, MAX_MARK, readMark, readPassage } from "./writing-reply.ts";
@@ -28,9 +29,10 @@ export const writingExamples = oncePerSeed(async (seed) => {
   return stories.map((story, index) => solveWriting(story, ["writing", seed, index]));
 });
 
-export const writing: WorkedTask<WritingProblem, null> = {
+export const writing: Task<WritingProblem, null> = {
   name: "writing",
   family: "search",
+  traits: { baseline: "cot", scores: ["score"], mainScore: "score" },
   files: [FILE],
   templates: [FOLDER],
   judged: true,
@@ -62,9 +64,11 @@ export const writing: WorkedTask<WritingProblem, null> = {
       details: { endings: right, coherence, marks, verdict_unreadable: coherence === null },
     };
   },
-  async pose(problem, style, context) {
-    const values = ({ endings }: WritingProblem) => ({ endings });
-    return poseWorked({ ...context, folder: FOLDER, values }, await writingExamples(context), problem, style);
-  },
   labelReply: (text, problem) => labelTrace(text, readPassage({ text, cutOff: false }, problem)),
+  styles: workedStyles({
+    async pose(problem, style, context) {
+      const values = ({ endings }: WritingProblem) => ({ endings });
+      return poseWorked({ ...context, folder: FOLDER, values }, await writingExamples(context), problem, style);
+    },
+  }),
 };

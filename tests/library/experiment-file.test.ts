@@ -3,9 +3,9 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { CotlabError } from "../../src/errors.ts";
+import { presetNames, readExperiment } from "../../src/library/experiment-file.ts";
+import { overlay } from "../../src/library/overlay.ts";
 import { SILENT } from "../../src/progress.ts";
-import { presetNames, readExperiment } from "../../src/runner/experiment-file.ts";
-import { overlay } from "../../src/runner/overlay.ts";
 import { scratch } from "../support/cli.ts";
 
 const folder = scratch();
@@ -96,24 +96,24 @@ grids:
   - { tasks: [cogs, scan], methods: [direct, cot, react] }
   - { tasks: [blocksworld], methods: [cot, aot], set: { example-seed: 4 } }`);
   const lay = (flags) => overlay(file(), { models: ["m"], ...flags }, SILENT);
-  const pairs = (flags) =>
-    lay(flags).grids.flatMap(({ tasks, methods }) =>
+  const pairs = async (flags) =>
+    (await lay(flags)).grids.flatMap(({ tasks, methods }) =>
       tasks.flatMap((task) => methods.map((method) => `${task} ${method}`)),
     );
 
-  it("keep a named task's own methods, and give another those that suit it", () => {
-    expect(pairs({ tasks: ["scan"] })).toEqual(["scan direct", "scan cot", "scan react"]);
-    expect(pairs({ tasks: ["logistics"] })).toEqual(["logistics cot", "logistics aot"]);
+  it("keep a named task's own methods, and give another those that suit it", async () => {
+    expect(await pairs({ tasks: ["scan"] })).toEqual(["scan direct", "scan cot", "scan react"]);
+    expect(await pairs({ tasks: ["logistics"] })).toEqual(["logistics cot", "logistics aot"]);
   });
 
-  it("run a method where it suits", () => {
-    expect(pairs({ methods: ["tot"] })).toEqual(["cogs tot", "scan tot"]);
-    expect(lay({ methods: ["aot-plus"] }).grids).toMatchObject([{ set: { "example-seed": 4 } }]);
-    expect(() => lay({ methods: ["tot"], tasks: ["blocksworld"] })).toThrow(/suits none/);
+  it("run a method where it suits", async () => {
+    expect(await pairs({ methods: ["tot"] })).toEqual(["cogs tot", "scan tot"]);
+    expect((await lay({ methods: ["aot-plus"] })).grids).toMatchObject([{ set: { "example-seed": 4 } }]);
+    await expect(lay({ methods: ["tot"], tasks: ["blocksworld"] })).rejects.toThrow(/suits none/);
   });
 
-  it("replace the file's sample with chosen items", () => {
-    expect(lay({}).limit).toBe(50);
-    expect(lay({ items: [1] }).limit).toBeUndefined();
+  it("replace the file's sample with chosen items", async () => {
+    expect((await lay({})).limit).toBe(50);
+    expect((await lay({ items: [1] })).limit).toBeUndefined();
   });
 });

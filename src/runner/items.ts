@@ -3,11 +3,11 @@ import { UsageError } from "../errors.ts";
 import { seeded } from "../random.ts";
 import type { Experiment } from "./experiment.ts";
 
-export interface Sample {
+export interface ItemSelection {
   /** What the experiment asks for, over all shards. */
-  readonly asked: readonly Item[];
+  readonly all: readonly Item[];
   /** This shard's part of it. */
-  readonly mine: readonly Item[];
+  readonly shard: readonly Item[];
 }
 
 export function itemAt(task: string, items: readonly Item[], id: number): Item {
@@ -17,11 +17,11 @@ export function itemAt(task: string, items: readonly Item[], id: number): Item {
 }
 
 /** The sample is the start of one seeded order, and shards take turns in it, so raising the limit moves no item. */
-export function sampleItems(
+export function selectItems(
   task: string,
   items: readonly Item[],
   { limit, seed = 0, items: ids, shard }: Pick<Experiment, "limit" | "seed" | "items" | "shard">,
-): Sample {
+): ItemSelection {
   const wanted = ids && new Set(ids.map((id) => itemAt(task, items, id)));
   const order = seeded("sample", task, seed)
     .shuffle(items)
@@ -29,7 +29,7 @@ export function sampleItems(
     .slice(0, limit);
   const byId = (a: Item, b: Item) => a.id - b.id;
   return {
-    asked: order.toSorted(byId),
-    mine: order.filter((_, rank) => shard === undefined || rank % shard.count === shard.index - 1).sort(byId),
+    all: order.toSorted(byId),
+    shard: order.filter((_, rank) => shard === undefined || rank % shard.count === shard.index - 1).sort(byId),
   };
 }

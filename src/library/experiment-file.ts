@@ -1,0 +1,70 @@
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { z } from "zod";
+import { UsageError, unknownName } from "../errors.ts";
+import { fieldsOf } from "../fields.ts";
+import { packageFile } from "../paths.ts";
+import { SECTION_NAMES, type SectionName } from "../report/types.ts";
+import { gridsOf } from "../runner/expand.ts";
+import type { Experiment, Grid } from "../runner/experiment.ts";
+import { experimentFields, listOf, type MapOf } from "../runner/experiment-schema.ts";
+import { kebabCase, readYamlFile } from "../yaml-file.ts";
+
+const EXTENSION = ".yaml";
+
+export interface ExperimentFile {
+  readonly description: string;
+  readonly paper: string;
+  /** The sections of the report that show its results. */
+  readonly tables: readonly SectionName[];
+  readonly experiment: Experiment & { readonly grids: readonly Grid[] };
+}
+
+const mapOf: MapOf = (shape) => fieldsOf(shape, kebabCase);
+
+const { shard: _, ...EXPERIMENT } = experimentFields(mapOf);
+const FILE = mapOf({
+  description: z.string().nullish(),
+  paper: z.string().nullish(),
+  ...EXPERIMENT,
+  tables: listOf(z.enum(SECTION_NAMES)).default(["accuracy"]),
+});
+
+export function presetNames(): string[] {
+  return readdirSync(packageFile("experiments"))
+    .filter((file) => file.endsWith(EXTENSION))
+    .map((file) => file.slice(0, -EXTENSION.length))
+    .sort();
+}
+
+/** A preset by its name, or an experiment file by its path. Paths inside a file are taken from that file's folder. */
+export function readExperiment(spec: string): ExperimentFile {
+  const presets = presetNames();
+  const isPreset = presets.includes(spec);
+  if (!isPreset && !existsSync(spec) && !/[./\\]/.test(spec)) throw unknownName("preset", spec, presets);
+  const path = isPreset ? packageFile("experiments", spec + EXTENSION) : spec;
+  const { description, paper, tables, tasks, methods, shots, set, ...file } = readYamlFile(path, FILE);
+
+  const inFolder = (given: string): string => resolve(dirname(path), given);
+  const beside = <T>(given: T | string): T | string =>
+    typeof given === "string" && /[./\\]/.test(given) && existsSync(inFolder(given)) ? inFolder(given) : given;
+  const grids = gridsOf({ tasks, methods, grids: file.grids }, (fault) => new UsageError(`${path}: ${fault}`));
+  return {
+    description: description?.trim() ?? "",
+    paper: paper?.trim() ?? "",
+    tables,
+    experiment: {
+      ...file,
+      // In a file a grid's own settings win over the general ones, and flags are then laid over both.
+      grids: grids.map((grid) => ({
+        tasks: grid.tasks.map(beside),
+        methods: grid.methods.map(beside),
+        shots: grid.shots ?? shots,
+        set: { ...set, ...grid.set },
+      })),
+      models: file.models.map(beside),
+      judge: beside(file.judge),
+      prompts: file.prompts && inFolder(file.prompts),
+    },
+  };
+}

@@ -1,0 +1,78 @@
+/** Writes down what a run is about to do. */
+import type { JsonObject } from "../json.ts";
+import { SILENT } from "../progress.ts";
+import { addModel } from "../store/conditions.ts";
+import { makeCurrent } from "../store/revisions.ts";
+import type { Store } from "../store/store.ts";
+import { idOf, type RunnableCondition } from "./condition.ts";
+import { describeEnvironment } from "./environment.ts";
+import type { Experiment, RunOptions } from "./experiment.ts";
+
+/** How the command line started a run. */
+export interface Invocation {
+  /** The arguments after `cotlab`. */
+  readonly command: readonly string[];
+  /** The run that this one continues. */
+  readonly id?: string;
+}
+
+const snakeCase = (field: string): string => field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+
+/** What was asked, by name. A model's spec stays out, since a server's address may hold a secret. */
+function describeExperiment(
+  conditions: readonly RunnableCondition[],
+  { grids: _grids, prompts: _prompts, shard, ...experiment }: Experiment,
+  { db: _db, progress: _progress, signal: _signal, data: _data, ...engine }: RunOptions,
+): JsonObject {
+  const distinct = (name: (condition: RunnableCondition) => string) => [...new Set(conditions.map(name))];
+  const given = {
+    ...experiment,
+    ...engine,
+    models: distinct(({ subject }) => subject.model.label),
+    tasks: distinct(({ task }) => task.name),
+    methods: distinct(({ method }) => method.name),
+    judge: conditions.find(({ record }) => record.settings.judge !== undefined)?.judge.model.label,
+    shard: shard && `${shard.index}/${shard.count}`,
+  };
+  const entries = Object.entries(given).map(([field, value]) => [snakeCase(field), value]);
+  return JSON.parse(JSON.stringify(Object.fromEntries(entries)));
+}
+
+/** Records the run with its models, conditions and items, and returns its id. */
+export function recordRun(
+  store: Store,
+  conditions: readonly RunnableCondition[],
+  experiment: Experiment,
+  options: RunOptions,
+  invocation: Invocation | undefined,
+): string {
+  const { progress = SILENT } = options;
+  return store.write(() => {
+    for (const model of new Set(conditions.flatMap(({ subject, judge }) => [subject.model, judge.model]))) {
+      const label = addModel(store.db, model);
+      if (label !== model.label) progress.note(`In this database the weights of ${model.label} are ${label}.`);
+    }
+    const setAside = makeCurrent(
+      store.db,
+      conditions.map(({ record }) => record),
+    );
+    if (setAside > 0) {
+      progress.note(
+        `The data, a prompt or a method has changed, so older results are set aside (conditions: ${setAside}). --old-revisions shows them.`,
+      );
+    }
+    const runId = store.runTable.start(
+      describeExperiment(conditions, experiment, options),
+      describeEnvironment(),
+      invocation,
+    );
+    for (const condition of conditions) {
+      const conditionId = idOf(condition, store);
+      const items = condition.items.all.map(({ id }) => id);
+      const shardItems = experiment.shard ? condition.items.shard.map(({ id }) => id) : null;
+      store.runTable.putItems({ conditionId, runId, items, shardItems });
+      if (experiment.attention !== "reference") store.plan(conditionId, items);
+    }
+    return runId;
+  });
+}

@@ -1,0 +1,66 @@
+/** YAML files that users write. A fault is told with its line. */
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import type { z } from "zod";
+import { messageOf, UsageError } from "./errors.ts";
+import { describeIssue } from "./fields.ts";
+import { readTextFile } from "./text-file.ts";
+
+/** The longest preset is about 1 kB. */
+const MAX_BYTES = 256 * 1024;
+/** A real file nests four deep, and the YAML parser's stack is finite. */
+const MAX_NESTING = 32;
+
+/** `maxTokens` is `max-tokens` in a file. */
+export const kebabCase = (field: string): string => field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+
+function checkNesting(text: string, path: string): void {
+  text.split("\n").reduce((open, line, index) => {
+    let depth = open;
+    // Each `- ` or `? ` that starts a line opens a level, as each bracket does.
+    let deepest =
+      depth + (/^(?:\s*[-?](?=\s))*/.exec(line.slice(0, 8 * MAX_NESTING))?.[0].replace(/\s/g, "").length ?? 0);
+    for (const character of line) {
+      depth = Math.max(0, depth + Number("[{".includes(character)) - Number("]}".includes(character)));
+      deepest = Math.max(deepest, depth);
+    }
+    if (deepest > MAX_NESTING)
+      throw new UsageError(`${path}, line ${index + 1}: nested more than ${MAX_NESTING} deep.`);
+    return depth;
+  }, 0);
+}
+
+/** Where the deepest key or element of `path` that the document has starts. */
+function offsetOf(document: Document, path: readonly PropertyKey[]): number | undefined {
+  let node: unknown = document.contents;
+  let offset: number | undefined;
+  for (const part of path) {
+    const isKey = (key: unknown) => isScalar(key) && [part, kebabCase(String(part))].includes(String(key.value));
+    const pair = isMap(node) ? node.items.find(({ key }) => isKey(key)) : undefined;
+    node = isSeq(node) ? node.items[Number(part)] : pair?.value;
+    const start = pair?.key ?? node;
+    if (isNode(start)) offset = start.range?.[0];
+  }
+  return offset;
+}
+
+/** Build `schema` with `fieldsOf(shape, kebabCase)`, so that a misspelt key is refused. */
+export function readYamlFile<T>(path: string, schema: z.ZodType<T>): T {
+  const text = readTextFile(path, MAX_BYTES);
+  checkNesting(text, path);
+  const lines = new LineCounter();
+  const fault = (offset: number | undefined, message: string) =>
+    new UsageError(`${path}${offset === undefined ? "" : `, line ${lines.linePos(offset).line}`}: ${message}`);
+  const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, logLevel: "error" });
+  const [syntax] = [...document.errors, ...document.warnings];
+  if (syntax) throw fault(syntax.pos[0], `${syntax.message}.`);
+  let value: unknown;
+  try {
+    value = document.toJS();
+  } catch (error) {
+    throw fault(undefined, `${messageOf(error)}.`);
+  }
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  throw issue ? fault(offsetOf(document, issue.path), describeIssue(issue, kebabCase)) : result.error;
+}
