@@ -2,7 +2,6 @@ import { hash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { z } from "zod";
-import type { DataSource } from "../core/task.ts";
 import { CotlabError, messageOf, UsageError, unknownName } from "../errors.ts";
 import { cotlabHome, packageFile } from "../paths.ts";
 import type { Progress } from "../progress.ts";
@@ -133,7 +132,7 @@ export async function pullDatasets(files: readonly PinnedFile[], progress: Progr
 }
 
 /** The pinned files: from `./datasets`, else from `COTLAB_HOME`, else downloaded there. */
-export function openData(progress: Progress): DataSource {
+export function openData(progress: Progress): { read(file: string): Promise<string> } {
   const texts = new Map<string, Promise<string>>();
   return {
     async read(name) {

@@ -2,19 +2,17 @@ import { createHash } from "node:crypto";
 import { renameSync, rmSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { basename, dirname } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import prettyBytes from "pretty-bytes";
 import { CotlabError } from "../errors.ts";
 import { type Progress, type ProgressBar, SILENT } from "../progress.ts";
 import { diskError, fileSize, requireSpace } from "./disk.ts";
 import { BAR_FROM_BYTES, hashFile, rememberSha256, sha256Of } from "./file-facts.ts";
-import { httpFetch, isTransient, networkReason, printableUrl, retryAfterMs, splitCredentials } from "./http.ts";
+import { httpFetch, isTransient, printableUrl, retryAfterMs, splitCredentials } from "./http.ts";
 import { withLock } from "./lock.ts";
+import { failedNetwork, TransientError, withRetries } from "./retry.ts";
 
-/** Tries in a row that bring no new byte. Any progress starts the count again. */
-const MAX_FRUITLESS_TRIES = 4;
-const FIRST_WAIT_MS = 250;
-const MAX_WAIT_MS = 300_000;
+/** Only tries that bring no new byte count. */
+const RETRIES = { tries: 4, firstWaitMs: 200 };
 /** A mirror may have to fetch a large file itself before it sends the first byte. */
 export const DOWNLOAD_IDLE_MS = 300_000;
 
@@ -91,12 +89,7 @@ class Part {
   }
 }
 
-interface Setback {
-  readonly reason: string;
-  readonly waitMs?: number;
-}
-
-async function request(job: Download, part: Part, bar: ProgressBar): Promise<Setback | undefined> {
+async function request(job: Download, part: Part, bar: ProgressBar): Promise<void> {
   const { url, headers } = splitCredentials(job.url);
   const range: Record<string, string> =
     part.done > 0 ? { range: `bytes=${part.done}-`, "accept-encoding": "identity" } : {};
@@ -109,14 +102,14 @@ async function request(job: Download, part: Part, bar: ProgressBar): Promise<Set
     const start = status === 206 ? Number(/^bytes (\d+)-/.exec(response.headers.get("content-range") ?? "")?.[1]) : 0;
     if (!response.ok || (start !== 0 && start !== part.done)) {
       await response.body?.cancel();
-      if (isTransient(status)) return { reason: `HTTP ${status}`, waitMs: retryAfterMs(response) };
+      if (isTransient(status)) throw new TransientError(`HTTP ${status}`, retryAfterMs(response));
       if (status !== 416 && status !== 206) {
         throw new CotlabError(
           job.explain?.(status) ?? `${printableUrl(url)} answered HTTP ${status}.\n${job.otherwise}`,
         );
       }
       await part.restart();
-      return { reason: "the server did not send the range that was asked for" };
+      throw new TransientError("the server did not send the range that was asked for");
     }
     if (start === 0) await part.restart();
     for await (const chunk of response.body ?? []) {
@@ -126,10 +119,9 @@ async function request(job: Download, part: Part, bar: ProgressBar): Promise<Set
       bar.update(Math.min(part.done, job.bytes));
       if (part.done > job.bytes) break;
     }
-    return part.done < job.bytes ? { reason: `it ended at ${part.done} of ${job.bytes} bytes` } : undefined;
+    if (part.done < job.bytes) throw new TransientError(`it ended at ${part.done} of ${job.bytes} bytes`);
   } catch (error) {
-    if (error instanceof CotlabError) throw error;
-    return { reason: networkReason(error) };
+    failedNetwork(error);
   }
 }
 
@@ -138,18 +130,18 @@ async function fill(job: Download, part: Part, progress: Progress): Promise<void
   const bar = (job.bytes >= BAR_FROM_BYTES ? progress : SILENT).bar(`Downloading ${name}`, job.bytes, "bytes");
   try {
     bar.update(part.done);
-    let furthest = part.done;
-    for (let fruitless = 0; part.done < job.bytes; ) {
-      const setback = await request(job, part, bar);
-      if (!setback) return;
-      fruitless = part.done > furthest ? 0 : fruitless + 1;
-      furthest = Math.max(furthest, part.done);
-      if (fruitless >= MAX_FRUITLESS_TRIES) {
-        const kept = part.done > 0 ? ` ${prettyBytes(part.done)} are kept for the next try.` : "";
-        throw new CotlabError(`Cannot download ${printableUrl(job.url)}: ${setback.reason}.${kept}\n${job.otherwise}`);
-      }
-      await sleep(Math.min(MAX_WAIT_MS, setback.waitMs ?? (FIRST_WAIT_MS / 2) * 2 ** fruitless));
+    const onWait = (message: string) => progress.note(`${name}: ${message}`);
+    // A try that got further than any before it ends this round, so the count starts again.
+    for (let furthest = part.done; part.done < job.bytes; furthest = part.done) {
+      const unlessFurther = (error: unknown) => {
+        if (!(error instanceof TransientError && part.done > furthest)) throw error;
+      };
+      await withRetries(() => request(job, part, bar).catch(unlessFurther), { ...RETRIES, onWait });
     }
+  } catch (error) {
+    if (!(error instanceof TransientError)) throw error;
+    const kept = part.done > 0 ? ` ${prettyBytes(part.done)} are kept for the next try.` : "";
+    throw new CotlabError(`Cannot download ${printableUrl(job.url)}: ${error.message}.${kept}\n${job.otherwise}`);
   } finally {
     bar.stop();
   }

@@ -55,9 +55,10 @@ export function isTransient(status: number): boolean {
   return status === 408 || status === 429 || status >= 500;
 }
 
-/** What `Retry-After` asks for, in seconds or as a date. */
-export function retryAfterMs(response: Response): number | undefined {
-  const value = response.headers.get("retry-after")?.trim();
+/** What `Retry-After` asks for, in seconds or as a date, or else when the hub's `RateLimit` says that a 429 will end. */
+export function retryAfterMs({ headers, status }: Response): number | undefined {
+  const reset = status === 429 ? /;\s*t=(\d+)/.exec(headers.get("ratelimit") ?? "")?.[1] : undefined;
+  const value = headers.get("retry-after")?.trim() || reset;
   if (!value) return undefined;
   const wait = /^[\d.]+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
   return Number.isNaN(wait) ? undefined : Math.max(0, wait);

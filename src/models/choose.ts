@@ -104,7 +104,7 @@ function only(options: readonly Option[], source: string): Option | undefined {
 /** The model is there, but not at that quantisation. */
 export class MissingQuant extends UsageError {}
 
-export interface Wish {
+export interface Selection {
   /** A file or folder among the paths; empty for all of them. */
   readonly within: string;
   readonly quant?: string;
@@ -118,7 +118,7 @@ function optionsAmong(paths: readonly string[], within: string): Option[] {
 }
 
 /** Picks one model among the files of a folder or repository: GGUF before safetensors before ONNX. */
-export function choose(paths: readonly string[], { within, quant }: Wish, source: string): Choice {
+export function choose(paths: readonly string[], { within, quant }: Selection, source: string): Choice {
   const options = optionsAmong(paths, within);
   const [first] = options;
   if (!first) {

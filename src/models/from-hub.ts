@@ -8,7 +8,7 @@ import { CotlabError } from "../errors.ts";
 import { fingerprint } from "../hash.ts";
 import { cotlabHome } from "../paths.ts";
 import type { Progress } from "../progress.ts";
-import { choose, type Wish } from "./choose.ts";
+import { choose, type Selection } from "./choose.ts";
 import { externalData, prepare } from "./from-folder.ts";
 import { downloadFromHub, type HubFile, hubFolder, listHub } from "./hub.ts";
 import { IMPORT_VERSION, isWeights } from "./import/import.ts";
@@ -18,7 +18,7 @@ import type { Found, Weights } from "./weights.ts";
 /** Less than this is over before anyone has read the line. */
 const NOTE_FROM_BYTES = 50e6;
 
-export interface HubRequest extends HubRepo, Wish {
+export interface HubRequest extends HubRepo, Selection {
   /** Hashes that the files must have, whatever the hub says. */
   readonly sha256?: Readonly<Record<string, string>>;
 }
@@ -90,7 +90,7 @@ export async function fromHub(request: HubRequest, options: { progress: Progress
   const known = await recall(request, progress);
   if (known) return known;
 
-  const listing = new Map((await listHub(request)).map((file) => [file.path, file]));
+  const listing = new Map((await listHub(request, progress)).map((file) => [file.path, file]));
   const source = [request.repo, request.within].filter(Boolean).join("/");
   const choice = choose([...listing.keys()], request, source);
   const listed = (paths: readonly string[]): HubFile[] =>
@@ -122,7 +122,7 @@ export async function fromHub(request: HubRequest, options: { progress: Progress
     }
   } else if (choice.format === "gguf" && options.weights === false && absent) {
     const { remoteHeader } = await import("./header-only.ts");
-    return { weights: await remoteHeader(request, files), suffix: choice.suffix };
+    return { weights: await remoteHeader(request, files, progress), suffix: choice.suffix };
   }
   await downloadAll(request, files, progress);
   if (choice.format === "onnx") await downloadAll(request, listed(await externalData(root, choice.graph)), progress);

@@ -4,6 +4,7 @@ import { fileSize, writeWhole } from "../download/disk.ts";
 import { CotlabError, messageOf } from "../errors.ts";
 import { fingerprint } from "../hash.ts";
 import { cotlabHome } from "../paths.ts";
+import type { Progress } from "../progress.ts";
 import { type HubFile, hubFetch, hubUrl } from "./hub.ts";
 import { ggufHeader, type Metadata } from "./import/gguf-header.ts";
 import { type ImportQuant, isWeights } from "./import/import.ts";
@@ -17,7 +18,7 @@ const headerPath = (hashes: readonly string[]): string => join(cotlabHome(), "he
 const total = (files: readonly HubFile[]): number => files.reduce((sum, { bytes }) => sum + bytes, 0);
 
 /** Fetches only the few megabytes at the start of a GGUF on the hub. */
-export async function remoteHeader(source: HubRepo, parts: readonly HubFile[]): Promise<Weights> {
+export async function remoteHeader(source: HubRepo, parts: readonly HubFile[], progress: Progress): Promise<Weights> {
   const hashes = parts.map(({ digest }) => digest.hex);
   const path = headerPath(hashes);
   const [first] = parts;
@@ -25,7 +26,7 @@ export async function remoteHeader(source: HubRepo, parts: readonly HubFile[]): 
     const url = hubUrl(source, first.path);
     const fetch = async (_: unknown, init?: RequestInit) => {
       const range = new Headers(init?.headers).get("range") ?? "";
-      return Number(/\d+/.exec(range)?.[0]) >= first.bytes ? new Response() : hubFetch(source, url, { range });
+      return Number(/\d+/.exec(range)?.[0]) >= first.bytes ? new Response() : hubFetch(source, url, progress, range);
     };
     const { typedMetadata } = await gguf(url, { typedMetadata: true, fetch }).catch((error: unknown) => {
       if (error instanceof CotlabError) throw error;

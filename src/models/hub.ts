@@ -1,24 +1,15 @@
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { type Digest, DOWNLOAD_IDLE_MS, download } from "../download/download.ts";
-import {
-  httpFetch,
-  isTransient,
-  networkReason,
-  printableUrl,
-  retryAfterMs,
-  splitCredentials,
-} from "../download/http.ts";
+import { httpFetch, isTransient, printableUrl, retryAfterMs, splitCredentials } from "../download/http.ts";
 import { mirrorFrom } from "../download/mirror.ts";
+import { failedNetwork, TransientError, withRetries } from "../download/retry.ts";
 import { CotlabError, UsageError } from "../errors.ts";
 import { cotlabHome } from "../paths.ts";
 import type { Progress } from "../progress.ts";
 import { type HubRepo, isInnerPath } from "./spec.ts";
 
-const TRIES = 3;
-const FIRST_WAIT_MS = 250;
-const MAX_WAIT_MS = 60_000;
+const RETRIES = { tries: 3, firstWaitMs: 200 };
 const OTHERWISE = "Check the network, set HF_ENDPOINT to a mirror, or put a copy of the model in ./models.";
 
 export interface HubFile {
@@ -58,37 +49,33 @@ function refusal({ repo, revision }: HubRepo, status: number): string | undefine
   );
 }
 
-/** A small request, tried a few times. It gives only a good answer, already read to its end. */
-export async function hubFetch(source: HubRepo, url: string, extra: Record<string, string> = {}): Promise<Response> {
+/** A small request, tried a few times. It gives only a successful response, already read to its end. */
+export async function hubFetch(source: HubRepo, url: string, progress: Progress, range?: string): Promise<Response> {
   const { endpoint, headers } = access();
   const own = new URL(url).origin === new URL(endpoint).origin;
-  for (let tries = 1; ; tries++) {
-    let reason: string;
-    let waitMs: number | undefined;
-    try {
-      const response = await httpFetch(url, { headers: { ...(own && headers), ...extra }, idleMs: DOWNLOAD_IDLE_MS });
-      const { status } = response;
-      if (response.ok && (status === 206 || !extra.range)) {
-        return new Response(await response.arrayBuffer(), { status, headers: response.headers });
-      }
-      await response.body?.cancel();
-      reason = response.ok ? "it does not serve parts of files" : `HTTP ${status}`;
-      if (!isTransient(status))
-        throw new CotlabError(refusal(source, status) ?? `${printableUrl(url)}: ${reason}.\n${OTHERWISE}`);
-      waitMs = retryAfterMs(response);
-    } catch (error) {
-      if (error instanceof CotlabError) throw error;
-      reason = networkReason(error);
+  async function request(): Promise<Response> {
+    const sent = { ...(own && headers), ...(range && { range }) };
+    const response = await httpFetch(url, { headers: sent, idleMs: DOWNLOAD_IDLE_MS }).catch(failedNetwork);
+    const { status } = response;
+    if (response.ok && (status === 206 || !range)) {
+      return new Response(await response.arrayBuffer().catch(failedNetwork), { status, headers: response.headers });
     }
-    if (tries === TRIES) throw new CotlabError(`Cannot reach ${endpoint} for ${source.repo}: ${reason}.\n${OTHERWISE}`);
-    await sleep(Math.min(MAX_WAIT_MS, waitMs ?? FIRST_WAIT_MS * tries));
+    await response.body?.cancel();
+    const reason = response.ok ? "it does not serve parts of files" : `HTTP ${status}`;
+    if (isTransient(status)) throw new TransientError(reason, retryAfterMs(response));
+    throw new CotlabError(refusal(source, status) ?? `${printableUrl(url)}: ${reason}.\n${OTHERWISE}`);
   }
+  const onWait = (message: string) => progress.note(`${endpoint}: ${message}`);
+  return withRetries(request, { ...RETRIES, onWait }).catch((error: unknown) => {
+    if (!(error instanceof TransientError)) throw error;
+    throw new CotlabError(`Cannot reach ${endpoint} for ${source.repo}: ${error.message}.\n${OTHERWISE}`);
+  });
 }
 
-export async function listHub(source: HubRepo): Promise<HubFile[]> {
+export async function listHub(source: HubRepo, progress: Progress): Promise<HubFile[]> {
   const { listFiles } = await import("@huggingface/hub");
   const { endpoint } = access();
-  const fetch = (url: unknown) => hubFetch(source, String(url));
+  const fetch = (url: unknown) => hubFetch(source, String(url), progress);
   const files: HubFile[] = [];
   try {
     for await (const entry of listFiles({ ...source, recursive: true, hubUrl: endpoint, fetch })) {

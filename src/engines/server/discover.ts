@@ -3,10 +3,10 @@ import type { Model } from "../../core/model.ts";
 import { CotlabError, UsageError, unknownName } from "../../errors.ts";
 import { thinkingOf } from "../thinking.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { exchange, type Patience, wrongKey } from "./exchange.ts";
+import { exchange, wrongKey } from "./exchange.ts";
 
 /** Short, so that a wrong address is reported within seconds. */
-const PATIENCE: Patience = { tries: 4, firstWaitMs: 250, timeoutMs: 30_000 };
+const QUICK = { tries: 4, firstWaitMs: 250, timeoutMs: 30_000 };
 /** The oldest on which `truncate: false` was seen to work. */
 const OLDEST_OLLAMA = "0.12.8";
 
@@ -60,7 +60,7 @@ const Shown = z.object({
 });
 
 async function ask<T>(endpoint: Endpoint, path: string, schema: z.ZodType<T>, body?: object): Promise<T | undefined> {
-  const answer = await exchange(endpoint, { path, body }, PATIENCE);
+  const answer = await exchange(endpoint, { path, body }, QUICK);
   return answer.status === 200 ? schema.safeParse(answer.json).data : undefined;
 }
 
@@ -70,7 +70,7 @@ function thinkingByName(name: string): Model["thinking"] {
 
 async function findListed(endpoint: Endpoint): Promise<Listed> {
   const { shown, model } = endpoint;
-  const answer = await exchange(endpoint, { path: "models" }, PATIENCE);
+  const answer = await exchange(endpoint, { path: "models" }, QUICK);
   if (answer.spent)
     throw new CotlabError(`Cannot reach ${shown}: ${answer.reason}\nStart the server, or check the address.`);
   const refused = wrongKey(endpoint, answer);

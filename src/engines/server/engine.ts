@@ -6,7 +6,7 @@ import type { Progress } from "../../progress.ts";
 import type { Ask, Dialect, ServerReply } from "./dialect.ts";
 import type { Served, ServerKind } from "./discover.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { type Answer, exchange, wrongKey } from "./exchange.ts";
+import { exchange, type ServerResponse, wrongKey } from "./exchange.ts";
 import { ollamaDialect } from "./ollama.ts";
 import { openAiDialect } from "./openai.ts";
 import { OVERFLOW, resultOf, wasTruncated } from "./result.ts";
@@ -21,7 +21,9 @@ export const SERVER_LACKS = {
 const PARALLEL: Record<ServerKind, number> = { vllm: 64, sglang: 64, "llama-server": 4, ollama: 4, other: 8 };
 /** About half a minute in all. */
 const TRIES = 7;
-const FIRST_WAIT_MS = 500;
+const FIRST_WAIT_MS = 350;
+/** Calls in flight fail together, and one line says it for all of them. */
+const WAIT_NOTE_INTERVAL_MS = 10_000;
 /** Ten minutes to wait its turn and read the prompt, then two tokens a second. */
 const TIMEOUT = { baseMs: 600_000, perTokenMs: 500, maxMs: 2 ** 31 - 1 };
 /** When this many calls in a row have spent their tries, the server is gone and not merely unlucky. */
@@ -35,7 +37,8 @@ const BLAMES_LIMIT = /max_tokens|completion|output tokens/i;
 const NO_SUCH_MODEL = /model_not_found|(invalid|unknown) model|model\b.{0,200}(does not exist|not found)/i;
 const ENDINGS = new Set(["stop", "length", "eos", "eos_token", "stop_sequence", "end_turn"]);
 
-const isTooLong = ({ status, reason }: Answer): boolean => status >= 400 && status !== 429 && TOO_LONG.test(reason);
+const isTooLong = ({ status, reason }: ServerResponse): boolean =>
+  status >= 400 && status !== 429 && TOO_LONG.test(reason);
 
 function timeoutOf(maxTokens: number): number {
   const given = process.env.COTLAB_SERVER_TIMEOUT;
@@ -63,6 +66,13 @@ export function openServerEngine(
   setMaxListeners(0, stopped.signal);
   const warned = new Set<string>();
   let failedInARow = 0;
+  let lastWaitNote = Number.NEGATIVE_INFINITY;
+
+  function onWait(message: string): void {
+    if (performance.now() - lastWaitNote < WAIT_NOTE_INTERVAL_MS) return;
+    lastWaitNote = performance.now();
+    progress.note(`${endpoint.shown}: ${message}`);
+  }
 
   function warnOnce(message: string): void {
     if (!warned.has(message)) progress.note(message);
@@ -71,14 +81,14 @@ export function openServerEngine(
 
   /** A reply, or the server's complaint that the request does not fit. */
   async function send(ask: Ask, timeoutMs: number): Promise<ServerReply | string> {
-    const retry = (answer: Answer): boolean | undefined => {
+    const retry = (answer: ServerResponse): boolean | undefined => {
       if (answer.status !== 200) return isTooLong(answer) ? false : undefined;
       return ["abort", "error", undefined].includes(dialect.read(answer.json)?.finish);
     };
     const answer = await exchange(
       endpoint,
       { path: dialect.path, body: dialect.body(ask), signal: stopped.signal, retry },
-      { tries: TRIES, firstWaitMs: options.firstWaitMs ?? FIRST_WAIT_MS, timeoutMs },
+      { tries: TRIES, firstWaitMs: options.firstWaitMs ?? FIRST_WAIT_MS, timeoutMs, onWait },
     );
     failedInARow = answer.spent ? failedInARow + 1 : 0;
     if (failedInARow >= MAX_FAILED_IN_A_ROW) {

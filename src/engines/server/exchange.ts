@@ -1,23 +1,15 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { httpFetch, isTransient, networkReason, retryAfterMs } from "../../download/http.ts";
+import { type Retries, TransientError, withRetries } from "../../download/retry.ts";
 import { CotlabError } from "../../errors.ts";
 import type { Endpoint } from "./endpoint.ts";
 
 /** A reply of a million tokens is a tenth of this. */
 const MAX_BODY_BYTES = 64 * 2 ** 20;
 const MAX_REASON_LENGTH = 400;
-const MAX_RETRY_AFTER_MS = 600_000;
 
-export interface Patience {
-  readonly tries: number;
-  /** Doubled after each try. */
-  readonly firstWaitMs: number;
-  readonly timeoutMs: number;
-}
-
-/** What one request came to. Status 0 stands for no whole answer. */
-export interface Answer {
+/** What one request came to. Status 0 stands for no whole response. */
+export interface ServerResponse {
   readonly status: number;
   readonly json: unknown;
   /** Why it failed, on one line and without secrets. */
@@ -25,12 +17,20 @@ export interface Answer {
   readonly waitMs?: number;
 }
 
+class TransientResponse extends TransientError {
+  readonly response: ServerResponse;
+  constructor(response: ServerResponse) {
+    super(response.reason, response.waitMs);
+    this.response = response;
+  }
+}
+
 const Message = z
   .object({ message: z.string(), type: z.unknown().optional(), code: z.unknown().optional() })
   .transform(({ message, type, code }) =>
     [message, ...[type, code].filter((tag) => typeof tag === "string").map((tag) => `(${tag})`)].join(" "),
   );
-const Complaint = z.union([
+const ErrorBody = z.union([
   z.object({ error: z.union([z.string(), Message]) }).transform(({ error }) => error),
   z.object({ detail: z.string() }).transform(({ detail }) => detail),
   Message,
@@ -60,11 +60,11 @@ export interface Exchange {
   /** Makes it a POST. */
   readonly body?: object;
   readonly signal?: AbortSignal;
-  /** Overrules the status: whether this answer is worth another try. */
-  readonly retry?: (answer: Answer) => boolean | undefined;
+  /** Overrules the status: whether this response is worth another try. */
+  readonly retry?: (response: ServerResponse) => boolean | undefined;
 }
 
-async function once(endpoint: Endpoint, { path, body, signal }: Exchange, timeoutMs: number): Promise<Answer> {
+async function once(endpoint: Endpoint, { path, body, signal }: Exchange, timeoutMs: number): Promise<ServerResponse> {
   const line = (text: string) => endpoint.redact(text).replace(/\s+/g, " ").trim().slice(0, MAX_REASON_LENGTH);
   // AbortSignal.any would keep every request alive for as long as the engine's signal lives.
   const stop = new AbortController();
@@ -82,7 +82,7 @@ async function once(endpoint: Endpoint, { path, body, signal }: Exchange, timeou
     });
     const text = await readBody(response);
     const json = parseJson(text);
-    const reason = line(`HTTP ${response.status}: ${Complaint.safeParse(json).data ?? text}`);
+    const reason = line(`HTTP ${response.status}: ${ErrorBody.safeParse(json).data ?? text}`);
     return { status: response.status, json, reason, waitMs: retryAfterMs(response) };
   } catch (error) {
     signal?.throwIfAborted();
@@ -94,26 +94,27 @@ async function once(endpoint: Endpoint, { path, body, signal }: Exchange, timeou
   }
 }
 
-export function wrongKey(endpoint: Endpoint, { status }: Answer): CotlabError | undefined {
+export function wrongKey(endpoint: Endpoint, { status }: ServerResponse): CotlabError | undefined {
   if (status !== 401 && status !== 403) return undefined;
   // The server's own words are left out: some quote a part of the key, which no search for the whole would find.
   const cause = endpoint.headers.authorization ? "refused the key" : "needs a key";
   return new CotlabError(`${endpoint.shown} ${cause} (HTTP ${status}).\nSet COTLAB_API_KEY to the server's key.`);
 }
 
-/** Sends a request until the answer is final or the tries are spent, which `spent` tells. */
+/** Sends a request until the response is final or the tries are spent, which `spent` tells. */
 export async function exchange(
   endpoint: Endpoint,
   request: Exchange,
-  patience: Patience,
-): Promise<Answer & { readonly spent: boolean }> {
-  for (let tries = 1; ; tries++) {
-    const answer = await once(endpoint, request, patience.timeoutMs);
-    const again = request.retry?.(answer) ?? (answer.status === 0 || isTransient(answer.status));
-    if (!again || tries >= patience.tries) return { ...answer, spent: again };
-    // The jitter keeps calls that failed together from coming back together.
-    const backoff = patience.firstWaitMs * 2 ** (tries - 1) * (0.75 + Math.random() / 2);
-    const wait = Math.max(backoff, Math.min(answer.waitMs ?? 0, MAX_RETRY_AFTER_MS));
-    await sleep(wait, undefined, { signal: request.signal }).catch(() => request.signal?.throwIfAborted());
+  { timeoutMs, ...retries }: Retries & { readonly timeoutMs: number },
+): Promise<ServerResponse & { readonly spent: boolean }> {
+  async function send() {
+    const response = await once(endpoint, request, timeoutMs);
+    const again = request.retry?.(response) ?? (response.status === 0 || isTransient(response.status));
+    if (again) throw new TransientResponse(response);
+    return { ...response, spent: false };
   }
+  return withRetries(send, { ...retries, signal: request.signal }).catch((error: unknown) => {
+    if (error instanceof TransientResponse) return { ...error.response, spent: true };
+    throw error;
+  });
 }
