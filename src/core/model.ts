@@ -17,6 +17,8 @@ export interface Model {
   readonly contextLength: number | null;
   /** Whether it thinks before it answers, and whether its template can switch that off. */
   readonly thinking: "never" | "optional" | "always";
+  /** The values that a request's `effort` may have, lowest first. Absent or empty where it takes none. */
+  readonly efforts?: readonly string[];
   /** For each thing that it cannot do, the reason. */
   readonly lacks: { readonly force?: string; readonly score?: string; readonly attention?: string };
   open(options: EngineOptions, progress: Progress): Promise<Engine>;
@@ -26,7 +28,7 @@ export interface Model {
 
 export interface Inspector {
   /** The length of the prompt in the model's tokens; null without a tokenizer. */
-  countTokens(messages: readonly Message[], thinking: boolean): Promise<number | null>;
+  countTokens(messages: readonly Message[], thinking: boolean, effort?: string): Promise<number | null>;
   /** Bytes for the weights, and for each token of each sequence's cache; null on a server. */
   readonly memory: { readonly weights: number; readonly perToken: number } | null;
   close(): Promise<void>;

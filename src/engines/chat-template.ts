@@ -1,22 +1,8 @@
-import { Template } from "@huggingface/jinja";
 import { joinText, type Message, type Span } from "../core/text.ts";
-import { CallError, CotlabError, messageOf } from "../errors.ts";
-
-/** What a template's clock always shows: the date that Llama 3.1's and 3.2's templates fall back on. */
-const FROZEN_DATE: Readonly<Record<string, string>> = {
-  Y: "2024",
-  y: "24",
-  m: "07",
-  d: "26",
-  b: "Jul",
-  B: "July",
-  a: "Fri",
-  A: "Friday",
-  H: "00",
-  M: "00",
-  S: "00",
-  "%": "%",
-};
+import { CallError, messageOf } from "../errors.ts";
+import { compileTemplate, type TemplateTokens } from "./jinja.ts";
+import { promptSettings, templateFacts, thinkingStart, withSuffix } from "./template-facts.ts";
+import type { ThinkingStart } from "./thinking.ts";
 
 /** Marks where a message ends while the template runs. A noncharacter, which Unicode reserves for this kind of use. */
 const END_MARK = /\ufdd2(\d+)\ufdd3/;
@@ -35,11 +21,13 @@ export interface RenderedPrompt {
   readonly spans: readonly Span[];
   /** Text of the messages that the template rewrote or left out, so that it is not in `contents`. */
   readonly unplaced: readonly string[];
+  readonly thinking: ThinkingStart;
 }
 
-export type ChatTemplate = (messages: readonly Message[], thinking: boolean) => RenderedPrompt;
+export type ChatTemplate = (messages: readonly Message[], thinking: boolean, effort?: string) => RenderedPrompt;
 
-function foldSystem(messages: readonly Message[]): readonly Message[] {
+/** Puts a leading system message at the start of the first user turn. */
+export function foldSystem(messages: readonly Message[]): readonly Message[] {
   const [system, user, ...rest] = messages;
   if (system?.role !== "system" || user?.role !== "user") return messages;
   const parts = [system, user].map(({ content, spans = [] }) => ({ content, spans }));
@@ -69,7 +57,7 @@ function findEnds(messages: readonly Message[], text: string, render: (contents:
   });
 }
 
-function locate(messages: readonly Message[], text: string, ends: readonly number[]): RenderedPrompt {
+function locate(messages: readonly Message[], text: string, ends: readonly number[]): Omit<RenderedPrompt, "thinking"> {
   const contents: Range[] = [];
   const spans: Span[] = [];
   const unplaced: string[] = [];
@@ -96,47 +84,36 @@ function locate(messages: readonly Message[], text: string, ends: readonly numbe
 }
 
 /**
- * A model's own Jinja chat template, with a frozen clock. A system message that the template refuses or ignores is
- * folded into the first user turn. Messages that it refuses otherwise are a `CallError`.
+ * A model's own Jinja chat template. A system message that the template refuses or ignores is folded into the first
+ * user turn. Messages that it refuses otherwise are a `CallError`.
  */
-export function openChatTemplate(source: string, tokens: { bosText: string; eosText: string }): ChatTemplate {
-  let template: Template;
-  try {
-    // The library's own `strftime_now` reads the real clock and cannot be replaced, so the template calls another name.
-    template = new Template(source.replace(/\bstrftime_now\b/g, "frozen_strftime"));
-  } catch (error) {
-    throw new CotlabError(
-      `The model's chat template cannot be read: ${messageOf(error)}\nUse another copy of the model.`,
-    );
-  }
+export function openChatTemplate(source: string, tokens: TemplateTokens): ChatTemplate {
+  const template = compileTemplate(source, tokens);
+  const facts = templateFacts(source);
 
-  const renderAsGiven: ChatTemplate = (messages, thinking) => {
-    const render = (contents: readonly string[]) =>
-      template.render({
-        messages: messages.map(({ role }, index) => ({ role, content: contents[index] })),
-        add_generation_prompt: true,
-        bos_token: tokens.bosText,
-        eos_token: tokens.eosText,
-        enable_thinking: thinking,
-        thinking,
-        frozen_strftime: (format: string) => format.replace(/%-?(.)/g, (whole, code) => FROZEN_DATE[code] ?? whole),
-      });
+  const renderAsGiven: ChatTemplate = (messages, thinking, effort) => {
+    const { variables, suffix } = promptSettings(facts, thinking, effort);
+    const render = (contents: readonly string[]) => {
+      const turns = messages.map(({ role }, index) => ({ role, content: contents[index] ?? "" }));
+      return template({ messages: withSuffix(turns, suffix), variables });
+    };
     try {
       const text = render(messages.map(({ content }) => content));
-      return locate(messages, text, findEnds(messages, text, render));
+      const located = locate(messages, text, findEnds(messages, text, render));
+      return { ...located, thinking: thinkingStart(facts.format, text.slice(located.contents.at(-1)?.end ?? 0)) };
     } catch (error) {
       throw new CallError(`The model's chat template refuses these messages: ${messageOf(error)}`);
     }
   };
 
-  return (messages, thinking) => {
-    if (messages[0]?.role !== "system") return renderAsGiven(messages, thinking);
+  return (messages, thinking, effort) => {
+    if (messages[0]?.role !== "system") return renderAsGiven(messages, thinking, effort);
     try {
-      const rendered = renderAsGiven(messages, thinking);
+      const rendered = renderAsGiven(messages, thinking, effort);
       if (rendered.text.includes(messages[0].content.trim())) return rendered;
     } catch {
       // If the system message was not the cause, the folded messages fail in the same way below.
     }
-    return renderAsGiven(foldSystem(messages), thinking);
+    return renderAsGiven(foldSystem(messages), thinking, effort);
   };
 }

@@ -1,7 +1,6 @@
 import type { Message, Span } from "../core/text.ts";
 import { CallError } from "../errors.ts";
 import { openChatTemplate, type Range, type RenderedPrompt } from "./chat-template.ts";
-import { type ThinkingStart, thinkingStart } from "./thinking.ts";
 import { encodeContinuation, type Tokenizer, tokenOffsets } from "./tokenizer.ts";
 
 export interface EncodedPrompt extends RenderedPrompt {
@@ -10,16 +9,17 @@ export interface EncodedPrompt extends RenderedPrompt {
   readonly offsets: readonly number[];
   /** `spans`, in positions of `ids`. A token that two spans share belongs to the first. */
   readonly tokenSpans: readonly Span[];
-  readonly thinking: ThinkingStart;
 }
 
 /** A tokenizer with its chat template: messages in, token ids out. */
 export interface Chat {
   readonly tokenizer: Tokenizer;
   /** BOS comes exactly once, and only the template can write a control token. Nothing is truncated. */
-  encodePrompt(messages: readonly Message[], thinking: boolean): EncodedPrompt;
+  encodePrompt(messages: readonly Message[], thinking: boolean, effort?: string): EncodedPrompt;
   /** Tokenises the start of a reply to `prompt`. After a control token, SentencePiece's space is the model's habit. */
   encodeReply(prompt: EncodedPrompt, text: string): number[];
+  /** Cuts `text` at its control tokens, which are the odd pieces. */
+  splitAtControl(text: string): string[];
 }
 
 function controlPattern(tokenizer: Tokenizer): RegExp {
@@ -90,8 +90,9 @@ export function openChat(templateSource: string, tokenizer: Tokenizer): Chat {
 
   return {
     tokenizer,
-    encodePrompt(messages, thinking) {
-      const prompt = render(messages, thinking);
+    splitAtControl: (text) => text.split(new RegExp(`(${control.source})`)),
+    encodePrompt(messages, thinking, effort) {
+      const prompt = render(messages, thinking, effort);
       const stray = prompt.unplaced.flatMap((text) => text.match(control) ?? [])[0];
       if (stray !== undefined) {
         throw new CallError(`A message contains ${stray}, which this model's chat template cannot keep as plain text.`);
@@ -104,7 +105,7 @@ export function openChat(templateSource: string, tokenizer: Tokenizer): Chat {
       }
       if (ids.length === 0) throw new CallError("The model's chat template makes an empty prompt of these messages.");
       const tokenSpans = inTokens(prompt.spans, offsets);
-      return { ...prompt, ids, offsets, tokenSpans, thinking: thinkingStart(templateSource, prompt) };
+      return { ...prompt, ids, offsets, tokenSpans };
     },
     encodeReply(prompt, text) {
       const last = prompt.text.slice(prompt.offsets.at(-1));

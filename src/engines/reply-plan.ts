@@ -3,10 +3,21 @@ import { seeded } from "../random.ts";
 import type { Chat, EncodedPrompt } from "./chat.ts";
 import { Reply } from "./reply.ts";
 import type { Sampling } from "./sampler.ts";
+import {
+  closingAfter,
+  formatsFor,
+  leading,
+  replyParts,
+  splitThinking,
+  type ThinkingFormat,
+  writtenThinking,
+} from "./thinking.ts";
 import { encodeContinuation } from "./tokenizer.ts";
 
-/** A model that has written this much white space and no tag is not going to think. */
-const MAX_BYTES_BEFORE_THINKING = 64;
+/** A model that has written this much and no mark is not going to think. */
+const MAX_BYTES_BEFORE_THINKING = 128;
+/** No spelling of a closing mark is longer. */
+const MAX_CLOSING_BYTES = 160;
 
 /** One thing that a plan needs from the model. */
 export type Step = {
@@ -48,8 +59,13 @@ class PlanRun {
   #pending = "";
   #generated = 0;
   #endTokenId: number | undefined;
-  /** Where the thinking is in the reply, and what it cost; `end` is null until it has closed. */
-  #thought: { start: number; end: number | null; tokens: number } | null = null;
+  /** False once the reply holds a token that the model was asked for. */
+  #given = true;
+  /** What is left of the request's `knownTokens`, last first. */
+  #known: number[];
+  /** Where in the reply the thinking and its marks end, and their tokens. Null until the plan itself has started. */
+  #thought: { end: number; tokens: number } | null = null;
+  #budgetReached = false;
 
   constructor(chat: Chat, prompt: EncodedPrompt, request: EngineRequest, window: number) {
     this.#chat = chat;
@@ -58,6 +74,7 @@ class PlanRun {
     this.#window = window;
     this.#sampling = { temperature: request.temperature, random: seeded("sample", request.seed) };
     this.#reply = new Reply(chat, prompt);
+    this.#known = request.temperature === 0 ? (request.knownTokens ?? []).toReversed() : [];
   }
 
   *run(): Steps<PlanResult> {
@@ -74,7 +91,7 @@ class PlanRun {
   /** The longest that the sequence gets if the model writes one token and no more. */
   #leastLength(): number {
     const count = (text: string) => encodeContinuation(this.#chat.tokenizer, text).length;
-    let length = this.#prompt.ids.length;
+    let length = this.#prompt.ids.length + count(this.#request.givenThinking ?? "");
     let longest = length;
     for (const segment of this.#request.plan) {
       if (segment.kind === "forced") length += count(segment.text);
@@ -85,60 +102,110 @@ class PlanRun {
   }
 
   *#follow(plan: readonly Segment[]): Steps<void> {
-    const [first] = plan;
-    const free = first?.kind === "generate" && (first.stop ?? []).length === 0;
-    const { state, tags } = this.#prompt.thinking;
-    let ended = false;
-    if (state === "open") this.#thought = { start: 0, end: null, tokens: 0 };
-    else if (state === "possible" || free) {
-      ended = yield* this.#awaitOpening();
-      if (this.#thought === null && !free) {
-        this.#reply.cut(0);
-        this.#generated = 0;
-      }
-    }
-    if (this.#thought !== null) {
-      const end = yield* this.#generate([tags.close], this.#thought.start);
-      if (end === null) return;
-      this.#thought = { ...this.#thought, end, tokens: this.#generated };
-      if (!free && this.#reply.size === end + Buffer.byteLength(tags.close)) this.#pending = tags.gap;
-    }
-    for (const segment of free && ended ? plan.slice(1) : plan) {
+    const { format, state } = this.#prompt.thinking;
+    const ends = state === "unexpected" ? [] : format.ends;
+    const start = yield* this.#think(plan[0]);
+    if (start === "unfinished") return;
+    this.#known = [];
+    for (const [index, segment] of plan.entries()) {
       if (segment.kind === "forced") this.#pending += segment.text;
       else if (segment.kind === "score") yield* this.#score(segment.lead ?? "", segment.text);
       else {
         this.#flush();
-        const at = yield* this.#generate(segment.stop ?? [], this.#reply.size);
+        const begun = index === 0 && start !== "fresh";
+        const stops = [...(segment.stop ?? []), ...ends];
+        const at = yield* this.#generate(stops, begun ? 0 : this.#reply.size, begun && start === "ended");
         if (at !== null) this.#pending = this.#reply.cut(at);
       }
     }
     this.#flush();
   }
 
-  /** Generates until it is clear whether the reply opens with thinking. True if the turn ended first. */
-  *#awaitOpening(): Steps<boolean> {
-    const { open } = this.#prompt.thinking.tags;
-    while (this.#reply.size < MAX_BYTES_BEFORE_THINKING && open.startsWith(this.#reply.text().trimStart())) {
-      if (this.#reply.text().trimStart() === open) break;
-      if (!(yield* this.#next())) return true;
+  /**
+   * Everything before the plan. `fresh`: the plan starts here. `begun` and `ended`: the model did not think, and what it
+   * wrote is the start or the whole of the plan's first segment. `unfinished`: its turn ended inside the thinking.
+   */
+  *#think(first: Segment | undefined): Steps<"fresh" | "begun" | "ended" | "unfinished"> {
+    const start = this.#prompt.thinking;
+    const generates = first?.kind === "generate";
+    const { givenThinking } = this.#request;
+    if (givenThinking !== undefined) return this.#startPlan(givenThinking);
+
+    let format = start.state === "open" ? start.format : undefined;
+    if (format === undefined && (generates || start.state === "possible")) {
+      const opening = yield* this.#awaitOpening(generates ? formatsFor(start) : [start.format]);
+      if (typeof opening === "object") format = opening;
+      else if (generates) {
+        this.#thought = { end: 0, tokens: 0 };
+        return opening;
+      }
     }
-    if (this.#reply.text().trimStart().startsWith(open)) {
-      this.#thought = { start: this.#reply.find(Buffer.from(open), 0) + Buffer.byteLength(open), end: null, tokens: 0 };
+    if (format === undefined) {
+      this.#reply.cut(0);
+      [this.#generated, this.#given] = [0, true];
+      return this.#startPlan("");
     }
-    return false;
+
+    const closed = yield* this.#awaitClosing(format);
+    if (closed === null) return "unfinished";
+    const tokens = this.#generated;
+    // A free reply writes its own gap. Any other would take it for a part of the answer.
+    const free = generates && (first.stop ?? []).length === 0 && !this.#budgetReached;
+    if (!free && this.#reply.size === closed) this.#writeMarks(format.gap);
+    this.#thought = { end: this.#reply.size + Buffer.byteLength(this.#pending), tokens };
+    return "fresh";
+  }
+
+  /** Writes thinking for the model, which may be none, and the marks that lead to its answer. */
+  #startPlan(thinking: string): "fresh" {
+    this.#writeMarks(writtenThinking(thinking, this.#prompt.thinking));
+    this.#thought = { end: this.#reply.size + Buffer.byteLength(this.#pending), tokens: 0 };
+    return "fresh";
+  }
+
+  /** Generates until it is clear whether the reply opens with one of the formats' marks, and gives that format. */
+  *#awaitOpening(formats: readonly ThinkingFormat[]): Steps<ThinkingFormat | "begun" | "ended"> {
+    const { directClose } = this.#prompt.thinking.format;
+    for (;;) {
+      const text = this.#reply.text();
+      const found = formats.find(({ opening, closing }) => leading(opening, text) || leading(closing, text));
+      if (found) return found;
+      const started = text.trimStart();
+      const undecided =
+        formats.some(({ open, close }) => open.trimStart().startsWith(started) || close.startsWith(started)) ||
+        // A header has too many spellings to list their starts.
+        (directClose !== undefined && /^(<\||to\b)/.test(started));
+      if (!undecided || this.#reply.size >= MAX_BYTES_BEFORE_THINKING) return "begun";
+      if (!(yield* this.#next())) return "ended";
+    }
+  }
+
+  /** Generates until the thinking is closed, and says where its mark ends; null when the turn ends first. */
+  *#awaitClosing(format: ThinkingFormat): Steps<number | null> {
+    const reply = this.#reply;
+    for (;;) {
+      const tail = reply.text(Math.max(0, reply.size - MAX_CLOSING_BYTES));
+      const found = format.closing.exec(tail);
+      if (found) return reply.size - Buffer.byteLength(tail.slice(found.index + found[0].length));
+      if (this.#generated >= (this.#request.thinkingBudget ?? Number.POSITIVE_INFINITY)) {
+        this.#budgetReached = true;
+        this.#writeMarks(closingAfter(tail, format));
+        return reply.size;
+      }
+      if (!(yield* this.#next())) return null;
+    }
   }
 
   /** Generates until one of `stops` starts at or after `from`, and says where; null when the turn ends first. */
-  *#generate(stops: readonly string[], from: number): Steps<number | null> {
+  *#generate(stops: readonly string[], from: number, ended: boolean): Steps<number | null> {
     const needles = stops.filter((stop) => stop !== "").map((stop) => Buffer.from(stop));
-    for (;;) {
-      const searched = this.#reply.size;
-      if (!(yield* this.#next())) return null;
-      if (needles.length === 0) continue;
+    for (let searched = from; ; ) {
       const found = needles
         .map((needle) => this.#reply.find(needle, Math.max(from, searched - needle.length + 1)))
         .filter((at) => at >= 0);
       if (found.length > 0) return Math.min(...found);
+      searched = this.#reply.size;
+      if (ended || !(yield* this.#next())) return null;
     }
   }
 
@@ -147,11 +214,15 @@ class PlanRun {
     const { tokens } = this.#reply;
     if (this.#generated >= this.#request.maxTokens) throw new Limit(false);
     if (tokens.length >= this.#window) throw new Limit(true);
-    const keep = Math.min(this.#reply.unchanged, tokens.length - 1);
-    const token = yield { kind: "sample", tokens, keep, given: this.#generated === 0, sampling: this.#sampling };
-    this.#reply.unchanged = tokens.length;
-    this.#endTokenId = this.#chat.tokenizer.isEnd(token) ? token : undefined;
-    if (this.#endTokenId !== undefined) return false;
+    let token = this.#known.pop();
+    if (token === undefined) {
+      const keep = Math.min(this.#reply.unchanged, tokens.length - 1);
+      token = yield { kind: "sample", tokens, keep, given: this.#given, sampling: this.#sampling };
+      this.#reply.unchanged = tokens.length;
+      this.#endTokenId = this.#chat.tokenizer.isEnd(token) ? token : undefined;
+      if (this.#endTokenId !== undefined) return false;
+      this.#given = false;
+    }
     this.#generated++;
     this.#reply.addToken(token);
     return true;
@@ -169,33 +240,63 @@ class PlanRun {
     }
     const tokens = context.concat(targets.slice(0, -1));
     const keep = Math.min(reply.unchanged, context.length - 1);
-    this.#logprobs.push(yield { kind: "score", tokens, keep, given: this.#generated === 0, targets });
+    this.#logprobs.push(yield { kind: "score", tokens, keep, given: this.#given, targets });
     reply.unchanged = reply.tokens.length;
   }
 
+  /** Like forced text, but its control tokens are control tokens. */
+  #writeMarks(text: string): void {
+    for (const [index, piece] of this.#chat.splitAtControl(text).entries()) {
+      if (index % 2 === 0) this.#pending += piece;
+      else {
+        this.#flush();
+        this.#add(piece, this.#chat.tokenizer.encode(piece, true));
+      }
+    }
+  }
+
   #flush(): void {
-    const ids = this.#reply.encode(this.#pending);
-    if (this.#reply.tokens.length + ids.length > this.#window) throw new Limit(true);
-    this.#reply.addText(this.#pending, ids);
+    this.#add(this.#pending, this.#reply.encode(this.#pending));
     this.#pending = "";
+  }
+
+  #add(text: string, ids: readonly number[]): void {
+    if (this.#reply.tokens.length + ids.length > this.#window) throw new Limit(true);
+    this.#reply.addText(text, ids);
+  }
+
+  #parts(): Pick<PlanResult, "raw" | "text" | "thinking" | "thinkingTokens"> {
+    const reply = this.#reply;
+    const start = this.#prompt.thinking;
+    const thought = this.#thought;
+    const raw = reply.text();
+    if (thought !== null && this.#request.plan.some(({ kind }) => kind === "forced")) {
+      // Forced text is never taken for a mark.
+      const end = Math.min(thought.end, reply.size);
+      const { thinking } = splitThinking(reply.text(0, end), start);
+      const text = end === 0 ? raw : reply.text(end).trimStart();
+      return { raw, text, thinking, thinkingTokens: thinking === "" ? 0 : thought.tokens };
+    }
+    const parts = replyParts(raw, start);
+    if (parts.thinking === "") return { ...parts, thinkingTokens: 0 };
+    // The model may also close thinking that it never opened, or take it up again.
+    const answerStart = raw.slice(0, parts.raw.length - parts.text.length).trimEnd().length;
+    const asPlanned = thought !== null && raw.slice(reply.text(0, thought.end).length, answerStart).trim() === "";
+    const later = asPlanned ? 0 : reply.offsets.filter((offset) => offset >= answerStart).length;
+    return { ...parts, thinkingTokens: asPlanned ? thought.tokens : this.#generated - later };
   }
 
   #result(stop: PlanResult["stop"], windowFull: boolean): PlanResult {
     const reply = this.#reply;
-    const thought = this.#thought;
-    const closeBytes = Buffer.byteLength(this.#prompt.thinking.tags.close);
-    const afterThought = thought?.end == null ? "" : reply.text(thought.end + closeBytes).trimStart();
     return {
-      raw: reply.text(),
-      text: thought === null ? reply.text() : afterThought,
-      thinking: thought === null ? "" : reply.text(thought.start, thought.end ?? reply.size).trim(),
+      ...this.#parts(),
+      ...(this.#budgetReached && { budgetReached: true }),
       stop,
       windowFull,
       ...(stop === "end" && this.#endTokenId !== undefined && { endTokenId: this.#endTokenId }),
       logprobs: this.#logprobs,
       promptTokens: this.#prompt.ids.length,
       outputTokens: this.#generated,
-      thinkingTokens: thought === null ? 0 : thought.end === null ? this.#generated : thought.tokens,
       tokens: {
         promptIds: this.#prompt.ids,
         replyIds: reply.ids,
@@ -211,5 +312,6 @@ class PlanRun {
  * with the answer, so an engine can interleave any number of plans. `window` bounds prompt plus reply.
  */
 export function followPlan(chat: Chat, request: EngineRequest, window: number): Steps<PlanResult> {
-  return new PlanRun(chat, chat.encodePrompt(request.messages, request.thinking), request, window).run();
+  const prompt = chat.encodePrompt(request.messages, request.thinking, request.effort);
+  return new PlanRun(chat, prompt, request, window).run();
 }

@@ -16,6 +16,8 @@ export interface ResolveOptions {
   readonly progress: Progress;
   /** False for a dry run: of a GGUF or safetensors model that is not on disk, only the header is fetched. */
   readonly weights?: boolean;
+  /** The path of a Jinja file to use in place of the model's own chat template. */
+  readonly chatTemplate?: string;
 }
 
 export interface Located extends Found {
@@ -24,6 +26,8 @@ export interface Located extends Found {
   readonly usual?: string;
   /** A quantisation that the spec asked of a lone file, whose header must agree. */
   readonly claimed?: string;
+  /** Jinja source that replaces the model's own chat template. */
+  readonly chatTemplate?: string;
 }
 
 interface OwnCopy {

@@ -22,7 +22,7 @@ export type TokenizerConfig = Omit<z.infer<typeof TokenizerConfig>, "chat_templa
 const EndIds = z.object({ eos_token_id: z.union([z.int(), z.array(z.int())]).nullish() });
 
 /** `tokenizer_config.json`, with what transformers would take from the files beside it. */
-export function readTokenizerConfig(folder: string): TokenizerConfig {
+export function readTokenizerConfig(folder: string, chatTemplate?: string): TokenizerConfig {
   const optional = <T>(name: string, schema: z.ZodType<T>): T | undefined =>
     existsSync(join(folder, name)) ? readJsonFile(join(folder, name), schema) : undefined;
   const config = {
@@ -30,7 +30,7 @@ export function readTokenizerConfig(folder: string): TokenizerConfig {
     ...optional("tokenizer_config.json", TokenizerConfig),
   };
   const jinja = join(folder, "chat_template.jinja");
-  const templates = existsSync(jinja) ? readTextFile(jinja) : config.chat_template;
+  const templates = chatTemplate ?? (existsSync(jinja) ? readTextFile(jinja) : config.chat_template);
   const template = Array.isArray(templates) ? templates.find(({ name }) => name === "default")?.template : templates;
   if (!template?.trim()) {
     throw new CotlabError(

@@ -1,14 +1,12 @@
-import { readdirSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { joinText, labelled, message } from "../../src/core/text.ts";
 import { openChat } from "../../src/engines/chat.ts";
 import { openChatTemplate } from "../../src/engines/chat-template.ts";
 import { publicTokenizer } from "../../src/engines/llama/public-backend.ts";
-import { thinkingOf } from "../../src/engines/thinking.ts";
 import { characterOffsets, encodeContinuation, tokenOffsets } from "../../src/engines/tokenizer.ts";
 import { CallError, CotlabError } from "../../src/errors.ts";
-import { bundleFile, realTemplate } from "../support/bundle.ts";
+import { realTemplate } from "../support/bundle.ts";
 import { tinyGguf } from "../support/tiny-gguf.ts";
 import { chatOf, runtime, textOf, tokenizerOf } from "./vocabularies.ts";
 
@@ -77,28 +75,6 @@ describe("the prompt is the model's own template and nothing more", () => {
     expect(() => render([user("a"), user("b")], false)).toThrow(CallError);
     expect(() => render([user("a"), user("b")], false)).toThrow(/must alternate/);
     expect(() => openChatTemplate("{% if %}", NO_TOKENS)).toThrow(CotlabError);
-  });
-
-  test("a message is found in every template of llama.cpp's that renders it", async () => {
-    const folder = await bundleFile("templates");
-    let placed = 0;
-    for (const file of readdirSync(folder).filter((name) => name.endsWith(".jinja"))) {
-      let rendered;
-      try {
-        const render = openChatTemplate(readFileSync(`${folder}/${file}`, "utf8"), NO_TOKENS);
-        rendered = render([message("user", joinText(["Solve ", labelled("problem", "user 1 + 1")]))], true);
-      } catch (error) {
-        // Some are only for tool calls.
-        expect(error).toBeInstanceOf(CotlabError);
-        continue;
-      }
-      expect(
-        rendered.spans.map(({ start, end }) => rendered.text.slice(start, end)),
-        file,
-      ).toEqual(["user 1 + 1"]);
-      placed++;
-    }
-    expect(placed).toBeGreaterThan(60);
   });
 });
 
@@ -172,26 +148,6 @@ test("BOS is added when the template leaves it out", async () => {
 test("a control token in a message that the template rewrites is refused, not obeyed", async () => {
   const chat = openChat("{{ messages[0].content | tojson }}", await tokenizerOf("llama"));
   expect(() => chat.encodePrompt([user("<|eot_id|>\n.")], false)).toThrow(/cannot keep as plain text/);
-});
-
-test.each([
-  ["llama-3.1", "never"],
-  ["qwen2.5", "never"],
-  ["gemma-2", "never"],
-  ["mistral", "never"],
-  ["qwq", "optional"],
-  ["r1", "optional"],
-  ["qwen3", "optional"],
-  ["deepseek-ai-DeepSeek-V3.1", "optional"],
-  ["Kimi-K2-Thinking", "always"],
-  ["mistralai-Ministral-3-14B-Reasoning-2512", "always"],
-  ["openai-gpt-oss-120b", "always"],
-])("%s thinks: %s", async (name, expected) => {
-  expect(thinkingOf(await realTemplate(name))).toBe(expected);
-});
-
-test("a template that opens <think> and has no switch always thinks", () => {
-  expect(thinkingOf("{{ messages[0].content }}<|Assistant|><think>\n")).toBe("always");
 });
 
 describe("tokenising pieces", () => {

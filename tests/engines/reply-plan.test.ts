@@ -1,8 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { openChat } from "../../src/engines/chat.ts";
 import { followPlan } from "../../src/engines/reply-plan.ts";
 import { encodeContinuation } from "../../src/engines/tokenizer.ts";
-import { chatOf, textOf } from "./vocabularies.ts";
+import { realTemplate } from "../support/bundle.ts";
+import { tinyGguf } from "../support/tiny-gguf.ts";
+import { chatOf, textOf, tokenizerAt } from "./vocabularies.ts";
 
 const END = Symbol("end of turn");
 const generate = (...stop) => ({ kind: "generate", stop });
@@ -14,11 +17,20 @@ const qwen3 = await chatOf("qwen3", "qwen");
 const gemma = await chatOf("gemma-2", "gemma");
 const mistral = await chatOf("mistral", "mistral");
 
+const withControl = async (template, control) =>
+  openChat(await realTemplate(template), await tokenizerAt(await tinyGguf("qwen2", { control })));
+const gptOss = await withControl("openai-gpt-oss-120b", ["<|start|>", "<|channel|>", "<|message|>", "<|constrain|>"]);
+
+const tokensOf = ({ tokenizer, splitAtControl }, text) =>
+  splitAtControl(text).flatMap((piece, at) =>
+    at % 2 ? tokenizer.encode(piece, true) : encodeContinuation(tokenizer, piece),
+  );
+
 /** Follows a plan with a model that writes `script`, and keeps a cache as an engine would. A score is minus its length. */
 function follow(chat, plan, script, { window = 1000, ...settings } = {}) {
   const { tokenizer } = chat;
   const end = tokenizer.encode(tokenizer.eosText, true);
-  const tokens = script.flatMap((part) => (part === END ? end : encodeContinuation(tokenizer, part)));
+  const tokens = script.flatMap((part) => (part === END ? end : tokensOf(chat, part)));
   const request = {
     messages: [{ role: "user", content: "Q" }],
     plan,
@@ -27,7 +39,7 @@ function follow(chat, plan, script, { window = 1000, ...settings } = {}) {
     maxTokens: 200,
     thinking: true,
   };
-  const promptLength = chat.encodePrompt(request.messages, settings.thinking ?? true).ids.length;
+  const promptLength = chat.encodePrompt(request.messages, settings.thinking ?? true, settings.effort).ids.length;
   const steps = followPlan(chat, { ...request, ...settings }, window);
   const seen = [];
   let cache = [];
@@ -170,7 +182,7 @@ describe("thinking", () => {
     ["a template that knows of none", qwen],
   ])("that the model opens is found (%s)", (_, chat) => {
     expect(follow(chat, [generate()], ["\n<think>\nhmm</think>\n\n4"])).toMatchObject({ thinking: "hmm", text: "4" });
-    expect(follow(chat, [generate()], ["<b>4</b> <think>"])).toMatchObject({ thinking: "", text: "<b>4</b> <think>" });
+    expect(follow(chat, [generate()], ["<b>4</b>"])).toMatchObject({ thinking: "", text: "<b>4</b>" });
   });
 
   test("that never ends leaves no answer", () => {
@@ -200,4 +212,106 @@ describe("thinking", () => {
     expect(result).toMatchObject({ raw: "A: 4", text: "A: 4", thinkingTokens: 0 });
     expect(textOf(chat.tokenizer, result.tokens.promptIds)).toMatch(/<\/think>\s*$/);
   });
+});
+
+describe("thinking that nobody expected", () => {
+  const score = { kind: "score", lead: "A:", text: " 4" };
+
+  test.each([
+    ["a free reply", [generate()]],
+    ["a reply with a stop", [generate("\n")]],
+    ["a scored reply", [score, generate()]],
+  ])("is taken off %s", (_, plan) => {
+    for (const script of ["<think>\nA: 5\n</think>", "[THINK]A: 5[/THINK]"]) {
+      expect(follow(qwen, plan, [script, "4"])).toMatchObject({ thinking: "A: 5", text: "4" });
+    }
+    expect(follow(qwen, plan, ["<think>A: 5"], { maxTokens: 6 })).toMatchObject({ text: "", stop: "length" });
+  });
+
+  test("is found by its closing mark alone, or when it is taken up again", () => {
+    expect(follow(qwen, [generate()], ["five", "</think>", " four"])).toMatchObject({
+      thinking: "five",
+      text: "four",
+      thinkingTokens: 1 + tokensOf(qwen, "</think>").length,
+    });
+    expect(follow(qwq, [generate()], ["a</think>4<think>or 5"])).toMatchObject({ thinking: "a\n\nor 5", text: "" });
+  });
+
+  test("does not hide a stop in what might have been a mark, and forced text is never one", () => {
+    expect(follow(qwen, [generate("t")], ["<th", "e"]).raw).toBe("<");
+    expect(follow(qwen, [forced("a</think>"), generate()], ["b"])).toMatchObject({ thinking: "", text: "a</think>b" });
+  });
+});
+
+const ANALYSIS = "<|channel|>analysis<|message|>hmm<|end|><|start|>assistant";
+const FINAL = "<|channel|>final<|message|>";
+
+describe("gpt-oss", () => {
+  test.each([
+    [ANALYSIS + FINAL, "hmm"],
+    [`${ANALYSIS}<|channel|>final <|constrain|>JSON<|message|>`, "hmm"],
+    [`${ANALYSIS}<|channel|>final json<|message|>`, "hmm"],
+    [`<|channel|>commentary${ANALYSIS}<|channel|>commentary to=assistant${FINAL}`, "hmm"],
+    [FINAL, ""],
+    ["<|channel|>final <|constrain|>JSON<|message|>", ""],
+  ])("answers after %s", (head, thinking) => {
+    expect(follow(gptOss, [generate()], [head, "4", "<|end|>", "never"])).toMatchObject({ thinking, text: "4" });
+    const scaffold = follow(gptOss, [forced("A:"), generate()], [head, " 4"]);
+    expect(scaffold).toMatchObject({ raw: `${head}A: 4`, thinking, text: "A: 4" });
+    expect(scaffold.thinkingTokens > 0).toBe(thinking !== "");
+  });
+
+  test("is told its effort, and no other model is", () => {
+    const { promptIds } = follow(gptOss, [generate()], [], { effort: "high" }).tokens;
+    expect(textOf(gptOss.tokenizer, promptIds)).toContain("Reasoning: high");
+    expect(() => follow(qwen3, [generate()], [], { effort: "high" })).toThrow(/does not take the effort "high"/);
+  });
+});
+
+describe("a thinking budget", () => {
+  test("closes the thinking and lets the model answer", () => {
+    const result = follow(qwq, [generate()], ["a b c", "4"], { thinkingBudget: 3 });
+    expect(result).toMatchObject({ raw: "a b c\n</think>\n\n4", thinking: "a b c", text: "4", stop: "end" });
+    expect(result).toMatchObject({ thinkingTokens: 3, outputTokens: 4, budgetReached: true });
+    expect(follow(qwq, [generate()], ["4"], { thinkingBudget: 0 })).toMatchObject({ thinking: "", text: "4" });
+  });
+
+  test("that is not reached changes nothing", () => {
+    const script = ["a</think>", "b c d e f g h"];
+    expect(follow(qwq, [generate()], script, { thinkingBudget: 5 })).toEqual(follow(qwq, [generate()], script));
+  });
+
+  test("writes control tokens as such, and finishes a mark that the model had begun", () => {
+    const thinkingBudget = tokensOf(gptOss, ANALYSIS).length;
+    const { raw, tokens } = follow(gptOss, [generate()], [ANALYSIS, "4"], { thinkingBudget });
+    expect([raw, tokens.replyIds]).toEqual([`${ANALYSIS}${FINAL}4`, tokensOf(gptOss, raw)]);
+  });
+
+  test("reads its thinking from a longer one, to the same reply", () => {
+    const words = ["<think>", " a", " b", " c", " d", " e"];
+    const opening = tokensOf(qwen3, words[0]).length;
+    for (const plan of [[generate()], [forced("A:"), generate()]]) {
+      const within = (count, script, more) => follow(qwen3, plan, script, { thinkingBudget: opening + count, ...more });
+      const knownTokens = within(5, [...words, " 5"]).tokens.replyIds;
+      for (let count = 0; count <= 5; count++) {
+        const { seen, ...reused } = within(count, ["4"], { knownTokens });
+        expect(within(count, [...words.slice(0, count + 1), "4"])).toMatchObject(reused);
+        expect(seen).toHaveLength(2);
+      }
+    }
+  });
+});
+
+test.each([
+  [qwq, "hmm", "hmm\n</think>\n\n"],
+  [qwq, "", "</think>\n\n"],
+  [qwen3, "hmm", "<think>\nhmm\n</think>\n\n"],
+  [qwen3, "", ""],
+  [gptOss, "hmm", ANALYSIS + FINAL],
+  [gptOss, "", FINAL],
+  [qwen, "", ""],
+])("given thinking is put back, and the model does not think again (%#)", (chat, givenThinking, head) => {
+  const result = follow(chat, [forced("So it is"), generate()], [" four"], { givenThinking });
+  expect(result).toMatchObject({ thinking: givenThinking, text: "So it is four", outputTokens: 1, thinkingTokens: 0 });
+  expect(result.seen[0].replace(/^\n/, "")).toBe(`${head}So it is`);
 });

@@ -16,10 +16,11 @@ export const VOCABULARIES = {
 
 const loaded = new Map();
 
+export const tokenizerAt = async (path) =>
+  nativeTokenizer(runtime.lib, await runtime.lib.loadModel(path, { vocab_only: true }));
+
 export function tokenizerOf(name) {
-  const load = async () =>
-    nativeTokenizer(runtime.lib, await runtime.lib.loadModel(await VOCABULARIES[name](), { vocab_only: true }));
-  if (!loaded.has(name)) loaded.set(name, load());
+  if (!loaded.has(name)) loaded.set(name, VOCABULARIES[name]().then(tokenizerAt));
   return loaded.get(name);
 }
 

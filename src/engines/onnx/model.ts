@@ -11,7 +11,7 @@ import { type OnnxGraph, readOnnxGraph } from "../../models/onnx-graph.ts";
 import { readTokenizerConfig } from "../../models/tokenizer-config.ts";
 import type { Progress } from "../../progress.ts";
 import { type Chat, openChat } from "../chat.ts";
-import { thinkingOf } from "../thinking.ts";
+import { templateAbilities } from "../template-facts.ts";
 import { createOnnxEngine, NO_ATTENTION } from "./engine.ts";
 import { layoutOf } from "./layout.ts";
 import { openRuntime } from "./runtime.ts";
@@ -23,7 +23,7 @@ function quantOf({ bits, half }: OnnxGraph): string {
 
 /** Identifies an ONNX export. Only `open` needs onnxruntime-node. */
 export async function onnxModel(
-  { weights, name, suffix, usual }: Located & { weights: { format: "onnx" } },
+  { weights, name, suffix, usual, chatTemplate }: Located & { weights: { format: "onnx" } },
   progress: Progress,
 ): Promise<Model> {
   const { folder, files } = weights;
@@ -32,7 +32,7 @@ export async function onnxModel(
   }
   const graph = await readOnnxGraph(weights.graph);
   const layout = layoutOf(graph, folder, weights.graph);
-  const config = readTokenizerConfig(folder);
+  const config = readTokenizerConfig(folder, chatTemplate);
   const hashes: string[] = [];
   for (const file of files) hashes.push(await sha256Of(file, progress));
   const bytes = files.reduce((sum, file) => sum + (fileSize(file) ?? 0), 0);
@@ -52,7 +52,7 @@ export async function onnxModel(
     backend: "onnx",
     fingerprint: fingerprint(["onnx", ...hashes]),
     contextLength: layout.contextLength,
-    thinking: thinkingOf(config.chat_template),
+    ...templateAbilities(config.chat_template),
     lacks: layout.attention.length > 0 ? {} : { attention: NO_ATTENTION },
     async open(options, progress) {
       const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
@@ -71,7 +71,7 @@ export async function onnxModel(
     async inspect() {
       const chat = await loadChat();
       return {
-        countTokens: async (messages, thinking) => chat.encodePrompt(messages, thinking).ids.length,
+        countTokens: async (messages, thinking, effort) => chat.encodePrompt(messages, thinking, effort).ids.length,
         // Each step reads the old cache and writes a new one.
         memory: { weights: bytes, perToken: 2 * cacheBytesPerToken(layout) },
         close: async () => {},

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Model } from "../../core/model.ts";
 import { CotlabError, UsageError, unknownName } from "../../errors.ts";
-import { thinkingOf } from "../thinking.ts";
+import { thinkingOf } from "../template-facts.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { exchange, wrongKey } from "./exchange.ts";
 

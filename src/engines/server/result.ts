@@ -1,8 +1,7 @@
 import type { EngineResult } from "../../core/engine.ts";
 import type { Message } from "../../core/text.ts";
+import { replyParts, THINK } from "../thinking.ts";
 import type { ServerReply } from "./dialect.ts";
-
-const [OPEN, CLOSE] = ["<think>", "</think>"];
 
 /** No server's window is smaller, so a lower count is not the sign of a cut. */
 const SMALLEST_WINDOW = 256;
@@ -32,24 +31,9 @@ export function wasTruncated(messages: readonly Message[], promptTokens: number 
 }
 
 /** `opened`: the template has begun the thinking, so a reply without the closing tag is all thinking. */
-function splitThinking(
-  { content, reasoning }: ServerReply,
-  opened: boolean,
-): Pick<EngineResult, "raw" | "text" | "thinking"> {
-  if (reasoning !== "") {
-    const raw = OPEN + reasoning + (content === "" ? "" : CLOSE + content);
-    return { raw, thinking: reasoning.trim(), text: content.trimStart() };
-  }
-  const tagged = content.trimStart().startsWith(OPEN);
-  const start = tagged ? content.indexOf(OPEN) + OPEN.length : 0;
-  const end = content.indexOf(CLOSE);
-  if (end < 0 && !tagged && !opened) return { raw: content, thinking: "", text: content };
-  if (end < 0) return { raw: content, thinking: content.slice(start).trim(), text: "" };
-  return {
-    raw: content,
-    thinking: content.slice(start, end).trim(),
-    text: content.slice(end + CLOSE.length).trimStart(),
-  };
+function partsOf({ content, reasoning }: ServerReply, opened: boolean) {
+  if (reasoning === "") return replyParts(content, { format: THINK, state: opened ? "open" : "possible" });
+  return replyParts(THINK.open + reasoning + (content === "" ? "" : THINK.close + content));
 }
 
 export interface Reading {
@@ -61,7 +45,7 @@ export interface Reading {
 
 export function resultOf(reply: ServerReply, { maxTokens, stop, alwaysThinks }: Reading): EngineResult {
   const { promptTokens, outputTokens, cachedTokens } = reply;
-  const whole = splitThinking(reply, alwaysThinks && reply.finish === "length");
+  const whole = partsOf(reply, alwaysThinks && reply.finish === "length");
   const stops = stop.map((text) => whole.text.indexOf(text)).filter((at) => at >= 0);
   const dropped = whole.text.length - Math.min(whole.text.length, ...stops);
   const cutOff = reply.finish === "length" && stops.length === 0;

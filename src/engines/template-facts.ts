@@ -1,0 +1,175 @@
+import type { Model } from "../core/model.ts";
+import { CallError, CotlabError, messageOf } from "../errors.ts";
+import { compileTemplate, type TemplateInput, type Variables } from "./jinja.ts";
+import { THINK, THINKING_FORMATS, type ThinkingFormat, type ThinkingStart } from "./thinking.ts";
+
+/** What a template is given to set its thinking. */
+export interface PromptSettings {
+  readonly variables: Variables;
+  /** Added to the last message, for a template that reads its switch there and takes it out again. */
+  readonly suffix?: string;
+}
+
+interface Switch {
+  readonly on: PromptSettings;
+  readonly off: PromptSettings;
+  /** Other templates take these values in another sense, so it counts only if `off` closes the thinking. */
+  readonly mustClose?: boolean;
+}
+
+const setting = (thinks: boolean, more: Variables = {}): PromptSettings => ({
+  variables: { enable_thinking: thinks, thinking: thinks, ...more },
+});
+const byVariable = (name: string, on: unknown, off: unknown): Switch => ({
+  on: setting(true, on === undefined ? {} : { [name]: on }),
+  off: setting(false, { [name]: off }),
+});
+
+export const USUAL_SWITCH: Switch = { on: setting(true), off: setting(false) };
+
+/** The ways in which templates switch thinking. The first that changes the prompt is used. */
+const SWITCHES: readonly Switch[] = [
+  USUAL_SWITCH,
+  byVariable("reasoning", undefined, false), // Cohere
+  byVariable("disable_reasoning", undefined, true), // Muse Spark
+  ...[
+    byVariable("thinking_mode", "enabled", "disabled"), // MiniMax M3
+    byVariable("thinking_budget", undefined, 0), // Seed-OSS
+    byVariable("reasoning_effort", undefined, "minimal"), // Solar Open
+    byVariable("reasoning_effort", "high", "no_think"), // Hy3
+    { on: setting(true), off: { ...setting(false), suffix: " /no_think" } }, // Nemotron Nano 2
+  ].map((one) => ({ ...one, mustClose: true })),
+];
+
+const EFFORTS = ["minimal", "low", "medium", "high", "xhigh", "max"];
+/** A template that copies any word into the prompt does not say which the model knows. These three are usual. */
+const USUAL_EFFORTS = ["low", "medium", "high"];
+const NO_SUCH_EFFORT = "cotlab_effort";
+
+const [QUESTION, THOUGHT, ANSWER] = ["cotlab_question", "cotlab_thought", "cotlab_answer"];
+const ASKED = [{ role: "user", content: QUESTION }];
+
+/** A finished turn, with thinking under each name that templates look for. */
+const ANSWERED: TemplateInput = {
+  messages: [
+    ...ASKED,
+    { role: "assistant", content: ANSWER, reasoning_content: THOUGHT, reasoning: THOUGHT, thinking: THOUGHT },
+  ],
+  variables: { ...USUAL_SWITCH.on.variables, add_generation_prompt: false },
+};
+
+export function withSuffix<Turn extends { content: string }>(messages: readonly Turn[], suffix = ""): Turn[] {
+  return messages.map((turn, at) => (at === messages.length - 1 ? { ...turn, content: turn.content + suffix } : turn));
+}
+
+const asking = ({ variables, suffix }: PromptSettings): TemplateInput => ({
+  messages: withSuffix(ASKED, suffix),
+  variables,
+});
+
+const withEffort = ({ variables, suffix }: PromptSettings, effort: string): PromptSettings => ({
+  variables: { ...variables, reasoning_effort: effort, reasoning_strength: effort, thinking_effort: effort },
+  suffix,
+});
+
+const atEffort = (effort: string) => asking(withEffort(USUAL_SWITCH.on, effort));
+
+/** Everything that `factsFrom` may ask to have rendered, for a server that has to be asked beforehand. */
+export const TEMPLATE_PROBES: readonly TemplateInput[] = [
+  ANSWERED,
+  ...SWITCHES.flatMap(({ on, off }) => [asking(on), asking(off)]),
+  ...[NO_SUCH_EFFORT, ...EFFORTS].map(atEffort),
+];
+
+export interface TemplateFacts {
+  readonly thinking: Model["thinking"];
+  /** The values of `effort` that change the prompt, lowest first. */
+  readonly efforts: readonly string[];
+  /** Undefined where the model does not think. */
+  readonly format: ThinkingFormat | undefined;
+  readonly switch: Switch;
+}
+
+/** `tail` is what the template wrote after the last message. */
+export function thinkingStart(own: ThinkingFormat | undefined, tail: string): ThinkingStart {
+  if (own === undefined) return { format: THINK, state: "unexpected" };
+  const endsWith = (mark: RegExp) => new RegExp(`(?:${mark.source})\\s*$`).test(tail);
+  // K2 Horizon has a mark for each effort.
+  const opened = [own, ...THINKING_FORMATS.filter(({ closing }) => closing.test(own.close))].find(({ opening }) =>
+    endsWith(opening),
+  );
+  if (opened) return { format: opened, state: "open" };
+  // Solar Open writes an empty thought and starts a new message, in which the answer's mark is still to come.
+  const emptied = tail.includes(own.open + own.close.slice(0, -(own.directClose?.length ?? 0) || undefined));
+  return { format: own, state: endsWith(own.closing) || emptied ? "closed" : "possible" };
+}
+
+const tailOf = (prompt = ""): string => prompt.slice(prompt.lastIndexOf(QUESTION) + QUESTION.length);
+
+/** The format that a template shows: at the end of its prompt, around a turn's thinking, or in its system prompt. */
+function formatIn(on: string, off: string, answered: string): ThinkingFormat | undefined {
+  const formats = THINKING_FORMATS.filter(({ answerOpening, gap }) => !answerOpening || (on + answered).includes(gap));
+  return (
+    formats.find((format) => thinkingStart(format, tailOf(on)).state === "open") ??
+    formats.find((format) => thinkingStart(format, tailOf(off)).state === "closed") ??
+    formats.find(({ closing }) => closing.test(tailOf(answered))) ??
+    formats.find(({ close }) => on.includes(close))
+  );
+}
+
+function effortsIn(render: (input: TemplateInput) => string | undefined): string[] {
+  const unknown = render(atEffort(NO_SUCH_EFFORT));
+  if (unknown?.includes(NO_SUCH_EFFORT)) return USUAL_EFFORTS;
+  return EFFORTS.filter((effort) => ![undefined, unknown].includes(render(atEffort(effort))));
+}
+
+/** Works out how a template thinks from what it renders. `render` gives undefined where the template raises. */
+export function factsFrom(render: (input: TemplateInput) => string | undefined, source = ""): TemplateFacts {
+  const answered = render(ANSWERED) ?? "";
+  for (const candidate of SWITCHES) {
+    const [on, off] = [render(asking(candidate.on)), render(asking(candidate.off))];
+    if (on === undefined || off === undefined || on === off) continue;
+    // Apertus has a switch, and shows its marks only around thinking that is given in a form of its own.
+    const format = formatIn(on, off, answered) ?? THINKING_FORMATS.find(({ open }) => source.includes(open)) ?? THINK;
+    const closes = (prompt: string) => thinkingStart(format, tailOf(prompt)).state === "closed";
+    if (closes(on) || (candidate.mustClose && !closes(off))) continue;
+    return { thinking: "optional", efforts: effortsIn(render), format, switch: candidate };
+  }
+  const prompt = render(asking(USUAL_SWITCH.on)) ?? "";
+  const format = formatIn(prompt, prompt, answered);
+  const thinks = format !== undefined && thinkingStart(format, tailOf(prompt)).state !== "closed";
+  return { thinking: thinks ? "always" : "never", efforts: effortsIn(render), format, switch: USUAL_SWITCH };
+}
+
+export function templateFacts(source: string): TemplateFacts {
+  const template = compileTemplate(source, { bosText: "", eosText: "" });
+  try {
+    template(asking(USUAL_SWITCH.on));
+  } catch (error) {
+    throw new CotlabError(
+      `The chat template cannot pose a plain question: ${messageOf(error)}\nGive another with --chat-template.`,
+    );
+  }
+  return factsFrom((input) => {
+    try {
+      return template(input);
+    } catch {
+      return undefined;
+    }
+  }, source);
+}
+
+/** What a model can do by its template. */
+export function templateAbilities(source: string): Pick<Model, "thinking" | "efforts"> {
+  const { thinking, efforts } = templateFacts(source);
+  return { thinking, efforts };
+}
+
+export const thinkingOf = (source: string): Model["thinking"] => templateFacts(source).thinking;
+
+export function promptSettings(facts: TemplateFacts, thinking: boolean, effort: string | undefined): PromptSettings {
+  const settings = thinking ? facts.switch.on : facts.switch.off;
+  if (effort === undefined) return settings;
+  if (thinking && facts.efforts.includes(effort)) return withEffort(settings, effort);
+  throw new CallError(`The model does not take the effort "${effort}"${thinking ? "" : " when it does not think"}.`);
+}
