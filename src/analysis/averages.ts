@@ -1,54 +1,87 @@
-import type { Average } from "../report/types.ts";
-import { outputTokens } from "./accuracy.ts";
-import { armOf, armVariant, baselineMethod, groupBy, likeSettings, newestOf, type Panel, pick } from "./pairing.ts";
-import { countsInAverages, isDiagnostic, MODALITIES, RAVEN_AS_RELEASED } from "./papers.ts";
-import { contrastSample, correct, minus, onCommonItems, type Series } from "./series.ts";
-import { rate, rateDifference } from "./stats/estimates.ts";
-import { meanOf, type Sample, sampleOf } from "./stats/sample.ts";
+/** Means over tasks and over models, in which every task weighs the same, as does every model. */
+
+import { contrastSums, minus } from "./contrasts.ts";
+import { distinct, groupBy } from "./group.ts";
+import { correct, outputTokens } from "./measures.ts";
+import { baselineOf, type MatchedSet, newestOf } from "./pairing.ts";
+import { averageOf, onCommonItems, type Series, sumsOf } from "./series.ts";
+import { armKey, isDiagnostic, runKey, type Varied, variedOverTasks } from "./settings.ts";
+import { type ClusterSums, meanOf } from "./stats/clusters.ts";
+import { type Effect, type Estimate, rate, rateDifference } from "./stats/estimates.ts";
+import type { Study } from "./study.ts";
+
+/** A mean over tasks, over models or over both, on the items that every compared method has. */
+export interface Average extends Varied {
+  /** Null for a mean over `models`. */
+  readonly model: string | null;
+  readonly models: readonly string[];
+  /** `all` pattern tasks, one modality of them, one of the other families, or a single task. */
+  readonly kind: "all" | "modality" | "family" | "task";
+  /** `all`, or the name of the modality, family or task. */
+  readonly group: string;
+  readonly tasks: readonly string[];
+  /** Tasks left out because a compared method lacks them. */
+  readonly left_out: readonly string[];
+  readonly method: string;
+
+  readonly accuracy: Estimate;
+  readonly output_tokens: number | null;
+  readonly baseline: string;
+  /** The method minus the baseline, and null on the baseline's own row. */
+  readonly delta: Effect | null;
+  /** (baseline − method) ÷ method; null where the method scores 0. */
+  readonly relative_gap: number | null;
+  readonly complete: boolean;
+}
 
 /** One method of one model on one task, on the items that every compared method has. */
 interface Entry {
   readonly arm: string;
   readonly series: Series;
-  readonly accuracy: Sample;
+  readonly accuracy: ClusterSums;
   /** Minus the baseline; null on the baseline itself, and where there is none. */
-  readonly delta: Sample | null;
+  readonly delta: ClusterSums | null;
   readonly outputTokens: number | null;
 }
 
 type Group = Pick<Average, "kind" | "group" | "tasks">;
 
-const distinct = <T>(values: readonly T[]): T[] => [...new Set(values)];
 const taskOf = ({ series }: Entry): string => series.condition.task;
 
-/** Empty unless the panel has every one of `arms`. */
-function entriesOf(panel: Panel, arms: readonly string[], chosen: string | undefined): Entry[] {
-  const found = arms.flatMap((arm) => panel.findLast(({ condition }) => armOf(condition) === arm) ?? []);
+/** Empty unless the set has every one of `arms`. */
+function entriesOf(set: MatchedSet, arms: readonly string[], chosen: string | undefined): Entry[] {
+  const found = arms.flatMap((arm) => set.findLast(({ condition }) => armKey(condition) === arm) ?? []);
   const aligned = found.length === arms.length ? onCommonItems(found) : [];
   return aligned
     .filter(({ attempts }) => attempts.length > 0)
     .map((series) => {
-      const method = baselineMethod(series.condition, chosen);
-      const baseline = series.condition.method === method ? undefined : pick(aligned, method, series);
+      const baseline = baselineOf(aligned, series, chosen);
       return {
-        arm: armOf(series.condition),
+        arm: armKey(series.condition),
         series,
-        accuracy: sampleOf(series.attempts, correct),
-        delta: baseline ? contrastSample(minus(series, baseline), correct) : null,
-        outputTokens: meanOf(series.attempts, outputTokens),
+        accuracy: sumsOf(series, correct),
+        delta: baseline ? contrastSums(minus(series, baseline), correct) : null,
+        outputTokens: averageOf(series, outputTokens),
       };
     });
 }
 
-/** A group is worth a row if it says more than another row does. */
-function groupsOf(entries: readonly Entry[]): Group[] {
+/** The groups of tasks to average over. A modality that holds every task would repeat `all`, and is left out. */
+function groupsOf(entries: readonly Entry[], study: Study): Group[] {
   const family = entries[0]?.series.condition.family;
-  const tasks = distinct(entries.filter(({ series }) => countsInAverages(series.condition)).map(taskOf));
+  const tasks = distinct(entries.map(taskOf));
   if (family !== "pattern") return family && tasks.length > 1 ? [{ kind: "family", group: family, tasks }] : [];
-  const modalities = Object.entries(MODALITIES)
-    .map(([group, members]): Group => ({ kind: "modality", group, tasks: tasks.filter((t) => members.includes(t)) }))
+  const modalityOf = ({ series }: Entry): string | undefined => series.condition.taskTraits.modality;
+  const modalities = distinct([...study.modalities, ...entries.flatMap((entry) => modalityOf(entry) ?? [])])
+    .map(
+      (group): Group => ({
+        kind: "modality",
+        group,
+        tasks: distinct(entries.filter((entry) => modalityOf(entry) === group).map(taskOf)),
+      }),
+    )
     .filter((group) => group.tasks.length > 0 && group.tasks.length < tasks.length);
-  return tasks.length > 0 ? [...modalities, { kind: "all", group: "all", tasks }] : [];
+  return [...modalities, { kind: "all", group: "all", tasks }];
 }
 
 function rowsOf(
@@ -70,10 +103,10 @@ function rowsOf(
       models: distinct(arm.map(({ series }) => series.condition.model)),
       ...group,
       method: condition.method,
-      variant: armVariant(condition),
+      ...variedOverTasks(condition),
       accuracy,
       output_tokens: counted ? meanOf(byTask, (models) => meanOf(models, (entry) => entry.outputTokens)) : null,
-      baseline: baselineMethod(condition, chosen),
+      baseline: chosen ?? condition.taskTraits.baseline,
       delta,
       relative_gap: delta && accuracy.value > 0 ? -delta.value / accuracy.value || 0 : null,
       complete: arm.every(({ series }) => series.complete),
@@ -87,62 +120,66 @@ const single = (task: string): Group => ({ kind: "task", group: task, tasks: [ta
  * Every method under the settings at which it was run most widely. Its other settings join in only where that costs
  * no task, so that one trial with `--set` or `--prompts` does not shrink the averages.
  */
-function armsOf(panels: readonly Panel[], chosen: string | undefined): string[] {
-  const compared = panels.flat().filter(({ condition: { method } }) => method === chosen || !isDiagnostic(method));
-  const arms = groupBy(compared, ({ condition }) => armOf(condition));
-  const inPanel = (arm: readonly Series[], panel: Panel): boolean => panel.some((series) => arm.includes(series));
+function armsOf(sets: readonly MatchedSet[], chosen: string | undefined): string[] {
+  const compared = sets.flat().filter(({ condition }) => condition.method === chosen || !isDiagnostic(condition));
+  const arms = groupBy(compared, ({ condition }) => armKey(condition));
+  const inSet = (arm: readonly Series[], set: MatchedSet): boolean => set.some((series) => arm.includes(series));
   const widest = groupBy(arms, ([{ condition }]) => condition.method).map((ofMethod) =>
     ofMethod.reduce((best, arm) => (arm.length > best.length ? arm : best)),
   );
-  const covered = panels.filter((panel) => widest.every((arm) => inPanel(arm, panel)));
+  const covered = sets.filter((set) => widest.every((arm) => inSet(arm, set)));
   return arms
-    .filter((arm) => widest.includes(arm) || covered.every((panel) => inPanel(arm, panel)))
-    .map(([{ condition }]) => armOf(condition));
+    .filter((arm) => widest.includes(arm) || covered.every((set) => inSet(arm, set)))
+    .map(([{ condition }]) => armKey(condition));
 }
 
-/** `panels` are of one family under like settings, and of one model or of several. */
-function averagesOver(panels: readonly Panel[], model: string | null, chosen: string | undefined): Average[] {
-  const counted = panels.filter(([{ condition }]) => countsInAverages(condition));
-  const arms = armsOf(counted, chosen);
-  const entries = counted.flatMap((panel) => entriesOf(panel, arms, chosen));
+/** `sets` are of one family under the same run settings, and of `model`, or of several models where it is null. */
+function averagesOver(sets: readonly MatchedSet[], model: string | null, study: Study): Average[] {
+  const chosen = study.baseline;
+  const averaged = sets.filter(([{ condition }]) => study.averaged(condition));
+  const arms = armsOf(averaged, chosen);
+  const entries = averaged.flatMap((set) => entriesOf(set, arms, chosen));
   const covered = distinct(entries.map(taskOf));
-  const left_out = distinct(counted.map(([{ condition }]) => condition.task)).filter((task) => !covered.includes(task));
+  const left_out = distinct(averaged.map(([{ condition }]) => condition.task)).filter(
+    (task) => !covered.includes(task),
+  );
   const severalModels = (of: readonly Entry[]): boolean => distinct(of.map((e) => e.series.condition.model)).length > 1;
-  const groups = model !== null || severalModels(entries) ? groupsOf(entries) : [];
+  const groups = model !== null || severalModels(entries) ? groupsOf(entries, study) : [];
   // A single task needs only its own methods, so one that is left out above still has its mean over models.
-  const singles = groupBy(panels, ([{ condition }]) => condition.task).flatMap((models) => {
-    const { task } = models[0][0].condition;
-    if (model !== null && task !== RAVEN_AS_RELEASED) return [];
-    const kept = models.filter((panel) => task === RAVEN_AS_RELEASED || counted.includes(panel));
+  const singles = groupBy(sets, ([{ condition }]) => condition.task).flatMap((models) => {
+    const { task, taskTraits } = models[0][0].condition;
+    const isCopy = taskTraits.role === "copy";
+    if (model !== null && !isCopy) return [];
+    const kept = models.filter((set) => isCopy || averaged.includes(set));
     const own = armsOf(kept, chosen);
     const found =
       covered.includes(task) && own.length === arms.length
         ? entries.filter((entry) => taskOf(entry) === task)
-        : kept.flatMap((panel) => entriesOf(panel, own, chosen));
+        : kept.flatMap((set) => entriesOf(set, own, chosen));
     return model !== null || severalModels(found) ? rowsOf(single(task), found, { model, left_out: [] }, chosen) : [];
   });
   const means = groups.flatMap((group) => rowsOf(group, entries, { model, left_out }, chosen));
   return model === null ? [...singles, ...means] : [...means, ...singles];
 }
 
-/** Means over tasks for each model, then means over models. Tasks weigh the same, as do a task's models. */
-export function averagesOf(all: readonly Panel[], chosen: string | undefined): Average[] {
-  const panels = newestOf(all, (condition) => [condition.model, condition.task, likeSettings(condition)]);
-  const alike = (keyOf: (panel: Panel) => unknown): [Panel, ...Panel[]][] =>
-    groupBy(panels, (panel) => [keyOf(panel), panel[0].condition.family, likeSettings(panel[0].condition)]);
+/** Means over tasks for each model, then means over models. */
+export function averagesOf(study: Study): Average[] {
+  const sets = newestOf(study.sets);
+  const alike = (keyOf: (set: MatchedSet) => unknown): [MatchedSet, ...MatchedSet[]][] =>
+    groupBy(sets, (set) => [keyOf(set), set[0].condition.family, runKey(set[0].condition)]);
   const perModel = alike(([{ condition }]) => condition.model)
     // One task at another number of demonstrations is a point of the shots section, not an average.
     .filter((group) => group.length > 1 || !("shots" in group[0][0].condition.settings))
-    .flatMap((group) => averagesOver(group, group[0][0].condition.model, chosen));
+    .flatMap((group) => averagesOver(group, group[0][0].condition.model, study));
   const overModels = alike(() => null)
     .map(onSameData)
     .filter((group) => distinct(group.map(([{ condition }]) => condition.model)).length > 1)
-    .flatMap((group) => averagesOver(group, null, chosen));
+    .flatMap((group) => averagesOver(group, null, study));
   return [...perModel, ...overModels];
 }
 
 /** Drops the models that ran a task on data that has changed since. */
-function onSameData(panels: readonly Panel[]): Panel[] {
-  const current = newestOf(panels, ({ task }) => task).map(([{ condition }]) => condition.dataFingerprint);
-  return panels.filter(([{ condition }]) => current.includes(condition.dataFingerprint));
+function onSameData(sets: readonly MatchedSet[]): MatchedSet[] {
+  const current = newestOf(sets, ({ task }) => task).map(([{ condition }]) => condition.dataFingerprint);
+  return sets.filter(([{ condition }]) => current.includes(condition.dataFingerprint));
 }

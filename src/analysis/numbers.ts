@@ -1,5 +1,5 @@
 /** Numbers as reports word them. */
-import type { Estimate } from "../report/types.ts";
+import type { Estimate } from "./stats/estimates.ts";
 
 export type Wording = (value: number) => string;
 

@@ -1,111 +1,87 @@
 import type { Condition } from "../store/rows.ts";
+import { groupBy } from "./group.ts";
 import type { Series } from "./series.ts";
+import { ownSettings, runKey, settingsBeyond } from "./settings.ts";
 
-/**
- * Two conditions are compared only if they agree on these. Any other setting belongs to the method, as does
- * `prompts`, which is a hash of the edited templates that this one method uses.
- */
-const SHARED_SETTINGS = ["max-tokens", "reply-format", "shots", "thinking"];
+/** Every method that one model ran on the same items under the same run settings. Comparisons stay within one. */
+export type MatchedSet = readonly [Series, ...Series[]];
 
-/** In order of first appearance. */
-export function groupBy<T>(rows: readonly T[], keyOf: (row: T) => unknown): [T, ...T[]][] {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const row of rows) {
-    const key = JSON.stringify(keyOf(row));
-    const group = groups.get(key);
-    if (group) group.push(row);
-    else groups.set(key, [row]);
-  }
-  return [...groups.values()];
-}
-
-/** The shared settings that differ from the defaults, in words, but for those in `apart`. */
-export function sharedVariant({ settings }: Condition, apart: readonly string[] = []): string {
-  return SHARED_SETTINGS.filter((name) => name in settings && !apart.includes(name))
-    .map((name) => `${name}=${settings[name]}`)
-    .join(",");
-}
-
-/** The rest of the variant. */
-export function ownSettings({ variant, settings }: Condition): string[] {
-  const shared = SHARED_SETTINGS.map((name) => `${name}=${settings[name]}`);
-  return variant.split(",").filter((part) => part !== "" && !shared.includes(part));
-}
-
-/** Equal for conditions that may stand in one comparison, average or slope. */
-export function likeSettings(condition: Condition, apart: readonly string[] = []): unknown {
-  return [sharedVariant(condition, apart), condition.replyFormat, !apart.includes("thinking") && condition.thinking];
-}
-
-/** A method's own settings but for the judge, which only some tasks ask. */
-export function armSettings(condition: Condition): string[] {
-  return ownSettings(condition).filter((part) => !part.startsWith("judge="));
-}
-
-/** The variant of a row that spans several tasks. */
-export function armVariant(condition: Condition): string {
-  return [sharedVariant(condition), ...armSettings(condition)].filter(Boolean).join(",");
-}
-
-/** Equal for one method under its own settings, whatever the task. */
-export function armOf(condition: Condition): string {
-  return JSON.stringify([condition.method, armSettings(condition)]);
-}
-
-/** All methods of one model on the same items under like settings. */
-export type Panel = readonly [Series, ...Series[]];
-
-export function panelsOf(all: readonly Series[]): Panel[] {
+export function matchedSetsOf(all: readonly Series[]): MatchedSet[] {
   return groupBy(all, ({ condition }) => [
     condition.model,
     condition.task,
     condition.dataFingerprint,
-    likeSettings(condition),
+    runKey(condition),
   ]);
 }
 
-/** Where the data changed between runs, and only one version can stand for a task: the newest. */
-export function newestOf(panels: readonly Panel[], keyOf: (condition: Condition) => unknown): Panel[] {
-  const age = (panel: Panel): number => Math.max(...panel.map(({ condition }) => condition.id));
-  return groupBy(panels, ([{ condition }]) => keyOf(condition)).map((versions) =>
-    versions.reduce((newest, panel) => (age(panel) > age(newest) ? panel : newest)),
+/** Where a task's data changed between runs, only the newest version stands for it. */
+export function newestOf(
+  sets: readonly MatchedSet[],
+  keyOf = (condition: Condition): unknown => [condition.model, condition.task, runKey(condition)],
+): MatchedSet[] {
+  const lastId = (set: MatchedSet): number => Math.max(...set.map(({ condition }) => condition.id));
+  return groupBy(sets, ([{ condition }]) => keyOf(condition)).map((versions) =>
+    versions.reduce((newest, set) => (lastId(set) > lastId(newest) ? set : newest)),
   );
+}
+
+/** How many own settings only one of the two has. Templates that were edited for one run count as the same. */
+function settingsApart(series: Series, other: Series | undefined): number {
+  const editedTogether = series.promptsRun !== undefined && series.promptsRun === other?.promptsRun;
+  const except = editedTogether ? ["revision", "prompts"] : ["revision"];
+  const [ours, theirs] = [ownSettings(series.condition, except), other ? ownSettings(other.condition, except) : {}];
+  return Object.keys(settingsBeyond(ours, theirs)).length + Object.keys(settingsBeyond(theirs, ours)).length;
 }
 
 /**
- * The panel's series for `method`. Among several it is the one whose own settings are nearest to those of `near`, or
- * to the defaults: `aot` at `example-seed=1` pairs with `cot` at that seed where there is one. Next comes the same
- * revision, and then the newest.
+ * The series of `method`. Among several it is the one that differs from `near`, or from the defaults, in the fewest
+ * settings; then the one of the same revision; then the newest.
  */
-export function pick(panel: readonly Series[], method: string, near?: Series): Series | undefined {
-  const chosen = (condition: Condition): string[] =>
-    ownSettings(condition).filter((part) => !part.startsWith("revision="));
-  const wanted = near ? chosen(near.condition) : [];
+export function pick(set: readonly Series[], method: string, near?: Series): Series | undefined {
   const otherRevision = ({ condition }: Series): number =>
     Number(!near || condition.settings.revision !== near.condition.settings.revision);
-  const strangeness = ({ condition, promptsRun }: Series): number => {
-    const editedTogether = promptsRun !== undefined && promptsRun === near?.promptsRun;
-    const agrees = (part: string): boolean => wanted.includes(part) || (editedTogether && part.startsWith("prompts="));
-    return chosen(condition).reduce((sum, part) => sum + (agrees(part) ? -1 : wanted.length + 1), 0);
-  };
-  return panel
+  return set
     .filter(({ condition }) => condition.method === method)
     .sort(
       (a, b) =>
-        strangeness(a) - strangeness(b) || otherRevision(a) - otherRevision(b) || b.condition.id - a.condition.id,
+        settingsApart(a, near) - settingsApart(b, near) ||
+        otherRevision(a) - otherRevision(b) ||
+        b.condition.id - a.condition.id,
     )[0];
 }
 
-export function baselineMethod({ family }: Condition, chosen: string | undefined): string {
-  return chosen ?? (family === "pattern" ? "direct" : "cot");
+/** What a series is compared with: `chosen`, or else its task's baseline. The baseline itself has none. */
+export function baselineOf(set: readonly Series[], series: Series, chosen: string | undefined): Series | undefined {
+  const method = chosen ?? series.condition.taskTraits.baseline;
+  return series.condition.method === method ? undefined : pick(set, method, series);
 }
 
-/** Each series with its baseline, where it has one. */
-export function withBaselines(panels: readonly Panel[], chosen: string | undefined): [Series, Series | undefined][] {
-  return panels.flatMap((panel) =>
-    panel.map((series): [Series, Series | undefined] => {
-      const method = baselineMethod(series.condition, chosen);
-      return [series, series.condition.method === method ? undefined : pick(panel, method, series)];
+/** A series and the one that it is compared with. */
+export interface Pairing {
+  readonly set: MatchedSet;
+  readonly series: Series;
+  readonly baseline: Series;
+}
+
+export function withBaselines(sets: readonly MatchedSet[], chosen: string | undefined): Pairing[] {
+  return sets.flatMap((set) =>
+    set.flatMap((series) => {
+      const baseline = baselineOf(set, series, chosen);
+      return baseline ? { set, series, baseline } : [];
     }),
   );
+}
+
+/** Methods, each with the one that it is set against. */
+export type MethodPairs = readonly (readonly [method: string, baseline: string])[];
+
+/** Each of `choices` of which the set has both methods. */
+export function pairingsIn(set: MatchedSet, choices: MethodPairs): Pairing[] {
+  const tried = set.filter(({ attempts }) => attempts.length > 0);
+  return choices.flatMap(([method, other]) => {
+    const series = pick(tried, method);
+    const baseline = series && pick(tried, other, series);
+    return series && baseline ? { set, series, baseline } : [];
+  });
 }

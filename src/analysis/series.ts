@@ -1,7 +1,8 @@
-import type { ConditionRef, Effect, Estimate } from "../report/types.ts";
 import type { Attempt, Condition } from "../store/rows.ts";
-import { rate, rateDifference } from "./stats/estimates.ts";
-import { type Sample, sampleOf } from "./stats/sample.ts";
+import { correct, type Measure } from "./measures.ts";
+import { type Settings, type Varied, variedBy } from "./settings.ts";
+import { type ClusterSums, meanOf, sumByCluster } from "./stats/clusters.ts";
+import { type Estimate, rate } from "./stats/estimates.ts";
 
 /** A condition with its attempts, in rising order of item. */
 export interface Series {
@@ -22,22 +23,25 @@ export function seriesOf(condition: Condition, attempts: readonly Attempt[], pla
   };
 }
 
-export function refOf({ id, model, task, method, variant }: Condition): ConditionRef {
-  return { model, task, method, variant, condition: id };
+/** What a row is about. */
+export interface Subject extends Varied {
+  readonly model: string;
+  readonly task: string;
 }
 
-/** Reads one number from an attempt, or null where it has none. */
-export type Measure = (attempt: Attempt) => number | null;
+/** A row about one condition. The id holds within one database. */
+export interface ConditionRef extends Subject {
+  readonly method: string;
+  readonly condition: number;
+}
 
-export const correct = ({ outcome }: Attempt): number => (outcome === "correct" ? 1 : 0);
+export function subjectOf(condition: Condition, settings?: Settings): Subject {
+  return { model: condition.model, task: condition.task, ...variedBy(condition, settings) };
+}
 
-/** Whether the reply gave an answer that could be graded. On writing the endings decide that, and not the judge. */
-export const answered = ({ outcome, details }: Attempt): boolean =>
-  (outcome === "correct" || outcome === "wrong") && (details?.verdict_unreadable !== true || "endings" in details);
-
-/** A true-or-false detail as 1 or 0. */
-export function flag(name: string): Measure {
-  return ({ details }) => (typeof details?.[name] === "boolean" ? Number(details[name]) : null);
+export function refOf(condition: Condition): ConditionRef {
+  const { id, model, task, method } = condition;
+  return { model, task, method, ...variedBy(condition), condition: id };
 }
 
 /** The same series with only the attempts that pass. */
@@ -57,48 +61,14 @@ export function onCommonItems(all: readonly Series[]): Series[] {
   return all.map((series) => where(series, ({ item }) => counts.get(item) === all.length));
 }
 
-export interface Part {
-  readonly series: Series;
-  readonly weight: number;
+export function sumsOf({ attempts, condition }: Series, measure: Measure): ClusterSums {
+  return sumByCluster(attempts, (attempt) => measure(attempt, condition));
 }
 
-/** A weighted sum for each item that all parts have: a difference or a slope. */
-export type Contrast = readonly Part[];
-
-export const minus = (series: Series, baseline: Series): Contrast => [
-  { series, weight: 1 },
-  { series: baseline, weight: -1 },
-];
-
-/** An item is left out if any part has no value for it. */
-export function contrastSample(
-  contrast: Contrast,
-  measure: (attempt: Attempt, weight: number) => number | null,
-): Sample {
-  const aligned = onCommonItems(contrast.map(({ series }) => series));
-  return sampleOf(aligned[0]?.attempts ?? [], (_, at) => {
-    let sum = 0;
-    for (let part = 0; part < aligned.length; part++) {
-      const attempt = aligned[part]?.attempts[at];
-      const weight = contrast[part]?.weight ?? 0;
-      const value = attempt ? measure(attempt, weight) : null;
-      if (value === null) return null;
-      sum += weight * value;
-    }
-    return sum;
-  });
+export function averageOf({ attempts, condition }: Series, measure: Measure): number | null {
+  return meanOf(attempts, (attempt) => measure(attempt, condition));
 }
-
-/** `measure`, on answered attempts only. */
-export const ifAnswered =
-  (measure: Measure): Measure =>
-  (attempt) =>
-    answered(attempt) ? measure(attempt) : null;
 
 export function rateOf(series: Series, measure: Measure = correct): Estimate | null {
-  return rate([sampleOf(series.attempts, measure)]);
-}
-
-export function differenceOf(series: Series, baseline: Series | undefined, measure: Measure = correct): Effect | null {
-  return baseline ? rateDifference([contrastSample(minus(series, baseline), measure)]) : null;
+  return rate([sumsOf(series, measure)]);
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { columns } from "../columns.ts";
 import type { PinnedFile } from "../download/datasets.ts";
-import { columns } from "./columns.ts";
 import { print, printJson } from "./output.ts";
 
 interface Flags {

@@ -1,11 +1,11 @@
 import prettyBytes from "pretty-bytes";
 import prettyMs from "pretty-ms";
 import { UsageError } from "../errors.ts";
+import { buildReport } from "../library/results.ts";
 import { dryRun, run } from "../library/run.ts";
-import { buildReport } from "../report/build.ts";
 import { reportData } from "../report/formats/data.ts";
 import { renderReport } from "../report/render.ts";
-import type { SectionName } from "../report/types.ts";
+
 import type { DryRun } from "../runner/dry-run.ts";
 import type { Experiment } from "../runner/experiment.ts";
 import type { RunSummary } from "../runner/run.ts";
@@ -58,7 +58,7 @@ function describeDryRun({ cells, models }: DryRun): string {
 }
 
 /** Runs an experiment for `run`, `reproduce`, `demo` or `attention`, and prints the named tables of what it asked for. */
-export async function execute(given: Experiment, tables: readonly SectionName[], flags: ExecuteFlags): Promise<void> {
+export async function execute(given: Experiment, tables: readonly string[], flags: ExecuteFlags): Promise<void> {
   const missing = [
     given.models.length === 0 && "--model",
     given.grids === undefined && given.tasks === undefined && "--task",

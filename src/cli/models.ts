@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { columns } from "./columns.ts";
+import { columns } from "../columns.ts";
 import { print, printJson } from "./output.ts";
 
 interface Flags {

@@ -2,7 +2,7 @@ import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { extname, join } from "node:path";
 import { type Command, Option } from "commander";
 import { UsageError } from "../errors.ts";
-import { REPORT_FORMATS, type ReportFormat, SECTION_NAMES } from "../report/types.ts";
+import { REPORT_FORMATS, type ReportFormat } from "../report/types.ts";
 import { names } from "./flag-values.ts";
 import { addFilter, type FilterFlags, filterOf } from "./options.ts";
 import { warn, write } from "./output.ts";
@@ -27,13 +27,13 @@ const FORMAT_BY_ENDING = new Map<string, ReportFormat>([
 ]);
 
 async function report(flags: Flags): Promise<void> {
-  const { buildReport, sectionNamed } = await import("../report/build.ts");
+  const { buildReport } = await import("../library/results.ts");
   const { renderReport } = await import("../report/render.ts");
   const { withStore } = await import("../store/store.ts");
 
-  const { output, figures, baseline, baselineModel } = flags;
+  const { output, figures, baseline, baselineModel, table: sections } = flags;
   const format = flags.format ?? FORMAT_BY_ENDING.get(extname(output ?? "").toLowerCase()) ?? "table";
-  const sections = flags.table?.map(sectionNamed);
+
   if (output !== undefined) checkOutputFile(output);
   if (figures !== undefined && (figures === "" || statSync(figures, { throwIfNoEntry: false })?.isFile())) {
     throw new UsageError(`--figures needs a folder, and "${figures}" is not one. Name another.`);
@@ -52,7 +52,7 @@ async function report(flags: Flags): Promise<void> {
         warn(line);
     }
     if (figures === undefined) return;
-    const drawn = (await import("../report/figures/index.ts")).renderFigures(built, flags.theme, store);
+    const drawn = await (await import("../report/figures/index.ts")).renderFigures(built, flags.theme, store);
     mkdirSync(figures, { recursive: true });
     for (const { name, svg } of drawn) writeFileSync(join(figures, `${name}.svg`), svg);
     warn(`Wrote ${drawn.length} SVG ${drawn.length === 1 ? "figure" : "figures"} to ${figures}.`);
@@ -67,8 +67,8 @@ export function register(program: Command): void {
       ),
     )
     .option("-o, --output <file>", "write to a file")
-    .option("--table <names>", `only these of: ${SECTION_NAMES.join(", ")}`, names)
-    .option("--baseline <method>", "compare with this method (default: direct on pattern tasks, else cot)")
+    .option("--table <names>", "only these tables, such as accuracy,gap,claims (an unknown name lists them all)", names)
+    .option("--baseline <method>", "compare with this method (default: the task's own baseline, direct or cot)")
     .option("--baseline-model <name>", "compare other models with this one (default: only versions of one model)")
     .option("--figures <dir>", "also write every figure there as an SVG file")
     .addOption(new Option("--theme <theme>", "the colours of those files").choices(["light", "dark"]).default("light"))

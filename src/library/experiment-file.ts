@@ -4,11 +4,11 @@ import { z } from "zod";
 import { UsageError, unknownName } from "../errors.ts";
 import { fieldsOf } from "../fields.ts";
 import { packageFile } from "../paths.ts";
-import { SECTION_NAMES, type SectionName } from "../report/types.ts";
 import { gridsOf } from "../runner/expand.ts";
 import type { Experiment, Grid } from "../runner/experiment.ts";
 import { experimentFields, listOf, type MapOf } from "../runner/experiment-schema.ts";
 import { kebabCase, readYamlFile } from "../yaml-file.ts";
+import { SECTION_NAMES } from "./results.ts";
 
 const EXTENSION = ".yaml";
 
@@ -16,7 +16,7 @@ export interface ExperimentFile {
   readonly description: string;
   readonly paper: string;
   /** The sections of the report that show its results. */
-  readonly tables: readonly SectionName[];
+  readonly tables: readonly string[];
   readonly experiment: Experiment & { readonly grids: readonly Grid[] };
 }
 

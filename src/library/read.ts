@@ -1,9 +1,9 @@
-import { buildReport } from "../report/build.ts";
 import { renderReport } from "../report/render.ts";
-import type { ReportData, ReportFormat, ReportOptions } from "../report/types.ts";
+import type { ReportFormat, ReportOptions } from "../report/types.ts";
 import { type ResultRow, resultRows } from "../store/results.ts";
 import type { Filter } from "../store/rows.ts";
 import { DEFAULT_DB, openStore, withStore } from "../store/store.ts";
+import { buildReport, type ReportData } from "./results.ts";
 
 type Options = ReportOptions & { readonly db?: string };
 

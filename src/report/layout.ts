@@ -1,14 +1,9 @@
-import { NONE, type Wording } from "../analysis/numbers.ts";
-import { groupBy } from "../analysis/pairing.ts";
+import { groupBy } from "../analysis/group.ts";
+import { NONE, percent, type Wording } from "../analysis/numbers.ts";
+import { commonSettings, settingsBeyond, settingsText, type Varied } from "../analysis/settings.ts";
+import type { Estimate } from "../analysis/stats/estimates.ts";
+import { withVariant } from "./figures/names.ts";
 import type { Column, Table, TableCell } from "./table.ts";
-import type { ReportData, Section } from "./types.ts";
-
-/** Turns one section's data into tables. */
-export interface SectionLayout extends Pick<Section, "title" | "summary"> {
-  /** What to run when there is nothing to show. */
-  readonly hint: string;
-  lay(data: ReportData): { tables: Table[]; notes: string[] };
-}
 
 export interface Field<Row> extends Column {
   cell(row: Row): string | TableCell;
@@ -38,6 +33,8 @@ export function marked(name: string, { complete }: { readonly complete: boolean 
   return complete ? name : `${name} *`;
 }
 
+export const noteIf = (applies: boolean, note: string): string[] => (applies ? [note] : []);
+
 export function incompleteNote(rows: readonly { readonly complete: boolean }[]): string[] {
   return rows.every(({ complete }) => complete)
     ? []
@@ -64,9 +61,8 @@ export function tableOf<Row>(
   };
 }
 
-interface OfModel {
+interface OfModel extends Varied {
   readonly model: string | null;
-  readonly variant: string;
 }
 
 /** One table for each model. Settings that all its rows share go in the title, and the others in a column. */
@@ -77,16 +73,13 @@ export function perModel<Row extends OfModel>(
   notes: (rows: readonly Row[]) => string[] = () => [],
 ): Table[] {
   return groupBy(rows, ({ model }) => model).map((own) => {
-    const partsOf = ({ variant }: Row): string[] => variant.split(",").filter(Boolean);
-    const common = partsOf(own[0]).filter((part) => own.every((row) => partsOf(row).includes(part)));
-    const rest = (row: Row): string =>
-      partsOf(row)
-        .filter((part) => !common.includes(part))
-        .join(", ");
+    const common = commonSettings(own);
+    const rest = (row: Row): string => settingsText(settingsBeyond(row.settings, common));
     const settings = key("Settings", rest, (row) => rest(row) !== "");
     const keys = fields.findLastIndex(({ kind }) => kind === "key") + 1;
-    const name = `${title}: ${own[0].model ?? "mean over models"}${common.length > 0 ? ` (${common.join(", ")})` : ""}`;
-    return tableOf(name, own, fields.toSpliced(keys, 0, settings), notes(own));
+    const { model } = own[0];
+    const name = `${title}: ${withVariant(model ?? "mean over models", settingsText(common))}`;
+    return { ...tableOf(name, own, fields.toSpliced(keys, 0, settings), notes(own)), model: model ?? undefined };
   });
 }
 
@@ -94,3 +87,4 @@ export const TASK = key("Task", ({ task }: { readonly task: string }) => task);
 export const METHOD = key("Method", (row: { readonly method: string; readonly complete: boolean }) =>
   marked(row.method, row),
 );
+export const rateText = (estimate: Estimate | null): string => orNone(estimate?.value, percent);

@@ -1,23 +1,13 @@
-import type { Captured } from "../analysis/attention-means.ts";
-import { inPaperOrder, JUDGE_CHECK } from "../analysis/papers.ts";
+import type { ItemAttention } from "../analysis/attention.ts";
+import { matchedSetsOf } from "../analysis/pairing.ts";
 import { type Series, seriesOf } from "../analysis/series.ts";
+import type { Study } from "../analysis/study.ts";
 import { unknownName } from "../errors.ts";
 import { attentionOf } from "../store/attention.ts";
 import type { Condition, Filter } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
+import type { PaperReport } from "./result.ts";
 import type { ReportOptions, Run } from "./types.ts";
-
-/** All that analysis reads, from one moment of the database. */
-export interface Loaded {
-  /** The filter that was given, and the baselines that were named. */
-  readonly filter: Filter;
-  readonly baselineModel: string | undefined;
-  readonly series: readonly Series[];
-  /** Whatever the filter, since a judge's check belongs to every result that it graded. */
-  readonly judgeChecks: readonly Series[];
-  readonly captured: Captured;
-  readonly runs: readonly Run[];
-}
 
 const namesIn = (conditions: readonly Condition[], field: "model" | "task" | "method"): string[] => [
   ...new Set(conditions.map((condition) => condition[field])),
@@ -38,9 +28,35 @@ function labelOf(store: Store, name: string): string | undefined {
   return labels.find((label) => label === name) ?? labels[0];
 }
 
-function read(store: Store, options: ReportOptions, withAttention: boolean): Loaded {
+const collator = new Intl.Collator("en", { numeric: true });
+const PLACEMENTS = ["response", "forced", "in-prompt"];
+
+/** By model, and then as the papers' tables run, whatever the order of the runs. Dummy rationales come last. */
+function tableOrder(papers: readonly PaperReport[]): (a: Condition, b: Condition) => number {
+  const [tasks, methods] = [papers.flatMap((paper) => paper.tasks), papers.flatMap((paper) => paper.methods)];
+  const rank = (order: readonly string[], name: string): number =>
+    order.includes(name) ? order.indexOf(name) : order.length;
+  const placement = ({ methodTraits: { dummy } }: Condition): number =>
+    dummy ? PLACEMENTS.indexOf(dummy.placement) : -1;
+  const kind = ({ method, methodTraits: { dummy } }: Condition): number => rank(methods, dummy?.kind ?? method);
+
+  return (a, b) =>
+    collator.compare(a.model, b.model) ||
+    rank(tasks, a.task) - rank(tasks, b.task) ||
+    collator.compare(a.task, b.task) ||
+    collator.compare(a.replyFormat, b.replyFormat) ||
+    (a.shots ?? 0) - (b.shots ?? 0) ||
+    placement(a) - placement(b) ||
+    kind(a) - kind(b) ||
+    collator.compare(a.method, b.method) ||
+    collator.compare(a.variant, b.variant);
+}
+
+/** Call it, and use what it returns, within one snapshot of the store. */
+export function loadStudy(store: Store, papers: readonly PaperReport[], options: ReportOptions): Study {
   const { baseline, filter: given = {} } = options;
-  const methods = namesIn(store.conditions(), "method");
+  const all = store.conditions();
+  const methods = namesIn(all, "method");
   if (baseline !== undefined && methods.length > 0 && !methods.includes(baseline)) {
     throw unknownName("baseline", baseline, methods);
   }
@@ -50,29 +66,36 @@ function read(store: Store, options: ReportOptions, withAttention: boolean): Loa
     ...(given.methods && baseline !== undefined && { methods: [...given.methods, baseline] }),
     ...(given.models && baselineModel !== undefined && { models: [...given.models, baselineModel] }),
   };
-  const conditions = store.conditions(filter).sort(inPaperOrder);
-  const measured = (withAttention ? conditions : []).map(
-    ({ id }) => [id, attentionOf(store.db, id, filter.scope?.get(id))] as const,
-  );
+  const read = (condition: Condition): Series => readSeries(store, condition, filter);
+  const series = store.conditions(filter).sort(tableOrder(papers)).map(read);
+  const attention = new Map<number, ItemAttention[]>();
   return {
-    filter,
+    series,
+    sets: matchedSetsOf(series.filter(({ attempts }) => attempts.length > 0)),
+    checks: all.filter(({ taskTraits }) => taskTraits.role === "check").map(read),
+    baseline,
     baselineModel,
-    series: conditions.map((condition) => readSeries(store, condition, filter)),
-    judgeChecks: store.conditions({ tasks: [JUDGE_CHECK] }).map((condition) => readSeries(store, condition, filter)),
-    captured: new Map(measured.filter(([, items]) => items.length > 0)),
-    runs: store.runs().map(({ id, startedAt, finishedAt, experiment, environment, summary }) => ({
-      id,
-      started_at: startedAt,
-      finished_at: finishedAt,
-      experiment,
-      environment,
-      summary,
-    })),
+    filter,
+    modalities: papers.flatMap(({ modalities }) => modalities ?? []),
+    averaged: (condition) =>
+      condition.taskTraits.role === undefined && !papers.some((paper) => paper.leavesOut?.(condition)),
+    attention({ id }) {
+      const items = attention.get(id) ?? attentionOf(store.db, id, store.itemsOf(id, filter));
+      attention.set(id, items);
+      return items;
+    },
   };
 }
 
-export function loadResults(store: Store, options: ReportOptions, withAttention: boolean): Loaded {
-  return store.snapshot(() => read(store, options, withAttention));
+export function readRuns(store: Store): Run[] {
+  return store.runs().map(({ id, startedAt, finishedAt, experiment, environment, summary }) => ({
+    id,
+    started_at: startedAt,
+    finished_at: finishedAt,
+    experiment,
+    environment,
+    summary,
+  }));
 }
 
 export function whyEmpty(store: Store, filter: Filter): string {

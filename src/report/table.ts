@@ -1,6 +1,8 @@
 /** A table for people, as plain text that each format escapes in its own way. */
 export interface Table {
   readonly title: string;
+  /** Present where it is about one model. */
+  readonly model?: string;
   readonly columns: readonly Column[];
   readonly rows: readonly (readonly TableCell[])[];
   /** Sentences that belong under the table. */

@@ -75,9 +75,9 @@ describe("a comparison", () => {
   });
 
   it("sets a method's own settings aside, and prefers a baseline that shares them", () => {
-    const [seed, family] = [{ "example-seed": 1 }, { family: "planning" }];
+    const [seed, planning] = [{ "example-seed": 1 }, { task: "blocksworld" }];
     const cells = [cell("cot", {}), cell("cot", seed), cell("aot", seed), cell("cot-sc", { samples: 3 })];
-    expect(pairsOf(cells.map((each) => ({ ...each, ...family })))).toEqual([
+    expect(pairsOf(cells.map((each) => ({ ...each, ...planning })))).toEqual([
       "cot-sc(samples=3) cot()",
       "aot(example-seed=1) cot(example-seed=1)",
     ]);
@@ -175,7 +175,7 @@ describe("averages", () => {
 it("a partial score counts no answer as 0, and leaves out what the judge could not mark", () => {
   const each = (item) =>
     [{ score: 0.8 }, { score: 0.4 }, { score: 0 }, { score: 0, details: { verdict_unreadable: true } }][item];
-  const { scores } = reportOf([{ task: "writing", family: "search", method: "aot", marks: "10u1", each }]);
+  const { scores } = reportOf([{ task: "writing", method: "aot", marks: "10u1", each }]);
   expect(scores).toMatchObject([
     { measure: "score", unreadable_verdicts: 1, mean: { n: 3, value: expect.closeTo(0.4) } },
   ]);

@@ -1,5 +1,6 @@
 import { fingerprint } from "../../src/hash.ts";
-import { buildReport } from "../../src/report/build.ts";
+import { METHODS, TASKS } from "../../src/library/registry.ts";
+import { buildReport } from "../../src/library/results.ts";
 import { addCondition, addModel } from "../../src/store/conditions.ts";
 import { openStore } from "../../src/store/store.ts";
 
@@ -7,6 +8,18 @@ const OUTCOMES = { 1: "correct", 0: "wrong", u: "unparsed", c: "cut-off", o: "ov
 
 /** `runs(2, "1", 3, "0")` is "11000". */
 export const runs = (...parts) => parts.map((part, at) => (at % 2 ? part.repeat(parts[at - 1]) : "")).join("");
+
+/** The traits that the built-in task and method of these names declare. Any other task is a user's own. */
+export function traitsOf(task, method) {
+  const [kind, count, placement = "response"] = method.split(":");
+  const dummy = { kind, placement, nominalTokens: count * (kind === "sonnets" ? 150 : 3) };
+  const known = TASKS.find(({ name }) => name === task);
+  return {
+    family: known?.family ?? "pattern",
+    taskTraits: known?.traits ?? { baseline: "direct", own: true },
+    methodTraits: count ? { diagnostic: true, dummy } : (METHODS.find(({ name }) => name === method)?.traits ?? {}),
+  };
+}
 
 /**
  * A store with one condition for each cell. `marks` has a character for each item: 1 correct, 0 wrong, u unparsed,
@@ -39,13 +52,15 @@ export function storeOf(cells, path = ":memory:") {
         thinking: cell.thinking ?? false,
         task,
         taskSpec: task,
-        family: cell.family ?? "pattern",
+        ...traitsOf(task, method),
+        ...{ methodSpec: null, arm: null, baselineArm: null, pooled: [] },
         dataFingerprint: fingerprint([task, shots, cell.data]),
         taskSize: 1000,
         method,
         settings,
         shots,
         replyFormat: settings["reply-format"] ?? "free",
+        ...cell.condition,
       });
       [...marks].forEach((mark, item) => {
         if (mark !== " ") store.plan(id, [item]);
@@ -69,7 +84,14 @@ export function storeOf(cells, path = ":memory:") {
             details: null,
           },
           ...{ answer: null, expected: "", reply: "", cutOff: mark === "c", notes: null, error: null, links: [] },
-          ...{ runId: runIds[cell.run ?? 0], finalCallId: null, fullWindow: null },
+          ...{
+            runId: runIds[cell.run ?? 0],
+            finalCallId: null,
+            fullWindow: null,
+            strict: null,
+            extracted: false,
+            columns: null,
+          },
           ...each?.(item),
         });
       });

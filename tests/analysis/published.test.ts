@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { expect, it } from "vitest";
 import { parse as parseYaml } from "yaml";
-import { paperName } from "../../src/analysis/published.ts";
 import { packageFile } from "../../src/paths.ts";
+import { paperName } from "../../src/report/published.ts";
 import { describeShared, SHARED } from "../support/shared.ts";
 import { reportOf, runs } from "./made-up.ts";
 

@@ -1,6 +1,7 @@
 /** Experiments whose true value is known, for measuring how often an interval covers it. */
+
+import { sumByCluster } from "../../src/analysis/stats/clusters.ts";
 import { mean, rate, rateDifference } from "../../src/analysis/stats/estimates.ts";
-import { sampleOf } from "../../src/analysis/stats/sample.ts";
 import { seeded } from "../../src/random.ts";
 
 /** Each item copies its cluster's draw with chance `tie`, so the correlation within a cluster is `tie` squared. */
@@ -13,7 +14,7 @@ function draw(random, sizes, tie, value) {
       value: random.float() < tie ? shared : value(random),
     }));
   });
-  return sampleOf(rows, (row) => row.value);
+  return sumByCluster(rows, (row) => row.value);
 }
 
 const equal = (clusters, size) => Array(clusters).fill(size);

@@ -2,15 +2,15 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { interval, percent, points } from "../../src/analysis/numbers.ts";
+import { sumByCluster } from "../../src/analysis/stats/clusters.ts";
 import { mean, meanDifference, rate, rateDifference, scaled } from "../../src/analysis/stats/estimates.ts";
-import { sampleOf } from "../../src/analysis/stats/sample.ts";
 import { holm, signFlipTest } from "../../src/analysis/stats/significance.ts";
 import { SIMULATIONS, simulate } from "./simulations.ts";
 
 const reference = JSON.parse(readFileSync(new URL("../fixtures/statistics-reference.json", import.meta.url), "utf8"));
 
 const clustered = (clusters) =>
-  sampleOf(
+  sumByCluster(
     clusters.map((values, item) => ({ item, cluster: null, values })),
     ({ values }) => values,
   );

@@ -1,15 +1,32 @@
-import type { Captured } from "../attention-means.ts";
-import { ownSettings, type Panel, pick } from "../pairing.ts";
+import { distinct } from "../group.ts";
+import { type MatchedSet, type MethodPairs, type Pairing, pairingsIn } from "../pairing.ts";
 import type { Series } from "../series.ts";
-import type { Ruling } from "./verdicts.ts";
+import { ownSettings, settingsText, type Varied } from "../settings.ts";
+import type { Effect } from "../stats/estimates.ts";
+import type { Study } from "../study.ts";
 
-export interface Results {
-  /** One model under like settings, with one panel for each task. */
-  readonly panels: readonly Panel[];
+export type ClaimVerdict = "holds" | "reversed" | "inconclusive" | "not run";
+
+export interface Claim extends Varied {
+  readonly model: string;
+  readonly id: string;
+  readonly paper: string;
+  readonly claim: string;
+  readonly verdict: ClaimVerdict;
+  /** The evidence in a sentence or two; for `not run`, the command to run. */
+  readonly reason: string;
+  readonly tasks: readonly string[];
+  readonly effect: Effect | null;
+}
+
+export type Ruling = Pick<Claim, "verdict" | "reason" | "tasks" | "effect">;
+
+/** One model's results under one set of run settings. */
+export interface Trial extends Pick<Study, "checks" | "attention"> {
+  /** One for each task. */
+  readonly sets: readonly MatchedSet[];
   /** The same, at every number of demonstrations. */
-  readonly atAnyShots: readonly Panel[];
-  readonly judgeChecks: readonly Series[];
-  readonly captured: Captured;
+  readonly atAnyShots: readonly MatchedSet[];
 }
 
 export interface ClaimDefinition {
@@ -17,34 +34,22 @@ export interface ClaimDefinition {
   readonly claim: string;
   /** The experiment that tests it. */
   readonly preset: string;
+  /** True when it reads `atAnyShots`. */
+  readonly spansShots?: boolean;
   /** Null where it was not run. */
-  rule(results: Results): Ruling | null;
-}
-
-export interface Pair {
-  readonly panel: Panel;
-  readonly series: Series;
-  readonly baseline: Series;
+  rule(trial: Trial): Ruling | null;
 }
 
 /** For each task, the first of `choices` (a method, and the one that it is set against) that was run. */
-export function pairsOf(panels: readonly Panel[], ...choices: readonly (readonly [string, string])[]): Pair[] {
-  return panels.flatMap((panel) => {
-    const tried = panel.filter(({ attempts }) => attempts.length > 0);
-    const pairs = choices.flatMap(([method, other]) => {
-      const series = pick(tried, method);
-      const baseline = series && pick(tried, other, series);
-      return series && baseline ? { panel, series, baseline } : [];
-    });
-    return pairs.slice(0, 1);
-  });
+export function pairsOf(sets: readonly MatchedSet[], ...choices: MethodPairs): Pairing[] {
+  return sets.flatMap((set) => pairingsIn(set, choices).slice(0, 1));
 }
 
-/** Such as "aot-m minus aot", with any settings of their own. */
-export function nameOf(pairs: readonly Omit<Pair, "panel">[]): string {
+/** Such as "cot minus direct", with any settings of their own. */
+export function nameOf(pairs: readonly Omit<Pairing, "set">[]): string {
   const name = ({ condition }: Series): string => {
-    const own = ownSettings(condition);
-    return own.length > 0 ? `${condition.method} (${own.join(",")})` : condition.method;
+    const own = settingsText(ownSettings(condition), ",");
+    return own === "" ? condition.method : `${condition.method} (${own})`;
   };
-  return [...new Set(pairs.map(({ series, baseline }) => `${name(series)} minus ${name(baseline)}`))].join(" or ");
+  return distinct(pairs.map(({ series, baseline }) => `${name(series)} minus ${name(baseline)}`)).join(" or ");
 }

@@ -1,18 +1,16 @@
-import type { Claim, Effect } from "../../report/types.ts";
-import { scoreMeasure } from "../accuracy.ts";
+import type { Condition } from "../../store/rows.ts";
+import { type Contrast, contrastEffect } from "../contrasts.ts";
+import { answered, ifAnswered, mainScore } from "../measures.ts";
 import { counted, points, pValue, type Wording, withInterval } from "../numbers.ts";
-import { answered, type Contrast, correct, ifAnswered, type Measure, onCommonItems, type Series } from "../series.ts";
-import { contrastEffect } from "../slopes.ts";
-import { meanOf } from "../stats/sample.ts";
-import { ALPHA } from "../stats/significance.ts";
+import { averageOf, type Series } from "../series.ts";
+import { directionOf, type Effect } from "../stats/estimates.ts";
+import type { Claim, Ruling } from "./definition.ts";
 
 /** At this accuracy or below, a difference says more about guessing and form than about reasoning. */
 const FLOOR = 0.05;
 
 /** "Costs nothing" means a difference within this, either way. */
 const MARGIN = 0.05;
-
-export type Ruling = Pick<Claim, "verdict" | "reason" | "tasks" | "effect">;
 
 /** What is measured on each task, and how to word the result. */
 export interface Evidence {
@@ -25,26 +23,13 @@ export interface Evidence {
   readonly floorOf?: readonly Series[];
 }
 
-/** The papers score crosswords by words and writing by coherence. */
-function paperMeasure({ condition: { task } }: Series): Measure {
-  return task === "crosswords" ? scoreMeasure("words") : task === "writing" ? scoreMeasure("score") : correct;
-}
-
-const measureOf = ([first]: Contrast): Measure => (first ? paperMeasure(first.series) : correct);
 const seriesIn = (contrasts: readonly Contrast[]): Series[] => contrasts.flat().map(({ series }) => series);
 
 export function atFloor(all: readonly Series[]): boolean {
-  return all.every((series) => (meanOf(series.attempts, paperMeasure(series)) ?? 0) <= FLOOR);
+  return all.every((series) => (averageOf(series, mainScore) ?? 0) <= FLOOR);
 }
 
 export const FLOOR_REASON = `The model is at the floor: no compared method scores above ${100 * FLOOR}%.`;
-
-/** 1 or −1 where both the test and the interval exclude zero, and otherwise 0. */
-export function directionOf(effect: Effect | null): number {
-  if (!effect || effect.p >= ALPHA) return 0;
-  const { value, ci_low, ci_high } = effect;
-  return (ci_low ?? value) > 0 ? 1 : (ci_high ?? value) < 0 ? -1 : 0;
-}
 
 /** Words an effect and puts the verdict's reason before it. */
 export function ruling(evidence: Evidence, effect: Effect | null, verdict: Claim["verdict"], why = ""): Ruling {
@@ -68,13 +53,21 @@ export function ruleOnSign(evidence: Evidence, effect: Effect | null, expected: 
 
 /** The effect if each unanswered attempt that speaks for it had been right. Items that no part answered are ties. */
 function worstCase(contrasts: readonly Contrast[], direction: number): number {
-  const effect = contrastEffect(contrasts, (contrast) => {
-    const measure = measureOf(contrast);
-    const aligned = onCommonItems(contrast.map(({ series }) => series));
-    const live = new Set(aligned.flatMap(({ attempts }) => attempts.filter(answered).map(({ item }) => item)));
-    return (attempt, weight) =>
-      weight * direction < 0 && !answered(attempt) && live.has(attempt.item) ? 1 : measure(attempt);
-  });
+  const live = new Map<Condition, Set<number>>();
+  for (const contrast of contrasts) {
+    const all = seriesIn([contrast]);
+    const items = new Set(
+      all.flatMap(({ attempts, condition }) =>
+        attempts.filter((each) => answered(each, condition)).map(({ item }) => item),
+      ),
+    );
+    for (const { condition } of all) live.set(condition, items);
+  }
+  const effect = contrastEffect(contrasts, (attempt, condition, weight) =>
+    weight * direction < 0 && !answered(attempt, condition) && live.get(condition)?.has(attempt.item)
+      ? 1
+      : mainScore(attempt, condition),
+  );
   return direction * (effect?.value ?? 0);
 }
 
@@ -84,11 +77,14 @@ const ROUNDING = 1e-12;
 /** For a claim about accuracy, which a floor or unanswered items can fake. */
 export function ruleOnAccuracy(evidence: Evidence, expected: 1 | -1): Ruling {
   const { contrasts, floorOf = seriesIn(contrasts), word = points } = evidence;
-  const effect = contrastEffect(contrasts, measureOf);
+  const effect = contrastEffect(contrasts, mainScore);
   if (atFloor(floorOf)) return ruling(evidence, effect, "inconclusive", FLOOR_REASON);
   const direction = directionOf(effect);
-  if (direction !== 0 && seriesIn(contrasts).some(({ attempts }) => !attempts.every(answered))) {
-    const onAnswered = contrastEffect(contrasts, (contrast) => ifAnswered(measureOf(contrast)));
+  if (
+    direction !== 0 &&
+    seriesIn(contrasts).some(({ attempts, condition }) => !attempts.every((each) => answered(each, condition)))
+  ) {
+    const onAnswered = contrastEffect(contrasts, ifAnswered(mainScore));
     if (worstCase(contrasts, direction) <= ROUNDING || directionOf(onAnswered) !== direction) {
       const rest = onAnswered
         ? `on the ${counted(onAnswered.n, "item")} that all sides answered it is ${withInterval(onAnswered, word)}`
@@ -103,14 +99,14 @@ export function ruleOnAccuracy(evidence: Evidence, expected: 1 | -1): Ruling {
 export function ruleOnEquivalence(all: Evidence): Ruling {
   const contrasts = all.contrasts.filter((contrast) => !atFloor(seriesIn([contrast])));
   if (contrasts.length === 0)
-    return ruling(all, contrastEffect(all.contrasts, measureOf), "inconclusive", FLOOR_REASON);
+    return ruling(all, contrastEffect(all.contrasts, mainScore), "inconclusive", FLOOR_REASON);
   const evidence = { ...all, contrasts };
-  const effect = contrastEffect(contrasts, measureOf);
+  const effect = contrastEffect(contrasts, mainScore);
   if (effect && effect.value < -MARGIN && directionOf(effect) < 0) return ruleOnAccuracy(evidence, 1);
   if ((effect?.ci_low ?? -1) < -MARGIN || (effect?.ci_high ?? 1) > MARGIN) {
     return ruling(evidence, effect, "inconclusive", `The interval is not within ±${100 * MARGIN} points.`);
   }
-  const onAnswered = contrastEffect(contrasts, (contrast) => ifAnswered(measureOf(contrast)));
+  const onAnswered = contrastEffect(contrasts, ifAnswered(mainScore));
   if (!onAnswered || Math.abs(onAnswered.value) > MARGIN) {
     const why = `Unanswered items could hide a gap: on the others it is ${withInterval(onAnswered, points)}.`;
     return ruling(evidence, effect, "inconclusive", why);

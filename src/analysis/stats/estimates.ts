@@ -2,17 +2,30 @@
  * Means with intervals that respect clusters. Each function takes one stratum for each task, and gives null where
  * there is nothing to average. docs/statistics.md has the formulas and their measured coverage.
  */
+
 import tQuantile from "@stdlib/stats-base-dists-t-quantile";
-import type { Effect, Estimate } from "../../report/types.ts";
+import { type ClusterKey, type Stratum, sumOf, type Term, weigh } from "./clusters.ts";
 import { tango, wilson, Z } from "./intervals.ts";
-import { type ClusterKey, type Stratum, sumOf, type Term, weigh } from "./sample.ts";
-import { signFlipTest } from "./significance.ts";
+import { ALPHA, signFlipTest } from "./significance.ts";
 
 /**
- * Clusters' worth of the worst case, in which a cluster's items all go the same way, that is added to the observed
- * spread. A handful of successes cannot show how they cluster, and would otherwise give too narrow an interval.
+ * A prior on the variance: this many clusters whose items all go the same way are added to the observed ones. A
+ * handful of successes cannot show how they cluster, and would otherwise give too narrow an interval.
  */
 const PRIOR_CLUSTERS = 0.5;
+
+/** A mean of `n` values, usually one for each item. The limits are null only for an unbounded measure of unknown spread. */
+export interface Estimate {
+  readonly value: number;
+  readonly ci_low: number | null;
+  readonly ci_high: number | null;
+  readonly n: number;
+}
+
+/** A paired difference or slope, with the two-sided p-value of its being zero. */
+export interface Effect extends Estimate {
+  readonly p: number;
+}
 
 /** A value with bounds always has limits. */
 type Limited<T> = T & { readonly ci_low: number; readonly ci_high: number };
@@ -23,25 +36,25 @@ interface Summary {
   readonly totals: readonly Float64Array[];
   readonly n: number;
   readonly mean: number;
-  /** Of the mean, by leaving out one cluster at a time. */
+  /** The delete-one-cluster jackknife variance of the mean. */
   readonly variance: number;
-  /** The number of equal, independent clusters that would carry as much weight as these do. */
+  /** Kish's effective number of clusters. */
   readonly clusters: number;
-  /** Zero where a task has only one cluster, whose spread is unknown. */
+  /** Satterthwaite's degrees of freedom; zero where a task has only one cluster, whose spread is unknown. */
   readonly freedom: number;
 }
 
-/** For each term of one task, where each of its clusters stands among all of theirs; null if all stand alike. */
+/** Numbers one task's clusters, and gives each term's clusters by number; null where all terms list the same ones. */
 function placesOf(terms: readonly Term[]): { count: number; places: number[][] | null } {
-  const first = terms[0]?.sample.clusters ?? [];
+  const first = terms[0]?.data.clusters ?? [];
   const alike = terms.every(
-    ({ sample: { clusters } }) =>
+    ({ data: { clusters } }) =>
       clusters === first || (clusters.length === first.length && clusters.every((key, at) => key === first[at])),
   );
   if (alike) return { count: first.length, places: null };
   const known = new Map<ClusterKey, number>();
-  const places = terms.map(({ sample }) =>
-    sample.clusters.map((key) => {
+  const places = terms.map(({ data }) =>
+    data.clusters.map((key) => {
       const place = known.get(key) ?? known.size;
       known.set(key, place);
       return place;
@@ -50,11 +63,11 @@ function placesOf(terms: readonly Term[]): { count: number; places: number[][] |
   return { count: known.size, places };
 }
 
-/** For each cluster of one task, added up over its samples: its part of the mean, its weight, and its pull. */
+/** For each cluster of one task, added up over the terms: its part of the mean, its weight, and its jackknife shift. */
 function byCluster(terms: readonly Term[]): Record<"totals" | "shares" | "shifts", Float64Array> {
   const { count, places } = placesOf(terms);
   const [totals, shares, shifts] = [new Float64Array(count), new Float64Array(count), new Float64Array(count)];
-  terms.forEach(({ sample: { sums, sizes, n, sum: all }, weight }, term) => {
+  terms.forEach(({ data: { sums, sizes, n, sum: all }, weight }, term) => {
     for (let index = 0; index < sums.length; index++) {
       const at = places?.[term]?.[index] ?? index;
       const sum = sums[index] ?? 0;
@@ -77,53 +90,53 @@ function sumOfSquares(values: Float64Array): number {
 function summarise(strata: readonly (readonly Term[])[]): Summary {
   const parts = strata.map((terms) => {
     const { totals, shares, shifts } = byCluster(terms);
-    const mass = sumOfSquares(shares);
-    const known = terms.every(({ sample }) => sample.clusters.length > 1);
+    const squaredWeights = sumOfSquares(shares);
+    const known = terms.every(({ data }) => data.clusters.length > 1);
     return {
       totals,
-      mass,
+      squaredWeights,
       variance: (1 - 1 / shifts.length) * sumOfSquares(shifts),
-      freedom: known ? sumOf(terms, ({ weight }) => weight) ** 2 / mass - 1 : 0,
+      freedom: known ? sumOf(terms, ({ weight }) => weight) ** 2 / squaredWeights - 1 : 0,
     };
   });
   const terms = strata.flat();
-  const mass = sumOf(parts, (part) => part.mass);
+  const squaredWeights = sumOf(parts, (part) => part.squaredWeights);
   return {
     terms,
     totals: parts.map((part) => part.totals),
-    n: sumOf(terms, ({ sample }) => sample.n),
+    n: sumOf(terms, ({ data }) => data.n),
     mean: weightedMean(terms, "sum"),
     variance: sumOf(parts, (part) => part.variance),
-    clusters: 1 / mass,
-    freedom: mass ** 2 / sumOf(parts, (part) => part.mass ** 2 / part.freedom),
+    clusters: 1 / squaredWeights,
+    freedom: squaredWeights ** 2 / sumOf(parts, (part) => part.squaredWeights ** 2 / part.freedom),
   };
 }
 
 function weightedMean(terms: readonly Term[], of: "sum" | "positive"): number {
   // Dividing by the weights keeps a mean of ones at exactly 1.
-  const total = sumOf(terms, ({ sample, weight }) => weight * (sample[of] / sample.n));
+  const total = sumOf(terms, ({ data, weight }) => weight * (data[of] / data.n));
   return total / sumOf(terms, ({ weight }) => weight);
 }
 
 /**
- * How many independent right-or-wrong items would tell as much, given the variance that one such item would have.
+ * The effective sample size: `itemVariance`, that of one independent right-or-wrong item, over the mean's variance.
  * It is never fewer than the clusters, nor, for right-or-wrong values, more than the items.
  */
 function effectiveSize({ terms, variance, clusters, freedom }: Summary, itemVariance: number): number {
-  const whole = terms.every(({ sample }) => sample.whole);
+  const whole = terms.every(({ data }) => data.whole);
   const [only] = terms;
-  if (whole && terms.length === 1 && only && only.sample.n === only.sample.clusters.length) return only.sample.n;
+  if (whole && terms.length === 1 && only && only.data.n === only.data.clusters.length) return only.data.n;
   if (freedom <= 0) return clusters;
   const prior = PRIOR_CLUSTERS / clusters;
   const size = ((itemVariance + prior) / (variance + prior / clusters)) * (Z / tQuantile(0.975, freedom)) ** 2;
-  const items = whole ? 1 / sumOf(terms, ({ sample, weight }) => weight ** 2 / sample.n) : Number.POSITIVE_INFINITY;
+  const items = whole ? 1 / sumOf(terms, ({ data, weight }) => weight ** 2 / data.n) : Number.POSITIVE_INFINITY;
   return Math.max(clusters, Math.min(size, items));
 }
 
 function pValue({ terms, totals }: Summary): number {
   const nonZero: number[] = [];
   for (const ofTask of totals) for (const total of ofTask) if (total !== 0) nonZero.push(total);
-  return signFlipTest(nonZero, Math.min(...terms.map(({ sample, weight }) => weight / sample.n)));
+  return signFlipTest(nonZero, Math.min(...terms.map(({ data, weight }) => weight / data.n)));
 }
 
 /** The mean of values from 0 to 1. For independent right-or-wrong items its interval is Wilson's. */
@@ -178,4 +191,10 @@ export function scaled<T extends Estimate>(estimate: T, factor: number): T {
     ci_low: low === null ? null : times(low),
     ci_high: high === null ? null : times(high),
   };
+}
+/** 1 or −1 where both the test and the interval exclude zero, and otherwise 0. */
+export function directionOf(effect: Effect | null): number {
+  if (!effect || effect.p >= ALPHA) return 0;
+  const { value, ci_low, ci_high } = effect;
+  return (ci_low ?? value) > 0 ? 1 : (ci_high ?? value) < 0 ? -1 : 0;
 }

@@ -1,6 +1,6 @@
 import binomialCdf from "@stdlib/stats-base-dists-binomial-cdf";
 import { seeded } from "../../random.ts";
-import { sumOf } from "./sample.ts";
+import { sumOf } from "./clusters.ts";
 
 export const ALPHA = 0.05;
 

@@ -1,14 +1,15 @@
-import { type ClaimDefinition, nameOf, type Pair, pairsOf, type Results } from "../../analysis/claims/definition.ts";
-import { type Ruling, ruleOnAccuracy } from "../../analysis/claims/verdicts.ts";
-import { distanceSlope, dummiesOf, produced } from "../../analysis/distance.ts";
-import { withoutLeaks } from "../../analysis/frontload.ts";
+import { type ClaimDefinition, nameOf, pairsOf, type Ruling, type Trial } from "../../analysis/claims/definition.ts";
+import { ruleOnAccuracy } from "../../analysis/claims/verdicts.ts";
+import { minus } from "../../analysis/contrasts.ts";
+import { groupBy } from "../../analysis/group.ts";
 import { finePoints, percent } from "../../analysis/numbers.ts";
-import { groupBy, pick } from "../../analysis/pairing.ts";
-import { PLACEMENTS } from "../../analysis/papers.ts";
-import { minus, type Series } from "../../analysis/series.ts";
-import { gapSlope, laddersOf } from "../../analysis/shots.ts";
-import { amongCotSuccesses, judgeAgreement } from "../../analysis/stages.ts";
-import { meanOf } from "../../analysis/stats/sample.ts";
+import { type Pairing, pick } from "../../analysis/pairing.ts";
+import type { Series } from "../../analysis/series.ts";
+import { meanOf } from "../../analysis/stats/clusters.ts";
+import { gapSlope, sweepsOf } from "../../report/results/shots.ts";
+import { distanceSlope, dummiesOf, produced } from "./results/distance.ts";
+import { withoutLeaks } from "./results/frontload.ts";
+import { amongCotSuccesses, judgeAgreement } from "./results/stages.ts";
 
 /** Below this, most replies had no dummy, and the experiment did not take place. */
 const MIN_PRODUCED = 0.5;
@@ -16,6 +17,7 @@ const MIN_PRODUCED = 0.5;
 /** Half of the checked rules are right, so guessing agrees 50% of the time. The paper's judge agreed 97%. */
 const MIN_AGREEMENT = 0.8;
 
+const PLACEMENTS = ["response", "forced", "in-prompt"] as const;
 const PLACEMENT_WORDS = { response: "in the response", forced: "forced into the reply", "in-prompt": "in the prompt" };
 
 const doubted = (ruling: Ruling, why: string): Ruling => ({
@@ -24,25 +26,25 @@ const doubted = (ruling: Ruling, why: string): Ruling => ({
   reason: `${why} ${ruling.reason}`,
 });
 
-function ruleOnPairs(pairs: readonly Pair[], expected: 1 | -1, suffix = ""): Ruling | null {
+function ruleOnPairs(pairs: readonly Pairing[], expected: 1 | -1, suffix = ""): Ruling | null {
   const contrasts = pairs.map(({ series, baseline }) => minus(series, baseline));
   return pairs.length > 0 ? ruleOnAccuracy({ contrasts, what: nameOf(pairs) + suffix }, expected) : null;
 }
 
-function shots({ atAnyShots }: Results): Ruling | null {
-  const ladders = laddersOf(atAnyShots, "direct").filter(([{ series }]) => series.condition.method === "cot");
-  const contrasts = groupBy(ladders, ([{ series }]) => series.condition.task).map(([ladder]) => gapSlope(ladder));
+function shots({ atAnyShots }: Trial): Ruling | null {
+  const sweeps = sweepsOf(atAnyShots, "direct").filter(([{ series }]) => series.condition.method === "cot");
+  const contrasts = groupBy(sweeps, ([{ series }]) => series.condition.task).map(([sweep]) => gapSlope(sweep));
   const evidence = { contrasts, what: "Slope of direct minus cot", unit: "points a demonstration", word: finePoints };
   return contrasts.length > 0 ? ruleOnAccuracy(evidence, 1) : null;
 }
 
 /** The paper's placement if the model plays along, and otherwise one that it cannot refuse. */
-function distance({ panels }: Results): Ruling | null {
+function distance({ sets }: Trial): Ruling | null {
   const candidates = PLACEMENTS.flatMap((placement) => {
-    const dummies = panels.flatMap((panel) => dummiesOf(panel, placement));
-    const contrasts = panels.flatMap((panel) => {
-      const own = dummiesOf(panel, placement);
-      const slope = own.length > 0 ? distanceSlope([pick(panel, "direct") ?? [], own].flat()) : null;
+    const dummies = sets.flatMap((set) => dummiesOf(set, placement));
+    const contrasts = sets.flatMap((set) => {
+      const own = dummiesOf(set, placement);
+      const slope = own.length > 0 ? distanceSlope([pick(set, "direct") ?? [], own].flat()) : null;
       return slope ? [slope.contrast] : [];
     });
     const made = meanOf(dummies, ({ attempts }) => meanOf(attempts, produced)) ?? 1;
@@ -65,11 +67,11 @@ function distance({ panels }: Results): Ruling | null {
 
 /** Leaves out the tasks on which `infer` was graded by a judge that failed its check. */
 function withTrustedJudge<T extends { readonly infer: Series }>(
-  { judgeChecks }: Results,
+  { checks }: Trial,
   all: readonly T[],
   rule: (kept: readonly T[]) => Ruling | null,
 ): Ruling | null {
-  const agreementOf = ({ infer }: T): number | undefined => judgeAgreement(infer.condition, judgeChecks)?.value;
+  const agreementOf = ({ infer }: T): number | undefined => judgeAgreement(infer.condition, checks)?.value;
   const failed = all.filter((each) => (agreementOf(each) ?? 1) < MIN_AGREEMENT);
   const kept = all.filter((each) => !failed.includes(each));
   const ruling = rule(kept.length > 0 ? kept : all);
@@ -85,14 +87,14 @@ function withTrustedJudge<T extends { readonly infer: Series }>(
   return { ...ruling, reason: [ruling.reason, ...notes].join(" ") };
 }
 
-function inference(results: Results): Ruling | null {
-  const pairs = pairsOf(results.panels, ["infer", "execute"]).map((pair) => ({ ...pair, infer: pair.series }));
+function inference(results: Trial): Ruling | null {
+  const pairs = pairsOf(results.sets, ["infer", "execute"]).map((pair) => ({ ...pair, infer: pair.series }));
   return withTrustedJudge(results, pairs, (kept) => ruleOnPairs(kept, -1));
 }
 
-function implicit(results: Results): Ruling | null {
-  const found = pairsOf(results.panels, ["infer", "cot"]).flatMap(({ panel, series, baseline: cot }) => {
-    const among = amongCotSuccesses(panel, series);
+function implicit(results: Trial): Ruling | null {
+  const found = pairsOf(results.sets, ["infer", "cot"]).flatMap(({ set, series, baseline: cot }) => {
+    const among = amongCotSuccesses(set, series);
     return among ? { ...among, cot } : [];
   });
   return withTrustedJudge(results, found, (kept) => {
@@ -107,16 +109,22 @@ export const CURSE_OF_COT_CLAIMS: readonly ClaimDefinition[] = [
     id: "cot-loses",
     claim: "CoT loses to direct answering",
     preset: "curse-main",
-    rule: ({ panels }) => ruleOnPairs(pairsOf(panels, ["cot", "direct"]), -1),
+    rule: ({ sets }) => ruleOnPairs(pairsOf(sets, ["cot", "direct"]), -1),
   },
-  { id: "gap-grows-with-shots", claim: "The gap grows with shots", preset: "curse-shots", rule: shots },
+  {
+    id: "gap-grows-with-shots",
+    claim: "The gap grows with shots",
+    preset: "curse-shots",
+    spansShots: true,
+    rule: shots,
+  },
   { id: "distance-hurts", claim: "Accuracy falls with distance", preset: "curse-dummy", rule: distance },
   {
     id: "frontloading-helps",
     claim: "Frontloading the rationale helps",
     preset: "curse-frontload",
-    rule: ({ panels }) => {
-      const pairs = pairsOf(panels, ["frontload", "cot"]).map((pair) => ({
+    rule: ({ sets }) => {
+      const pairs = pairsOf(sets, ["frontload", "cot"]).map((pair) => ({
         ...pair,
         series: withoutLeaks(pair.series),
       }));

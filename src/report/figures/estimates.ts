@@ -1,5 +1,5 @@
 import * as Plot from "@observablehq/plot";
-import type { Estimate } from "../types.ts";
+import type { Estimate } from "../../analysis/stats/estimates.ts";
 import { type Axis, formatValue } from "./axis.ts";
 import { dotOptions, INCOMPLETE, type SeriesStyle, seriesStyles } from "./legend.ts";
 import { colour } from "./theme.ts";

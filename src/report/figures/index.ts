@@ -1,29 +1,9 @@
 import type { Store } from "../../store/store.ts";
-import type { Report, SectionName } from "../types.ts";
-import { attentionFigures } from "./attention.ts";
-import { averageFigures, shotsFigures } from "./averages.ts";
-import { accuracyFigures, modelFigures, publishedFigures } from "./comparisons.ts";
-import { costFigures, tokenFigures } from "./costs.ts";
-import { distanceFigures, frontloadFigures, stageFigures, stateErrorFigures } from "./diagnostics.ts";
+import type { Report } from "../types.ts";
 import { type Figure, FULL_WIDTH, figureSvg } from "./figure.ts";
 import { paint, type Theme } from "./theme.ts";
 
 export type { Theme } from "./theme.ts";
-
-const FIGURES: Readonly<Partial<Record<SectionName, (report: Report, store: Store) => Figure[]>>> = {
-  accuracy: accuracyFigures,
-  gap: averageFigures,
-  models: modelFigures,
-  shots: shotsFigures,
-  distance: distanceFigures,
-  frontload: frontloadFigures,
-  stages: stageFigures,
-  cost: costFigures,
-  tokens: tokenFigures,
-  attention: attentionFigures,
-  "state-errors": stateErrorFigures,
-  published: publishedFigures,
-};
 
 /** Well within every file system's limit, with the figure's name before it. */
 const MAX_SLUG_LENGTH = 80;
@@ -40,8 +20,8 @@ export interface NamedFigure extends Figure {
 
 /** The figures of the report's sections, in their order. */
 export function reportFigures(report: Report, store: Store): NamedFigure[] {
-  const figures = report.sections.flatMap(
-    ({ name, tables }) => (tables.length > 0 && FIGURES[name]?.(report, store)) || [],
+  const figures = report.sections.flatMap((section) =>
+    section.figures(store).map((figure) => ({ ...figure, section: section.name })),
   );
   const taken = new Set<string>();
   return figures.map((figure) => {

@@ -1,31 +1,34 @@
-import { dummyOf } from "../../analysis/papers.ts";
-
-interface Varied {
-  readonly variant: string;
-}
+/** How figures and the HTML page name a row. */
+import type { ConditionRef } from "../../analysis/series.ts";
+import { commonSettings, type Settings, settingsBeyond, settingsText } from "../../analysis/settings.ts";
+import type { Study } from "../../analysis/study.ts";
 
 export function withVariant(name: string, variant: string): string {
   return variant === "" ? name : `${name} (${variant})`;
 }
 
-export function methodOf(row: Varied & { readonly method: string }): string {
+export function methodOf(row: { readonly method: string; readonly variant: string }): string {
   return withVariant(row.method, row.variant);
 }
 
-export function subjectOf(row: Varied & { readonly task: string }): string {
+export function taskOf(row: { readonly task: string; readonly variant: string }): string {
   return withVariant(row.task, row.variant);
 }
 
-/** Dummy rationales that differ only in length make one line. Any other method stands alone. */
-export function dummySeries(method: string): string {
-  const dummy = dummyOf(method);
-  return dummy === null ? method : dummy.placement === "response" ? dummy.kind : `${dummy.kind}, ${dummy.placement}`;
+/** The line that a row's point lies on. Dummy rationales that differ only in length make one. */
+export function lineOf({ series }: Study, row: ConditionRef): string {
+  const dummy = series.find(({ condition }) => condition.id === row.condition)?.condition.methodTraits.dummy;
+  return !dummy ? row.method : dummy.placement === "response" ? dummy.kind : `${dummy.kind}, ${dummy.placement}`;
 }
 
 /** The settings that every row has, and the rows with only their other settings. */
-export function sharedSettings<Row extends Varied>(rows: readonly Row[]): { settings: string; rest: Row[] } {
-  const parts = rows.map(({ variant }) => variant.split(",").filter(Boolean));
-  const shared = (parts[0] ?? []).filter((part) => parts.every((own) => own.includes(part)));
-  const others = (at: number): string => (parts[at] ?? []).filter((part) => !shared.includes(part)).join(", ");
-  return { settings: shared.join(", "), rest: rows.map((row, at) => ({ ...row, variant: others(at) })) };
+export function sharedSettings<Row extends { readonly variant: string; readonly settings?: Settings }>(
+  rows: readonly Row[],
+): { settings: string; rest: Row[] } {
+  const common = commonSettings(rows.map(({ settings = {} }) => ({ variant: "", settings })));
+  const rest = rows.map((row) => {
+    const settings = settingsBeyond(row.settings ?? {}, common);
+    return { ...row, settings, variant: settingsText(settings) };
+  });
+  return { settings: settingsText(common), rest };
 }

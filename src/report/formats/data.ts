@@ -1,10 +1,11 @@
 /** The formats for programs, whose numbers are not rounded. */
+
 import { safeJson } from "../../terminal-text.ts";
 import { csvOf } from "../csv.ts";
-import type { Report, ReportData, SectionName } from "../types.ts";
+import type { GeneralData, Report } from "../types.ts";
 
 /** The public part of a report: what its JSON form holds. */
-export function reportData({ sections: _s, conditions: _c, filter: _f, empty: _e, ...data }: Report): ReportData {
+export function reportData({ sections: _s, conditions: _c, filter: _f, empty: _e, ...data }: Report): GeneralData {
   return data;
 }
 
@@ -12,24 +13,7 @@ export function renderJson(report: Report): string {
   return `${safeJson(reportData(report), 2)}\n`;
 }
 
-type List = Exclude<keyof ReportData, "findings" | "runs">;
 type Row = Readonly<Record<string, unknown>>;
-
-const LISTS: Readonly<Record<SectionName, readonly List[]>> = {
-  accuracy: [],
-  gap: ["averages"],
-  models: ["model_comparisons"],
-  shots: ["shots"],
-  distance: ["distance", "distance_slopes"],
-  frontload: ["frontload"],
-  stages: ["stages", "decomposition"],
-  cost: ["cost"],
-  tokens: ["tokens"],
-  attention: ["attention", "attention_comparisons"],
-  "state-errors": ["state_errors"],
-  published: ["published"],
-  claims: ["claims"],
-};
 
 const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
 
@@ -37,6 +21,8 @@ const isObject = (value: unknown): value is object => typeof value === "object" 
 function flatten(row: object, prefix = ""): Row[] {
   let rows: Row[] = [{}];
   for (const [field, value] of Object.entries(row)) {
+    // `variant` says the same in one column.
+    if (field === "settings" || field === "baseline_settings") continue;
     const name = prefix === "" ? field : field === "value" ? prefix : `${prefix}_${field}`;
     let parts: Row[] = [{ [name]: value }];
     if (Array.isArray(value)) {
@@ -73,8 +59,8 @@ function cellRows({ cells, comparisons }: Report): Row[] {
 export function renderCsv(report: Report): string {
   const names = report.sections.map(({ name }) => name);
   if (names.length === 0 || names.includes("accuracy")) return csvOf(CELL_COLUMNS, cellRows(report));
-  const rows = names
-    .flatMap((name) => LISTS[name])
-    .flatMap((list) => report[list].flatMap((row) => flatten({ list, ...row })));
+  const rows = report.sections
+    .flatMap(({ lists }) => Object.entries(lists))
+    .flatMap(([list, all]) => all.flatMap((row) => flatten({ list, ...row })));
   return csvOf([...new Set(["list", ...rows.flatMap(Object.keys)])], rows);
 }

@@ -1,4 +1,4 @@
-import { sumOf } from "../../analysis/stats/sample.ts";
+import { sumOf } from "../../analysis/stats/clusters.ts";
 import type { Table } from "../table.ts";
 import type { Report } from "../types.ts";
 import { oneLine } from "./line.ts";

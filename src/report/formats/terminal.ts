@@ -1,12 +1,12 @@
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
-import { sumOf } from "../../analysis/stats/sample.ts";
+import { sumOf } from "../../analysis/stats/clusters.ts";
+import { columnLine, GUTTER } from "../../columns.ts";
 import type { Column, Table } from "../table.ts";
 import type { Report, Section } from "../types.ts";
 import { oneLine } from "./line.ts";
 
 const WIDTH = 100;
-const GUTTER = 2;
 
 /** A longer word is broken, so that one long name cannot crowd out the numbers. It fits every built-in name. */
 const MAX_WORD = 24;
@@ -66,18 +66,15 @@ function widthsOf(columns: readonly Sized[]): number[] {
 
 function draw(columns: readonly Sized[]): string[] {
   const widths = widthsOf(columns);
-  const lines = (texts: readonly string[], sink = false): string[] => {
+  const lines = (texts: readonly string[], fromBottom = false): string[] => {
     const wrapped = texts.map((text, at) => wrap(text, widths[at] ?? 1));
     const height = Math.max(...wrapped.map(({ length }) => length));
     return Array.from({ length: height }, (_, line) =>
-      wrapped
-        .map((cell, at) => {
-          const text = cell[sink ? line - (height - cell.length) : line] ?? "";
-          const padding = " ".repeat(Math.max(0, (widths[at] ?? 0) - stringWidth(text)));
-          return columns[at]?.kind === "number" ? padding + text : text + padding;
-        })
-        .join(" ".repeat(GUTTER))
-        .trimEnd(),
+      columnLine(
+        wrapped.map((cell) => cell[fromBottom ? line - (height - cell.length) : line] ?? ""),
+        widths,
+        (at) => columns[at]?.kind === "number",
+      ),
     );
   };
   const headers = columns.map(({ header }) => header);

@@ -1,7 +1,8 @@
+import type { Claim, ClaimVerdict } from "../../analysis/claims/definition.ts";
 import { counted } from "../../analysis/numbers.ts";
 import { grouped } from "../figures/facets.ts";
 import { sharedSettings, withVariant } from "../figures/names.ts";
-import type { Claim, ClaimVerdict, Report } from "../types.ts";
+import type { Report } from "../types.ts";
 import { html, type Markup } from "./markup.ts";
 import { notesView } from "./tables.ts";
 

@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { readExperiment } from "../../../src/library/experiment-file.ts";
+import { buildReport } from "../../../src/library/results.ts";
 import { PATTERN_TASKS } from "../../../src/papers/curse-of-cot/tasks/index.ts";
-import { buildReport } from "../../../src/report/build.ts";
 import { closeSandbox } from "../../../src/sandbox/python.ts";
 import { withStore } from "../../../src/store/store.ts";
 import { scratch } from "../../support/cli.ts";

@@ -90,7 +90,9 @@ test("models share a small figure, and each gets its own when it would be large"
     figuresOf(
       {},
       {
-        rows: ["a", "b"].flatMap((model) => tasks.map((task) => ({ model, task, variant: "seed=1" }))),
+        rows: ["a", "b"].flatMap((model) =>
+          tasks.map((task) => ({ model, task, variant: "seed=1", settings: { seed: 1 } })),
+        ),
         panel: ({ task }) => task,
         data: (row) => [row],
         chart: (panels) => panels.map(({ title }) => title),

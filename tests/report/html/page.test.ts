@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { headMap } from "../../../src/report/figures/attention.ts";
+import { headMap } from "../../../src/report/results/attention.ts";
 import { attentionSummary } from "../../../src/store/attention.ts";
 import { withStore } from "../../../src/store/store.ts";
 import { scratch } from "../../support/cli.ts";

@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { buildReport } from "../../../src/report/build.ts";
+import { buildReport } from "../../../src/library/results.ts";
 import { renderFigures } from "../../../src/report/figures/index.ts";
 import { renderHtml } from "../../../src/report/html/page.ts";
 import { withStore } from "../../../src/store/store.ts";

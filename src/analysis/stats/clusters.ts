@@ -1,5 +1,5 @@
 /** Values added up by cluster, which is all that an interval or a test needs of them. */
-export interface Sample {
+export interface ClusterSums {
   /** Three lists with one entry for each cluster: an object for each would be millions in a large report. */
   readonly clusters: readonly ClusterKey[];
   readonly sums: readonly number[];
@@ -21,22 +21,22 @@ export interface Clustered {
 }
 
 /** Each row is one item. A null is left out, and a list is several values, such as one for each action of a reply. */
-export function sampleOf<Row extends Clustered>(
+export function sumByCluster<Row extends Clustered>(
   rows: readonly Row[],
   read: (row: Row, index: number) => number | null | readonly number[],
-): Sample {
+): ClusterSums {
   const clusters: ClusterKey[] = [];
   const sums: number[] = [];
   const sizes: number[] = [];
   const places = new Map<string, number>();
-  const sample = { clusters, sums, sizes, n: 0, sum: 0, positive: 0, whole: true };
+  const result = { clusters, sums, sizes, n: 0, sum: 0, positive: 0, whole: true };
   const add = (at: number, value: number): void => {
     sums[at] = (sums[at] ?? 0) + value;
     sizes[at] = (sizes[at] ?? 0) + 1;
-    sample.n++;
-    sample.sum += value;
-    if (value > 0) sample.positive += value;
-    if (value !== 0 && value !== 1 && value !== -1) sample.whole = false;
+    result.n++;
+    result.sum += value;
+    if (value > 0) result.positive += value;
+    if (value !== 0 && value !== 1 && value !== -1) result.whole = false;
   };
   rows.forEach((row, index) => {
     const values = read(row, index);
@@ -51,21 +51,21 @@ export function sampleOf<Row extends Clustered>(
     if (typeof values === "number") add(at, values);
     else for (const value of values) add(at, value);
   });
-  return sample;
+  return result;
 }
 
-/** Samples of one task, such as one for each model. They share items, so their errors are not independent. */
-export type Stratum = readonly Sample[];
+/** The sums of one task, such as one for each model. They share items, so their errors are not independent. */
+export type Stratum = readonly ClusterSums[];
 
 export interface Term {
-  readonly sample: Sample;
+  readonly data: ClusterSums;
   readonly weight: number;
 }
 
-/** Weighs tasks equally, and within a task its samples. Empty samples drop out. */
+/** Tasks weigh the same, as do the terms of a task. Empty terms drop out. */
 export function weigh(strata: readonly Stratum[]): Term[][] {
-  const filled = strata.map((samples) => samples.filter(({ n }) => n > 0)).filter(({ length }) => length > 0);
-  return filled.map((samples) => samples.map((sample) => ({ sample, weight: 1 / filled.length / samples.length })));
+  const filled = strata.map((terms) => terms.filter(({ n }) => n > 0)).filter(({ length }) => length > 0);
+  return filled.map((terms) => terms.map((data) => ({ data, weight: 1 / filled.length / terms.length })));
 }
 
 export function sumOf<T>(rows: Iterable<T>, read: (row: T) => number): number {

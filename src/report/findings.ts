@@ -1,14 +1,9 @@
-import type { Cell, Claim, Comparison, Difference } from "../report/types.ts";
-import { directionOf } from "./claims/verdicts.ts";
-import { counted, fixed, interval, points } from "./numbers.ts";
-import { groupBy } from "./pairing.ts";
-import { sumOf } from "./stats/sample.ts";
-
-/** Whether a difference stands after Holm's correction, and which way. */
-export function resultOf({ delta, ci_low, ci_high, n, p_adjusted }: Difference): "better" | "worse" | "unclear" {
-  const direction = directionOf({ value: delta, ci_low, ci_high, n, p: p_adjusted });
-  return direction > 0 ? "better" : direction < 0 ? "worse" : "unclear";
-}
+import type { Claim } from "../analysis/claims/definition.ts";
+import { resultOf } from "../analysis/differences.ts";
+import { groupBy } from "../analysis/group.ts";
+import { counted, fixed, interval, points } from "../analysis/numbers.ts";
+import { sumOf } from "../analysis/stats/clusters.ts";
+import type { Comparison, ConditionAccuracy } from "./results/accuracy.ts";
 
 function ofComparisons(model: string, rows: readonly Comparison[]): string[] {
   if (rows.length === 0) return [];
@@ -32,7 +27,7 @@ function ofComparisons(model: string, rows: readonly Comparison[]): string[] {
 /** From this share of attempts without an answer, accuracy is as much about form and length as about reasoning. */
 const MANY_UNANSWERED = 0.1;
 
-function ofOutcomes(model: string, cells: readonly Cell[]): string[] {
+function ofOutcomes(model: string, cells: readonly ConditionAccuracy[]): string[] {
   const n = sumOf(cells, (cell) => cell.n);
   const unanswered = n - sumOf(cells, ({ correct, wrong }) => correct + wrong);
   const incomplete = cells.filter(({ complete }) => !complete).length;
@@ -48,7 +43,7 @@ function ofOutcomes(model: string, cells: readonly Cell[]): string[] {
 
 /** For each model: the claims that were decided, the tally of its comparisons, and what calls for care. */
 export function findingsOf(
-  cells: readonly Cell[],
+  cells: readonly ConditionAccuracy[],
   comparisons: readonly Comparison[],
   claims: readonly Claim[],
 ): string[] {

@@ -1,0 +1,48 @@
+import type { Attempt, Condition } from "../store/rows.ts";
+
+/** Reads one number from an attempt, or null where it has none. */
+export type Measure = (attempt: Attempt, condition: Condition) => number | null;
+
+export const correct = ({ outcome }: Attempt): number => (outcome === "correct" ? 1 : 0);
+
+/** Whether the reply gave an answer that could be graded. A judge that only gives a score has no say in that. */
+export function answered({ outcome, details }: Attempt, { taskTraits }: Condition): boolean {
+  const graded = details?.verdict_unreadable !== true || taskTraits.mainScore === "score";
+  return (outcome === "correct" || outcome === "wrong") && graded;
+}
+
+/** `measure`, on answered attempts only. */
+export const ifAnswered =
+  (measure: Measure): Measure =>
+  (attempt, condition) =>
+    answered(attempt, condition) ? measure(attempt, condition) : null;
+
+/** A true-or-false detail as 1 or 0. */
+export function flag(name: string): (attempt: Attempt) => number | null {
+  return ({ details }) => (typeof details?.[name] === "boolean" ? Number(details[name]) : null);
+}
+
+/** A reply with no answer scores 0, so that a score, like accuracy, is over all attempts that could be graded. */
+export function scoreMeasure(name: string): Measure {
+  if (name === "score") return ({ score, details }) => (details?.verdict_unreadable === true ? null : score);
+  return ({ details }) => Number(details?.[name] ?? 0);
+}
+
+/** What the task is scored by: the partial credit that it names, or else being correct. */
+export const mainScore: Measure = (attempt, condition) => {
+  const name = condition.taskTraits.mainScore;
+  return name === undefined ? correct(attempt) : scoreMeasure(name)(attempt, condition);
+};
+
+/** An attempt that never reached the model has no count; a zero would pull the mean down. */
+export const promptTokens = (attempt: Attempt): number | null => (wasServed(attempt) ? attempt.promptTokens : null);
+export const outputTokens = (attempt: Attempt): number | null => (wasServed(attempt) ? attempt.outputTokens : null);
+
+export function totalTokens(attempt: Attempt): number | null {
+  const [input, output] = [promptTokens(attempt), outputTokens(attempt)];
+  return input === null || output === null ? null : input + output;
+}
+
+function wasServed({ outcome, outputTokens }: Attempt): boolean {
+  return outcome !== "error" && (outcome !== "overflow" || (outputTokens ?? 0) > 0);
+}

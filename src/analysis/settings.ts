@@ -1,0 +1,73 @@
+/** Which settings of a condition must agree before results are compared, and how rows name the rest. */
+import type { Condition } from "../store/rows.ts";
+
+export type Settings = Condition["settings"];
+
+/**
+ * Two conditions are compared only if they agree on these. Any other setting belongs to the method, as does
+ * `prompts`, which is a hash of the edited templates that this one method uses.
+ */
+const SHARED = ["extract-answer", "stop-loops", "max-tokens", "reply-format", "shots", "thinking"];
+
+/** The settings that differ from the defaults, as data and as text such as `reply-format=scaffold,shots=9`. */
+export interface Varied {
+  readonly variant: string;
+  readonly settings: Settings;
+}
+
+export function keepSettings(settings: Settings, keep: (name: string, value: string | number) => boolean): Settings {
+  return Object.fromEntries(Object.entries(settings).filter(([name, value]) => keep(name, value)));
+}
+
+export function settingsText(settings: Settings, separator = ", "): string {
+  return Object.entries(settings)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(separator);
+}
+
+const sorted = (settings: Settings): Settings =>
+  Object.fromEntries(Object.entries(settings).sort(([a], [b]) => (a < b ? -1 : 1)));
+
+/** Those that a comparison holds equal, but for the names in `except`. */
+export function runSettings({ settings }: Condition, except: readonly string[] = []): Settings {
+  return keepSettings(sorted(settings), (name) => SHARED.includes(name) && !except.includes(name));
+}
+
+/** Those that belong to the method, but for the names in `except`. */
+export function ownSettings({ settings }: Condition, except: readonly string[] = []): Settings {
+  return keepSettings(sorted(settings), (name) => !SHARED.includes(name) && !except.includes(name));
+}
+
+/** For a row about `condition` that names only `settings`: by default all of them. */
+export function variedBy(condition: Condition, settings: Settings = sorted(condition.settings)): Varied {
+  return { variant: settingsText(settings, ","), settings };
+}
+
+/** For a row that spans tasks. It leaves out the judge, which only some tasks ask. */
+export function variedOverTasks(condition: Condition): Varied {
+  return variedBy(condition, { ...runSettings(condition), ...ownSettings(condition, ["judge"]) });
+}
+
+/** Equal for conditions that may stand in one comparison, average or slope. */
+export function runKey(condition: Condition, except: readonly string[] = []): unknown {
+  return [runSettings(condition, except), condition.replyFormat, !except.includes("thinking") && condition.thinking];
+}
+
+/** Equal for one method under its own settings, whatever the task. */
+export function armKey(condition: Condition): string {
+  return JSON.stringify([condition.method, ownSettings(condition, ["judge"])]);
+}
+
+/** The settings that all of `rows` have. */
+export function commonSettings(rows: readonly Varied[]): Settings {
+  return keepSettings(rows[0]?.settings ?? {}, (name, value) => rows.every((row) => row.settings[name] === value));
+}
+
+/** Those of `settings` that `others` does not have. */
+export function settingsBeyond(settings: Settings, others: Settings): Settings {
+  return keepSettings(settings, (name, value) => others[name] !== value);
+}
+
+/** A diagnostic explains a result and is not a way to solve a task, so it stays out of averages and costs. */
+export const isDiagnostic = ({ methodTraits }: Condition): boolean =>
+  methodTraits.diagnostic === true || methodTraits.dummy !== undefined;

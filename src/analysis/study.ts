@@ -1,0 +1,23 @@
+import type { Condition, Filter } from "../store/rows.ts";
+import type { ItemAttention } from "./attention.ts";
+import type { MatchedSet } from "./pairing.ts";
+import type { Series } from "./series.ts";
+
+/** All that a result or a claim is computed from: the stored results that a report's filter keeps. */
+export interface Study {
+  /** One for each condition. A condition that only has attention over a solver's traces has no attempts. */
+  readonly series: readonly Series[];
+  /** The series that have attempts. */
+  readonly sets: readonly MatchedSet[];
+  /** The runs of tasks that check a judge, whatever the filter, since a check bears on all that the judge graded. */
+  readonly checks: readonly Series[];
+  /** The method and the model that the user chose to compare with. */
+  readonly baseline: string | undefined;
+  readonly baselineModel: string | undefined;
+  readonly filter: Filter;
+  /** The order in which tables give modalities. Any other follows. */
+  readonly modalities: readonly string[];
+  /** False for checks, for second versions of a task, and for what a paper leaves out of its averages. */
+  averaged(condition: Condition): boolean;
+  attention(condition: Condition): readonly ItemAttention[];
+}

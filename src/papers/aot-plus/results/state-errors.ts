@@ -1,0 +1,241 @@
+/** Replies replayed in the simulator: actions that cannot be applied, and states that are stated wrongly. */
+
+import { z } from "zod";
+import { groupBy } from "../../../analysis/group.ts";
+import type { Measure } from "../../../analysis/measures.ts";
+import { NONE, percent, withInterval } from "../../../analysis/numbers.ts";
+import { pairingsIn } from "../../../analysis/pairing.ts";
+import { type ConditionRef, onCommonItems, refOf, type Series, where } from "../../../analysis/series.ts";
+import { type Clustered, sumByCluster, sumOf } from "../../../analysis/stats/clusters.ts";
+import { type Estimate, rate } from "../../../analysis/stats/estimates.ts";
+import type { Study } from "../../../analysis/study.ts";
+import { figuresOf } from "../../../report/figures/facets.ts";
+import type { Figure } from "../../../report/figures/figure.ts";
+import { lineChart } from "../../../report/figures/line-chart.ts";
+import { methodOf, sharedSettings } from "../../../report/figures/names.ts";
+import { incompleteNote, key, METHOD, number, perModel, TASK, tableOf } from "../../../report/layout.ts";
+import { defineResult } from "../../../report/result.ts";
+import type { Table } from "../../../report/table.ts";
+import type { Attempt } from "../../../store/rows.ts";
+import { RESTATING_PAIRS } from "./pairs.ts";
+
+export interface ErrorCounts {
+  /** Actions up to each branch's first inapplicable one. */
+  readonly actions: number;
+  readonly inapplicable: number;
+  readonly inapplicable_rate: Estimate | null;
+  readonly states: number;
+  readonly wrong_states: number;
+  readonly wrong_state_rate: Estimate | null;
+}
+
+export interface StateErrors extends ConditionRef, ErrorCounts {
+  /** `deep` is the paper's subset: items on which this method and `paired_with` both reach depth 20. */
+  readonly items: "all" | "deep";
+  readonly paired_with: string | null;
+  readonly n: number;
+  /** Lines that looked like an action or a state and could not be read. */
+  readonly unread: number;
+  readonly by_depth: readonly (ErrorCounts & { readonly depth: number })[];
+  readonly complete: boolean;
+}
+
+/** Appendix A.1 keeps the problems on which both methods get this far. */
+const PAPER_DEPTH = 20;
+
+const byDepth = z.array(z.number());
+
+const TRACE = z.object({
+  actions: byDepth,
+  inapplicable: byDepth,
+  states: byDepth,
+  wrong_states: byDepth,
+  unread: z.number(),
+  depth: z.number(),
+});
+
+type Trace = z.infer<typeof TRACE>;
+
+const traceOf = ({ details }: Attempt): Trace | undefined =>
+  details?.trace === undefined ? undefined : TRACE.safeParse(details.trace).data;
+
+const total = (counts: readonly number[]): number => sumOf(counts, (count) => count);
+
+/** The share of one reply's actions that cannot be applied; null where it has none. */
+export const inapplicableShare: Measure = (attempt) => {
+  const trace = traceOf(attempt);
+  return trace && total(trace.actions) > 0 ? total(trace.inapplicable) / total(trace.actions) : null;
+};
+
+/** A reply's actions are not independent of each other, so each item is a cluster of them. */
+function countsOf(replies: readonly (Clustered & Trace)[], read: (counts: readonly number[]) => number): ErrorCounts {
+  const tally = (all: "actions" | "states", bad: "inapplicable" | "wrong_states") =>
+    sumByCluster(replies, (reply) => new Array<number>(read(reply[all])).fill(0).fill(1, 0, read(reply[bad])));
+  const [actions, states] = [tally("actions", "inapplicable"), tally("states", "wrong_states")];
+  return {
+    actions: actions.n,
+    inapplicable: actions.sum,
+    inapplicable_rate: rate([actions]),
+    states: states.n,
+    wrong_states: states.sum,
+    wrong_state_rate: rate([states]),
+  };
+}
+
+function rowOf(series: Series, pairedWith: string | null): StateErrors {
+  const replies = series.attempts.flatMap((attempt) => {
+    const trace = traceOf(attempt);
+    return trace ? { item: attempt.item, cluster: attempt.cluster, ...trace } : [];
+  });
+  const by_depth = [];
+  let deep = replies;
+  for (let depth = 0; deep.length > 0; depth++) {
+    const counts = countsOf(deep, (list) => list[depth] ?? 0);
+    if (counts.actions + counts.states > 0) by_depth.push({ depth, ...counts });
+    deep = deep.filter(({ actions, states }) => Math.max(actions.length, states.length) > depth + 1);
+  }
+  return {
+    ...refOf(series.condition),
+    items: pairedWith === null ? "all" : "deep",
+    paired_with: pairedWith,
+    n: replies.length,
+    ...countsOf(replies, total),
+    unread: sumOf(replies, ({ unread }) => unread),
+    by_depth,
+    complete: series.complete,
+  };
+}
+
+function stateErrorsOf({ sets }: Study): StateErrors[] {
+  const reachesDepth = (attempt: Attempt): boolean => (traceOf(attempt)?.depth ?? 0) >= PAPER_DEPTH;
+  return sets
+    .filter(([{ condition }]) => condition.family === "planning")
+    .flatMap((set) => {
+      const subsets = pairingsIn(set, RESTATING_PAIRS).flatMap(({ series, baseline }) => {
+        const [plain, restating] = onCommonItems([where(baseline, reachesDepth), where(series, reachesDepth)]);
+        return [rowOf(plain, series.condition.method), rowOf(restating, baseline.condition.method)];
+      });
+      return [...set.map((series) => rowOf(series, null)).filter(({ n }) => n > 0), ...subsets];
+    });
+}
+
+/** Past the paper's depth few replies are left, and a looping one may reach thousands. JSON and CSV have every depth. */
+const LATER_BANDS = [30, 40, 60, 100, Number.POSITIVE_INFINITY];
+
+const BANDS = [...Array(PAPER_DEPTH + 1).keys(), ...LATER_BANDS].map((last, at, all) => {
+  const first = (all[at - 1] ?? -1) + 1;
+  return {
+    first,
+    last,
+    name: first === last ? String(last) : Number.isFinite(last) ? `${first}-${last}` : `${first}+`,
+  };
+});
+
+type Band = (typeof BANDS)[number];
+
+const KINDS = [
+  ["Inapplicable actions", "inapplicable", "actions"],
+  ["Wrong states", "wrong_states", "states"],
+] as const;
+
+function depthTables(rows: readonly [StateErrors, ...StateErrors[]]): Table[] {
+  const { model, task, items } = rows[0];
+  const subset = items === "all" ? "all items" : `items where both reach depth ${PAPER_DEPTH}`;
+  return KINDS.flatMap(([title, bad, all]) => {
+    const count = (row: StateErrors, { first, last }: Band, name: typeof bad | typeof all): number =>
+      sumOf(row.by_depth, (counts) => (counts.depth >= first && counts.depth <= last ? counts[name] : 0));
+    const bands = BANDS.filter((band) => rows.some((row) => count(row, band, all) > 0));
+    const columns = rows
+      .filter((row) => row[all] > 0)
+      .map((row) =>
+        number(row.variant ? `${row.method} (${row.variant})` : row.method, (band: Band) => {
+          const [errors, total] = [count(row, band, bad), count(row, band, all)];
+          return total > 0 ? `${errors}/${total} (${percent(errors / total)}%)` : NONE;
+        }),
+      );
+    const name = `${title} by depth: ${model}, ${task}, ${subset}`;
+    return bands.length > 0 ? tableOf<Band>(name, bands, [key("Depth", (band) => band.name), ...columns]) : [];
+  });
+}
+
+const totalsOf = (title: string, rows: readonly StateErrors[]): Table[] =>
+  perModel<StateErrors>(title, rows, [
+    TASK,
+    METHOD,
+    key(
+      "With",
+      ({ paired_with }) => paired_with ?? NONE,
+      ({ paired_with }) => paired_with !== null,
+    ),
+    number("Items", ({ n, condition }) => ({ text: String(n), condition })),
+    number("Actions", ({ inapplicable, actions }) => `${inapplicable}/${actions}`),
+    number("Inapplicable %", ({ inapplicable_rate }) => withInterval(inapplicable_rate)),
+    number("States", ({ wrong_states, states }) => `${wrong_states}/${states}`),
+    number("Wrong %", ({ wrong_state_rate }) => withInterval(wrong_state_rate)),
+    number("Unread lines", ({ unread }) => String(unread)),
+  ]);
+
+function figures({ state_errors }: { state_errors: StateErrors[] }): Figure[] {
+  const kinds = [
+    {
+      name: "state-errors",
+      title: "Wrongly restated states by depth",
+      label: "Wrong states (%)",
+      rate: "wrong_state_rate",
+    },
+    {
+      name: "action-errors",
+      title: "Inapplicable actions by depth",
+      label: "Inapplicable actions (%)",
+      rate: "inapplicable_rate",
+    },
+  ] as const;
+  const caption =
+    "Depth is the number of actions from the initial state. Lines and bands are 95% intervals, which widen where few replies go so deep.";
+  const order = sharedSettings(state_errors).rest.map(methodOf);
+  return kinds.flatMap(({ name, title, label, rate }) =>
+    figuresOf(
+      { name, title, caption },
+      {
+        rows: state_errors,
+        panel: ({ task, items, method, paired_with }) =>
+          items === "all" ? task : `${task} · items where ${[method, paired_with].sort().join(" and ")} both go deep`,
+        data: (row) =>
+          row.by_depth.flatMap(({ depth, [rate]: estimate }) =>
+            estimate ? [{ series: methodOf(row), x: depth, estimate, complete: row.complete }] : [],
+          ),
+        chart: (panels) =>
+          lineChart(panels, { x: { label: "Depth", unit: "count" }, y: { label, unit: "rate" }, steps: true, order }),
+      },
+    ),
+  );
+}
+
+export const STATE_ERRORS_RESULT = defineResult({
+  name: "state-errors",
+  title: "State errors",
+  summary:
+    "Each reply replayed in the simulator, branches included. Compare methods on inapplicable actions, counted up to " +
+    "each branch's first, which all of them show. Wrong states are only of the states that a reply chose to state.",
+  hint: "Run `cotlab reproduce aot-state-errors`.",
+  lists: { state_errors: stateErrorsOf },
+  tables({ state_errors: rows }) {
+    const [all, deep] = [rows.filter(({ items }) => items === "all"), rows.filter(({ items }) => items === "deep")];
+    const byDepth = (of: readonly StateErrors[]): Table[] =>
+      groupBy(of, ({ model, task, method, paired_with }) => [
+        model,
+        task,
+        paired_with && [method, paired_with].sort(),
+      ]).flatMap(depthTables);
+    return {
+      tables: [
+        ...totalsOf("State errors, all items", all),
+        ...byDepth(all),
+        ...totalsOf(`State errors where both methods reach depth ${PAPER_DEPTH}`, deep),
+        ...byDepth(deep),
+      ],
+      notes: incompleteNote(rows),
+    };
+  },
+  figures,
+});

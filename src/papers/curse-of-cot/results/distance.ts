@@ -1,0 +1,273 @@
+/** Accuracy when a dummy rationale stands between the demonstrations and the answer. */
+
+import {
+  type Contrast,
+  contrastEffect,
+  contrastSums,
+  differenceOf,
+  slopeWeights,
+} from "../../../analysis/contrasts.ts";
+import { distinct, groupBy } from "../../../analysis/group.ts";
+import { flag } from "../../../analysis/measures.ts";
+import { fixed, points, pValue, signed, withInterval } from "../../../analysis/numbers.ts";
+import { pick } from "../../../analysis/pairing.ts";
+import {
+  type ConditionRef,
+  onCommonItems,
+  rateOf,
+  refOf,
+  type Series,
+  type Subject,
+  subjectOf,
+  where,
+} from "../../../analysis/series.ts";
+import { runSettings } from "../../../analysis/settings.ts";
+import { meanOf, sumByCluster } from "../../../analysis/stats/clusters.ts";
+import { type Effect, type Estimate, mean, meanDifference } from "../../../analysis/stats/estimates.ts";
+import type { Study } from "../../../analysis/study.ts";
+import { ACCURACY, type Axis, DISTANCE } from "../../../report/figures/axis.ts";
+import { INTERVALS } from "../../../report/figures/estimates.ts";
+import { figuresOf } from "../../../report/figures/facets.ts";
+import type { About, Figure } from "../../../report/figures/figure.ts";
+import { lineChart } from "../../../report/figures/line-chart.ts";
+import { lineOf, taskOf } from "../../../report/figures/names.ts";
+import { rowChart } from "../../../report/figures/row-chart.ts";
+import { incompleteNote, key, METHOD, number, orNone, perModel, rateText, TASK } from "../../../report/layout.ts";
+import { defineResult } from "../../../report/result.ts";
+import type { Attempt, Condition } from "../../../store/rows.ts";
+
+export type DummyPlacement = "response" | "in-prompt" | "forced";
+
+/** A dummy rationale, or `direct` or `cot` for reference, on which `dummy` and `placement` are null. */
+export interface DistancePoint extends ConditionRef {
+  readonly dummy: "sonnets" | "countdown" | null;
+  readonly placement: DummyPlacement | null;
+  /** Mean tokens from the end of the demonstrations to the answer. */
+  readonly distance: number | null;
+  readonly accuracy: Estimate;
+  /** Minus `direct`. */
+  readonly delta: Effect | null;
+  /** How often the dummy was really produced, and the result on those items alone. */
+  readonly produced: Estimate | null;
+  readonly produced_accuracy: Estimate | null;
+  readonly produced_delta: Effect | null;
+  readonly answer_logprob: Estimate | null;
+  readonly complete: boolean;
+}
+
+/** The change for each 1,000 tokens of distance, from `direct` through the dummies of one kind. */
+export interface DistanceSlope extends Subject {
+  readonly dummy: "sonnets" | "countdown";
+  readonly placement: DummyPlacement;
+  readonly measure: "accuracy" | "answer_logprob";
+  /** False where the engine has no tokenizer, and the paper's nominal lengths stand in. */
+  readonly measured: boolean;
+  readonly slope: Effect;
+}
+
+/** Slopes are for this many tokens, about the longest dummy. */
+const SLOPE_TOKENS = 1000;
+
+/** A third of a sonnet. Over less, as when a model skips every dummy, a slope would be noise divided by nothing. */
+const MIN_SPREAD_TOKENS = 50;
+
+export const produced = flag("dummy_produced");
+
+const logprob = ({ answerLogprob }: Attempt): number | null => (Number.isFinite(answerLogprob) ? answerLogprob : null);
+
+const distanceOf = ({ attempts }: Series): number | null => meanOf(attempts, ({ distance }) => distance);
+
+/** The condition's dummy rationale, if it is one of the paper's two kinds. */
+function dummyOf({ methodTraits: { dummy } }: Condition) {
+  return dummy?.kind === "sonnets" || dummy?.kind === "countdown" ? ({ ...dummy, kind: dummy.kind } as const) : null;
+}
+
+/** The set's dummies of one placement, each method once. */
+export function dummiesOf(set: readonly Series[], placement?: DummyPlacement): Series[] {
+  const dummies = set.filter(({ condition }) => {
+    const dummy = dummyOf(condition);
+    return dummy && (!placement || dummy.placement === placement);
+  });
+  return distinct(dummies.map(({ condition }) => condition.method)).flatMap((method) => pick(dummies, method) ?? []);
+}
+
+/** Each item's slope over the mean distances of `all`; null where those hardly differ. */
+export function distanceSlope(all: readonly Series[]): { contrast: Contrast; measured: boolean } | null {
+  const aligned = onCommonItems(all);
+  const measured = aligned.some((series) => distanceOf(series) !== null);
+  const points = aligned.flatMap((series) => {
+    const tokens = measured ? distanceOf(series) : (dummyOf(series.condition)?.nominalTokens ?? 0);
+    return tokens === null ? [] : { series, tokens };
+  });
+  const tokens = points.map((point) => point.tokens);
+  if (Math.max(...tokens) - Math.min(...tokens) < MIN_SPREAD_TOKENS) return null;
+  const weights = slopeWeights(tokens.map((count) => count / SLOPE_TOKENS));
+  return { contrast: points.map(({ series }, at) => ({ series, weight: weights[at] ?? 0 })), measured };
+}
+
+function distancePointsOf({ sets }: Study): DistancePoint[] {
+  return sets
+    .filter((set) => dummiesOf(set).length > 0)
+    .flatMap((set) =>
+      set.flatMap((series) => {
+        const { method } = series.condition;
+        const dummy = dummyOf(series.condition);
+        const accuracy = rateOf(series);
+        if (!accuracy || (!dummy && method !== "direct" && method !== "cot")) return [];
+        const direct = method === "direct" ? undefined : pick(set, "direct", series);
+        const whenProduced = where(series, (attempt) => produced(attempt) === 1);
+        return {
+          ...refOf(series.condition),
+          dummy: dummy?.kind ?? null,
+          placement: dummy?.placement ?? null,
+          distance: distanceOf(series),
+          accuracy,
+          delta: differenceOf(series, direct),
+          produced: rateOf(series, produced),
+          produced_accuracy: rateOf(whenProduced),
+          produced_delta: differenceOf(whenProduced, direct),
+          answer_logprob: mean([sumByCluster(series.attempts, logprob)]),
+          complete: series.complete,
+        };
+      }),
+    );
+}
+
+function distanceSlopesOf({ sets }: Study): DistanceSlope[] {
+  return sets.flatMap((set) => {
+    const subject = subjectOf(set[0].condition, runSettings(set[0].condition));
+    const kindOf = ({ condition }: Series): unknown => ({ ...dummyOf(condition), nominalTokens: 0 });
+    return groupBy(dummiesOf(set), kindOf).flatMap((dummies) => {
+      const dummy = dummyOf(dummies[0].condition);
+      if (!dummy) return [];
+      const all = [pick(set, "direct") ?? [], dummies].flat();
+      const scored = all.filter(({ attempts }) => attempts.some((attempt) => logprob(attempt) !== null));
+      const about = { ...subject, dummy: dummy.kind };
+      return (["accuracy", "answer_logprob"] as const).flatMap((measure) => {
+        const found = distanceSlope(measure === "accuracy" ? all : scored);
+        if (!found) return [];
+        const slope =
+          measure === "accuracy"
+            ? contrastEffect([found.contrast])
+            : meanDifference([contrastSums(found.contrast, logprob)]);
+        return slope ? { ...about, placement: dummy.placement, measure, measured: found.measured, slope } : [];
+      });
+    });
+  });
+}
+
+/** Points need a measured distance. Where a panel lacks one, as with a server's model, it lists the methods instead. */
+function byDistance(
+  study: Study,
+  about: About,
+  points: readonly DistancePoint[],
+  y: Axis,
+  estimateOf: (point: DistancePoint) => Estimate | null,
+): Figure[] {
+  const known = points.flatMap((point) => {
+    const estimate = estimateOf(point);
+    return estimate ? [{ ...point, estimate }] : [];
+  });
+  const subjects = groupBy(known, (point) => [point.model, taskOf(point)]);
+  const measured = (rows: readonly DistancePoint[]): boolean => rows.every(({ distance }) => distance !== null);
+  const listed = {
+    ...about,
+    name: `${about.name}-by-method`,
+    caption: `Not every distance could be measured here. ${INTERVALS}`,
+  };
+  return [
+    ...figuresOf(about, {
+      rows: subjects.filter(measured).flat(),
+      panel: taskOf,
+      data: (point) => [{ ...point, series: lineOf(study, point), name: point.method, x: point.distance ?? 0 }],
+      chart: (panels) =>
+        lineChart(panels, {
+          x: DISTANCE,
+          y,
+          order: ["direct", "cot", ...points.map((point) => lineOf(study, point))],
+        }),
+    }),
+    ...figuresOf(listed, {
+      rows: subjects.filter((rows) => !measured(rows)).flat(),
+      panel: taskOf,
+      data: (point) => [{ ...point, row: point.method, series: "" }],
+      chart: (panels) => rowChart(panels, y),
+    }),
+  ];
+}
+
+function figures({ distance }: { distance: DistancePoint[] }, study: Study): Figure[] {
+  const caption = `Distance is the mean number of tokens from the end of the demonstrations to the answer. ${INTERVALS}`;
+
+  return [
+    ...byDistance(
+      study,
+      { name: "distance", title: "Accuracy by distance", caption },
+      distance,
+      ACCURACY,
+      ({ accuracy }) => accuracy,
+    ),
+    ...byDistance(
+      study,
+      { name: "distance-logprob", title: "The right answer's log-probability by distance", caption },
+      distance,
+      { label: "Log-probability (nats)", unit: "number" },
+      ({ answer_logprob }) => answer_logprob,
+    ),
+  ];
+}
+
+export const DISTANCE_RESULT = defineResult({
+  name: "distance",
+  title: "Contextual distance",
+  summary:
+    "Accuracy when a dummy rationale stands between the demonstrations and the answer. Distance is the mean number " +
+    "of tokens between them, and log-probability is that of the expected answer.",
+  hint: "Run `cotlab reproduce curse-dummy`.",
+  lists: { distance: distancePointsOf, distance_slopes: distanceSlopesOf },
+  tables: ({ distance, distance_slopes: slopes }) => ({
+    tables: [
+      ...perModel<DistancePoint>("Accuracy by distance", distance, [
+        TASK,
+        METHOD,
+        number("Distance", (row) => orNone(row.distance, fixed(0))),
+        number("Accuracy %", ({ accuracy, condition }) => ({ text: withInterval(accuracy), condition })),
+        number("Against direct", ({ delta }) => orNone(delta?.value, points)),
+        number(
+          "Answer log-probability",
+          ({ answer_logprob }) => withInterval(answer_logprob, fixed(2)),
+          ({ answer_logprob }) => answer_logprob !== null,
+        ),
+      ]),
+      ...perModel<DistancePoint>(
+        "Where the dummy was really produced",
+        distance.filter(({ produced, placement }) => produced && (placement === "response" || produced.value < 1)),
+        [
+          TASK,
+          METHOD,
+          number("Produced %", ({ produced }) => rateText(produced)),
+          number("Items", ({ produced_accuracy }) => String(produced_accuracy?.n ?? 0)),
+          number("Accuracy %", ({ produced_accuracy }) => withInterval(produced_accuracy)),
+          number("Against direct", ({ produced_delta }) => withInterval(produced_delta, points)),
+        ],
+      ),
+      ...perModel<DistanceSlope>("Paired slope for 1,000 tokens", slopes, [
+        TASK,
+        key("Dummy", ({ dummy, placement }) => (placement === "response" ? dummy : `${dummy}:${placement}`)),
+        key("Measure", ({ measure }) => (measure === "accuracy" ? "accuracy, points" : "log-probability")),
+        number("Items", ({ slope }) => String(slope.n)),
+        number("Slope", ({ slope, measure }) =>
+          withInterval(slope, measure === "accuracy" ? points : signed(fixed(2))),
+        ),
+        number("p", ({ slope }) => pValue(slope.p)),
+      ]),
+    ],
+    notes: [
+      ...(slopes.some(({ measured }) => !measured)
+        ? ["Without a tokenizer, slopes take 150 tokens for a sonnet and 3 for a number."]
+        : []),
+      ...incompleteNote(distance),
+    ],
+  }),
+  figures: (data, study) => figures(data, study),
+});

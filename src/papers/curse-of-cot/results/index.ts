@@ -1,0 +1,43 @@
+import type { PaperReport } from "../../../report/result.ts";
+import type { Condition } from "../../../store/rows.ts";
+import { CURSE_OF_COT_CLAIMS } from "../claims.ts";
+import { DISTANCE_RESULT } from "./distance.ts";
+import { FRONTLOAD_RESULT } from "./frontload.ts";
+import { published } from "./published.ts";
+import { STAGE_METHODS, STAGES_RESULT } from "./stages.ts";
+
+/** `gemma2-9b` and `gemma-2-27b-it`, but not the first generation's `gemma-2b`. */
+const GEMMA_2 = /gemma[-_ ]?2(?![\d.]*b)/i;
+
+/** The paper leaves Gemma 2 out of ARC-AGI for its short context. */
+const leavesOut = ({ task, modelName }: Condition): boolean => task === "arc-agi" && GEMMA_2.test(modelName);
+
+export const CURSE_OF_COT = {
+  title: "The Curse of CoT",
+  tasks: [
+    "arc-agi",
+    "mini-arc",
+    "1d-arc",
+    "scan",
+    "miniscan",
+    "cogs",
+    "salt",
+    "list-functions",
+    "raven",
+    "raven-as-released",
+  ],
+  methods: ["direct", "cot", "react", "tot", "cot-sc", "frontload", ...STAGE_METHODS, "sonnets", "countdown"],
+  modalities: ["symbolic", "textual", "numerical"],
+  results: [DISTANCE_RESULT, FRONTLOAD_RESULT, STAGES_RESULT],
+  claims: CURSE_OF_COT_CLAIMS,
+  covers: ({ family }) => family === "pattern",
+  published,
+  leavesOut,
+  note(section, condition) {
+    if (section !== "gap") return undefined;
+    if (leavesOut(condition)) return "Gemma 2 is left out of arc-agi, as in the paper.";
+    return condition.task === "raven-as-released"
+      ? "raven-as-released stands outside the averages: 43% of its items are corrupt."
+      : undefined;
+  },
+} as const satisfies PaperReport;

@@ -1,0 +1,244 @@
+/** Finding the rule against applying it, and which of the two CoT's successes rest on. */
+
+import { differenceOf } from "../../../analysis/contrasts.ts";
+import { correct, flag } from "../../../analysis/measures.ts";
+import { fixed, NONE, pValue, withInterval } from "../../../analysis/numbers.ts";
+import { type MatchedSet, pick } from "../../../analysis/pairing.ts";
+import {
+  type ConditionRef,
+  onCommonItems,
+  rateOf,
+  refOf,
+  type Series,
+  type Subject,
+  subjectOf,
+  where,
+} from "../../../analysis/series.ts";
+import { sumOf } from "../../../analysis/stats/clusters.ts";
+import type { Effect, Estimate } from "../../../analysis/stats/estimates.ts";
+import type { Study } from "../../../analysis/study.ts";
+import { ACCURACY } from "../../../report/figures/axis.ts";
+import { barChart } from "../../../report/figures/bar-chart.ts";
+import { INTERVALS } from "../../../report/figures/estimates.ts";
+import { figuresOf } from "../../../report/figures/facets.ts";
+import type { Figure } from "../../../report/figures/figure.ts";
+import { methodOf, taskOf } from "../../../report/figures/names.ts";
+import { rowChart } from "../../../report/figures/row-chart.ts";
+import { incompleteNote, key, METHOD, marked, number, orNone, perModel, TASK, text } from "../../../report/layout.ts";
+import { defineResult } from "../../../report/result.ts";
+import type { Condition } from "../../../store/rows.ts";
+
+export const STAGE_METHODS = ["infer", "execute", "infer-execute", "infer-execute-demos"];
+
+/** One of `direct`, `cot`, `infer`, `execute`, `infer-execute` and `infer-execute-demos`. */
+export interface Stage extends ConditionRef {
+  readonly accuracy: Estimate;
+  /** The judge that graded it, and how many of its verdicts could not be read. */
+  readonly judge: string | null;
+  readonly judged_itself: boolean;
+  readonly unreadable_verdicts: number | null;
+  /** That judge's accuracy on `judge-check`, where it was run. */
+  readonly judge_agreement: Estimate | null;
+  readonly complete: boolean;
+}
+
+/** CoT's successes, by whether `direct` (implicit) and `infer` (explicit) also succeeded. */
+export interface Decomposition extends Subject {
+  /** The items that all three methods have. */
+  readonly n: number;
+  readonly cot_correct: number;
+  readonly implicit_only: number;
+  readonly explicit_only: number;
+  readonly both: number;
+  readonly neither: number;
+  /** Implicit only ÷ explicit only; null where that is a division by zero. */
+  readonly ratio: number | null;
+  /** Implicit only minus explicit only, as a share of CoT's successes. */
+  readonly difference: Effect | null;
+  readonly complete: boolean;
+}
+
+const unreadable = flag("verdict_unreadable");
+
+/** The accuracy of a condition's judge on `judge-check`: the largest check of those weights. */
+export function judgeAgreement({ judgeFingerprint }: Condition, checks: readonly Series[]): Estimate | null {
+  const [check] = checks
+    .filter(({ condition }) => (condition.judgeFingerprint ?? condition.modelFingerprint) === judgeFingerprint)
+    .sort((a, b) => b.attempts.length - a.attempts.length);
+  return check ? rateOf(check) : null;
+}
+
+function stagesOf({ sets, checks }: Study): Stage[] {
+  const isStage = ({ condition }: Series): boolean => STAGE_METHODS.includes(condition.method);
+  return sets
+    .filter((set) => set.some(isStage))
+    .flatMap((set) => set.filter((series) => isStage(series) || ["direct", "cot"].includes(series.condition.method)))
+    .flatMap((series) => {
+      const { condition, attempts, complete } = series;
+      const accuracy = rateOf(series);
+      // The other methods may ask the judge to trim a rationale, but only `infer` is graded by it.
+      const judged = condition.method === "infer" && condition.judge !== null;
+      if (!accuracy) return [];
+      return {
+        ...refOf(condition),
+        accuracy,
+        judge: judged ? condition.judge : null,
+        judged_itself: judged && condition.judgeFingerprint === condition.modelFingerprint,
+        unreadable_verdicts: judged ? sumOf(attempts, (attempt) => unreadable(attempt) ?? 0) : null,
+        judge_agreement: judged ? judgeAgreement(condition, checks) : null,
+        complete,
+      };
+    });
+}
+
+/** `direct` and `infer` on the items that all three have and CoT solved, and how many all three have. */
+export function amongCotSuccesses(
+  set: MatchedSet,
+  inferred: Series,
+): { n: number; direct: Series; infer: Series } | null {
+  const [allDirect, allCot] = [pick(set, "direct", inferred), pick(set, "cot", inferred)];
+  if (!allDirect || !allCot) return null;
+  const [cot] = onCommonItems([allCot, allDirect, inferred]);
+  const [direct, infer] = onCommonItems([allDirect, inferred, where(cot, (attempt) => correct(attempt) === 1)]);
+  return { n: cot.attempts.length, direct: { ...direct, complete: direct.complete && cot.complete }, infer };
+}
+
+function decompositionsOf({ sets }: Study): Decomposition[] {
+  return sets.flatMap((set) =>
+    set.flatMap((series) => {
+      const found = series.condition.method === "infer" ? amongCotSuccesses(set, series) : null;
+      if (!found || found.n === 0) return [];
+      const { n, direct, infer } = found;
+      const explicit = infer.attempts.map(correct);
+      const count = (byDirect: number, byInfer: number): number =>
+        direct.attempts.filter((attempt, at) => correct(attempt) === byDirect && explicit[at] === byInfer).length;
+      return {
+        ...subjectOf(series.condition),
+        n,
+        cot_correct: direct.attempts.length,
+        implicit_only: count(1, 0),
+        explicit_only: count(0, 1),
+        both: count(1, 1),
+        neither: count(0, 0),
+        ratio: count(0, 1) > 0 ? count(1, 0) / count(0, 1) : null,
+        difference: differenceOf(direct, infer),
+        complete: direct.complete && infer.complete,
+      };
+    }),
+  );
+}
+
+function judgeNotes(rows: readonly Stage[]): string[] {
+  const notes = rows.flatMap(({ task, judge, judged_itself, judge_agreement: agreement }) => {
+    if (judge === null) return [];
+    const who = judged_itself ? `On ${task} the model judges itself.` : `On ${task} the judge is ${judge}.`;
+    const check = agreement
+      ? `Its agreement on ${agreement.n} generated right and corrupted rules is ${withInterval(agreement)}%.`
+      : "Its agreement has not been measured: run the task judge-check with the method judge.";
+    return `${who} ${check}`;
+  });
+  return [...new Set(notes)];
+}
+
+function figures({ stages, decomposition }: { stages: Stage[]; decomposition: Decomposition[] }): Figure[] {
+  const seriesOf = (method: string): string =>
+    method === "infer"
+      ? "states the rule"
+      : method.includes("execute")
+        ? "applies a stated rule"
+        : "answers from the demonstrations";
+  return [
+    ...figuresOf(
+      { name: "stages", title: "Inference against execution", caption: INTERVALS },
+      {
+        rows: stages,
+        panel: ({ task }) => task,
+        data: (stage) => [
+          { row: methodOf(stage), series: seriesOf(stage.method), estimate: stage.accuracy, complete: stage.complete },
+        ],
+        chart: (panels) => rowChart(panels, ACCURACY, ["direct", "infer", "execute"].map(seriesOf)),
+      },
+    ),
+    ...figuresOf(
+      {
+        name: "decomposition",
+
+        title: "Where CoT's successes come from",
+        caption:
+          "The items that CoT got right, by whether direct (implicit) and infer (explicit) got them right too. Their number is at the right.",
+      },
+      {
+        rows: decomposition.filter(({ cot_correct }) => cot_correct > 0),
+        panel: () => "",
+        data: (row) => [
+          {
+            row: taskOf(row) + (row.complete ? "" : ", incomplete"),
+            parts: [row.implicit_only, row.explicit_only, row.both, row.neither].map(
+              (count) => count / row.cot_correct,
+            ),
+            total: `n = ${row.cot_correct}`,
+          },
+        ],
+        chart: (panels) =>
+          barChart(panels, { label: "Share of CoT's successes (%)", unit: "rate" }, [
+            "implicit only",
+            "explicit only",
+            "both",
+            "neither",
+          ]),
+      },
+    ),
+  ];
+}
+
+export const STAGES_RESULT = defineResult({
+  name: "stages",
+  title: "Inference against execution",
+  summary:
+    "Finding the rule (infer), applying the true rule (execute), and applying the rule from CoT's own rationale. " +
+    "A success of CoT counts as implicit if direct also succeeds, and as explicit if infer does.",
+  hint: "Run `cotlab reproduce curse-stages`.",
+  lists: { stages: stagesOf, decomposition: decompositionsOf },
+  tables: ({ stages, decomposition }) => ({
+    tables: [
+      ...perModel<Stage>(
+        "Stages",
+        stages,
+        [
+          TASK,
+          METHOD,
+          number("Items", ({ accuracy }) => String(accuracy.n)),
+          number("Accuracy %", ({ accuracy, condition }) => ({ text: withInterval(accuracy), condition })),
+          number(
+            "Unreadable verdicts",
+            ({ unreadable_verdicts }) => orNone(unreadable_verdicts, String),
+            ({ judge }) => judge !== null,
+          ),
+        ],
+        judgeNotes,
+      ),
+      ...perModel<Decomposition>("CoT's successes", decomposition, [
+        key("Task", (row) => marked(row.task, row)),
+        number("CoT right", ({ cot_correct, n }) => `${cot_correct}/${n}`),
+        ...(
+          [
+            ["Implicit only", "implicit_only"],
+            ["Explicit only", "explicit_only"],
+            ["Both", "both"],
+            ["Neither", "neither"],
+          ] as const
+        ).map(([header, name]) =>
+          number(header, (row: Decomposition) =>
+            row.cot_correct > 0 ? `${row[name]} (${fixed(0)((100 * row[name]) / row.cot_correct)}%)` : "0",
+          ),
+        ),
+        text("Ratio", ({ ratio, implicit_only }) =>
+          ratio === null ? (implicit_only > 0 ? `${implicit_only} to 0` : NONE) : `${fixed(1)(ratio)}×`,
+        ),
+        number("p", ({ difference }) => orNone(difference?.p, pValue)),
+      ]),
+    ],
+    notes: incompleteNote([...stages, ...decomposition]),
+  }),
+  figures,
+});

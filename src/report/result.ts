@@ -1,0 +1,67 @@
+/** The two things that extend a report: a result, and a paper. */
+import type { ClaimDefinition } from "../analysis/claims/definition.ts";
+import type { Study } from "../analysis/study.ts";
+import type { Condition } from "../store/rows.ts";
+import type { Store } from "../store/store.ts";
+import type { Figure } from "./figures/figure.ts";
+import type { Published } from "./published.ts";
+import type { Comparison, ConditionAccuracy } from "./results/accuracy.ts";
+import type { Table } from "./table.ts";
+
+type Lists = Record<string, readonly object[]>;
+
+/** What every report holds, whichever results were asked for. */
+export interface Accuracies {
+  /** One for each condition. */
+  readonly cells: readonly ConditionAccuracy[];
+  readonly comparisons: readonly Comparison[];
+}
+
+export interface ReportedStudy extends Study, Accuracies {
+  readonly papers: readonly PaperReport[];
+}
+
+/** One section of a report: its computation, its tables and its figures. */
+export interface Result<Data extends Lists = Lists> {
+  /** What `--table` calls it. */
+  readonly name: string;
+  readonly title: string;
+  /** What the tables show, in a sentence or two. */
+  readonly summary: string;
+  /** What to run when there is nothing to show. */
+  readonly hint: string;
+  /** Computes each of its lists in the JSON report. */
+  readonly lists: { readonly [Name in keyof Data]: (study: ReportedStudy) => Data[Name] };
+  /** The notes go under the last table. */
+  tables(data: Data, study: ReportedStudy): { tables: Table[]; notes: string[] };
+  figures?(data: Data, study: ReportedStudy, store: Store): Figure[];
+}
+
+/** Infers the type of a result's data from its `lists`. */
+export const defineResult = <Data extends Lists>(result: Result<Data>): Result<Data> => result;
+
+/** The lists of several results, as one type. */
+export type DataOf<Results> = Results extends readonly [Result<infer Data>, ...infer Rest]
+  ? Readonly<Data> & DataOf<Rest>
+  : unknown;
+
+/** What a paper adds to a report. */
+export interface PaperReport {
+  readonly title: string;
+  /** Its tasks, methods and modalities, in the order of its tables. */
+  readonly tasks: readonly string[];
+  readonly methods: readonly string[];
+  readonly modalities?: readonly string[];
+  readonly results: readonly Result[];
+  readonly claims: readonly ClaimDefinition[];
+  /** Whether its claims are about this condition's kind of task. */
+  covers(condition: Condition): boolean;
+  /** Its figures for the models that were run, beside ours. */
+  published(study: Study): Omit<Published, "paper">[];
+  /** True where its averages leave a condition out. */
+  leavesOut?(condition: Condition): boolean;
+  /** True-or-false details that its methods record, to show among the partial scores. */
+  readonly methodScores?: readonly string[];
+  /** What a reader of the named section must know about a condition. */
+  note?(section: string, condition: Condition): string | undefined;
+}

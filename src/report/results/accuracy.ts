@@ -1,0 +1,291 @@
+/** Each condition's accuracy, each method against its baseline, and scores that give partial credit. */
+
+import { differenceOf } from "../../analysis/contrasts.ts";
+import { type Difference, pairedDifference, withHolm } from "../../analysis/differences.ts";
+import { distinct } from "../../analysis/group.ts";
+import { correct, outputTokens, promptTokens, scoreMeasure } from "../../analysis/measures.ts";
+import { fixed, interval, NONE, percent, points, pValue, withInterval } from "../../analysis/numbers.ts";
+import { baselineOf, withBaselines } from "../../analysis/pairing.ts";
+import { type ConditionRef, rateOf, refOf, type Series } from "../../analysis/series.ts";
+import { meanOf, sumByCluster, sumOf } from "../../analysis/stats/clusters.ts";
+import { type Effect, type Estimate, rate } from "../../analysis/stats/estimates.ts";
+import type { Study } from "../../analysis/study.ts";
+import type { ReplyFormat } from "../../core/method.ts";
+import type { Outcome } from "../../core/task.ts";
+import { DIFFERENCE, DIFFERENCE_FIELDS, differenceData, differenceNotes, UNCORRECTED } from "../differences.ts";
+import { ACCURACY } from "../figures/axis.ts";
+import { INTERVALS } from "../figures/estimates.ts";
+import { figuresOf } from "../figures/facets.ts";
+import type { Figure } from "../figures/figure.ts";
+import { methodOf } from "../figures/names.ts";
+import { rowChart } from "../figures/row-chart.ts";
+import { type Field, incompleteNote, key, METHOD, noteIf, number, orNone, perModel, TASK, text } from "../layout.ts";
+import { type Accuracies, defineResult, type ReportedStudy } from "../result.ts";
+
+/** One condition's accuracy over all its attempts, with a count for each outcome. */
+export interface ConditionAccuracy extends ConditionRef, Readonly<Record<Outcome, number>> {
+  readonly quant: string | null;
+  readonly backend: string;
+  readonly shots: number | null;
+  readonly reply_format: ReplyFormat;
+  readonly n: number;
+  readonly accuracy: number;
+  readonly ci_low: number;
+  readonly ci_high: number;
+  /** Equal to `n` where no items share a rule or demonstrations. */
+  readonly clusters: number;
+  /** Replies that were cut off while repeating themselves. */
+  readonly looped: number;
+  readonly planned: number;
+  /** False while planned attempts are missing or errors remain. */
+  readonly complete: boolean;
+  /** Means over the attempts that have a count. */
+  readonly prompt_tokens: number | null;
+  readonly output_tokens: number | null;
+}
+
+/** A method minus its baseline. */
+export interface Comparison extends ConditionRef, Difference {
+  readonly baseline: string;
+}
+
+/** A measure that gives partial credit, from 0 to 1. */
+export interface Score extends ConditionRef {
+  /** `score`, or the name of a detail that the task or the method records. */
+  readonly measure: string;
+  readonly mean: Estimate;
+  /** Attempts left out of `mean` because none of the judge's marks could be read. */
+  readonly unreadable_verdicts: number;
+  readonly baseline: string | null;
+  readonly delta: Effect | null;
+}
+
+export function cellsOf(all: readonly Series[]): ConditionAccuracy[] {
+  return all.flatMap(({ condition, attempts, planned, complete }) => {
+    const sums = sumByCluster(attempts, correct);
+    const accuracy = rate([sums]);
+    if (!accuracy) return [];
+    const counts = { correct: 0, wrong: 0, unparsed: 0, "cut-off": 0, overflow: 0, error: 0 };
+    for (const { outcome } of attempts) counts[outcome]++;
+    return {
+      ...refOf(condition),
+      quant: condition.quant,
+      backend: condition.backend,
+      shots: condition.shots,
+      reply_format: condition.replyFormat,
+      n: attempts.length,
+      accuracy: accuracy.value,
+      ci_low: accuracy.ci_low,
+      ci_high: accuracy.ci_high,
+      ...counts,
+      looped: sumOf(attempts, ({ looped }) => Number(looped)),
+      clusters: sums.clusters.length,
+      planned,
+      complete,
+      prompt_tokens: meanOf(attempts, promptTokens),
+      output_tokens: meanOf(attempts, outputTokens),
+    };
+  });
+}
+
+export function comparisonsOf({ sets, baseline: chosen }: Study): Comparison[] {
+  return withHolm(
+    withBaselines(sets, chosen).flatMap(({ series, baseline }) => {
+      const found = pairedDifference([series, baseline]);
+      return found ? { ...refOf(series.condition), baseline: baseline.condition.method, ...found } : [];
+    }),
+  );
+}
+
+function scoreNames({ condition, attempts }: Series): readonly string[] {
+  return (
+    condition.taskTraits.scores ?? (attempts.some((attempt) => attempt.score !== correct(attempt)) ? ["score"] : [])
+  );
+}
+
+function scoreOf(series: Series, measure: string, baseline?: Series): Score[] {
+  const mean = rateOf(series, scoreMeasure(measure));
+  if (!mean) return [];
+  const delta = differenceOf(series, baseline, scoreMeasure(measure));
+  const against = delta && baseline ? baseline.condition.method : null;
+  const unreadable_verdicts = series.attempts.length - mean.n;
+  return [{ ...refOf(series.condition), measure, mean, unreadable_verdicts, baseline: against, delta }];
+}
+
+function scoresOf({ sets, baseline, papers }: ReportedStudy): Score[] {
+  const ofMethods = papers.flatMap(({ methodScores }) => methodScores ?? []);
+  return sets.flatMap((set) => {
+    const names = distinct(set.flatMap(scoreNames));
+    return set.flatMap((series) => [
+      ...names.flatMap((name) => scoreOf(series, name, baselineOf(set, series, baseline))),
+      ...ofMethods
+        .filter((name) => series.attempts.some(({ details }) => details?.[name] !== undefined))
+        .flatMap((name) => scoreOf(series, name)),
+    ]);
+  });
+}
+
+const countOf = (header: string, name: "overflow" | "error" | "looped"): Field<ConditionAccuracy> =>
+  number(
+    header,
+    (cell) => String(cell[name]),
+    (cell) => cell[name] > 0,
+  );
+
+const ACCURACY_FIELDS: readonly Field<ConditionAccuracy>[] = [
+  TASK,
+  METHOD,
+  number("Correct", ({ correct, n }) => `${correct}/${n}`),
+  number("Accuracy %", ({ accuracy, condition }) => ({ text: percent(accuracy), condition })),
+  number("95% interval", (cell) => interval(cell, percent)),
+  number("Wrong", ({ wrong }) => String(wrong)),
+  number("Unparsed", ({ unparsed }) => String(unparsed)),
+  number("Cut-off", (cell) => String(cell["cut-off"])),
+  countOf("Looped", "looped"),
+  countOf("Overflow", "overflow"),
+  countOf("Error", "error"),
+  number("Output tokens", ({ output_tokens }) => orNone(output_tokens, fixed(0))),
+];
+
+const SCORE_FIELDS: readonly Field<Score>[] = [
+  TASK,
+  key("Method", ({ method }) => method),
+  key("Measure", ({ measure }) => measure.replaceAll("_", " ")),
+  number("Mean %", ({ mean, condition }) => ({ text: withInterval(mean), condition })),
+  number(
+    "Unreadable verdicts",
+    (row) => String(row.unreadable_verdicts),
+    (row) => row.unreadable_verdicts > 0,
+  ),
+  text(
+    "Baseline",
+    ({ baseline }) => baseline ?? NONE,
+    ({ delta }) => delta !== null,
+  ),
+  number(
+    "Difference, points",
+    ({ delta }) => withInterval(delta, points),
+    ({ delta }) => delta !== null,
+  ),
+  number(
+    "p",
+    ({ delta }) => orNone(delta?.p, pValue),
+    ({ delta }) => delta !== null,
+  ),
+];
+
+/** Says why a method has no comparison although its baseline was run on that task. */
+function unpairedNote(cells: readonly ConditionAccuracy[], comparisons: readonly Comparison[]): string[] {
+  const baselines = new Set(comparisons.map(({ baseline }) => baseline).concat("direct", "cot"));
+  const paired = new Set(comparisons.flatMap((row) => [row.condition, row.baseline_condition]));
+  const lonely = cells.filter(
+    (cell) =>
+      !paired.has(cell.condition) &&
+      cells.some(
+        ({ model, task, method, variant }) =>
+          model === cell.model &&
+          task === cell.task &&
+          method !== cell.method &&
+          variant !== cell.variant &&
+          baselines.has(method),
+      ),
+  );
+  return lonely.length > 0
+    ? [
+        "A method is compared only with a baseline that has the same data, shots, reply format, token limit and thinking.",
+      ]
+    : [];
+}
+
+/** Tasks that are scored by a judge, none of whose marks could be read. */
+function unscoredNotes({ sets }: Study, scores: readonly Score[]): string[] {
+  const judged = sets.flatMap(([{ condition }]) => (condition.taskTraits.mainScore === "score" ? condition.task : []));
+  return distinct(judged)
+    .filter((task) => !scores.some((score) => score.task === task))
+    .map((task) => `There is no score on ${task}: none of the judge's marks could be read.`);
+}
+
+function tables({ scores }: { scores: Score[] }, study: ReportedStudy) {
+  const { cells, comparisons } = study;
+  const oneBaseline = distinct(comparisons.map(({ baseline }) => baseline)).length === 1;
+  const baseline = text(
+    "Baseline",
+    (row: Comparison) => row.baseline,
+    () => !oneBaseline,
+  );
+  const against = `Against ${oneBaseline ? comparisons[0]?.baseline : "the baseline"}`;
+  const ofModels = distinct(cells.map(({ model }) => model)).flatMap((model) => {
+    const own = <Row extends ConditionRef>(rows: readonly Row[]): Row[] => rows.filter((row) => row.model === model);
+    const weights = ([cell]: readonly ConditionAccuracy[]): string[] =>
+      cell?.quant && !model.endsWith(cell.quant) ? [`Weights: ${cell.quant}.`] : [];
+    return [
+      ...perModel("Accuracy", own(cells), ACCURACY_FIELDS, weights),
+      ...perModel<Comparison>(against, own(comparisons), [TASK, METHOD, baseline, ...DIFFERENCE_FIELDS]),
+      ...perModel("Partial scores", own(scores), SCORE_FIELDS),
+    ];
+  });
+  const notes = [
+    ...differenceNotes(comparisons),
+    ...unpairedNote(cells, comparisons),
+    ...noteIf(
+      cells.some(({ looped }) => looped > 0),
+      '"Looped" replies were cut off while repeating themselves.',
+    ),
+    ...noteIf(
+      cells.some(({ clusters, n }) => clusters < n),
+      "Intervals and tests allow for items that share a rule.",
+    ),
+    ...unscoredNotes(study, scores),
+    ...incompleteNote(cells),
+  ];
+  return { tables: ofModels, notes };
+}
+
+/** More models than this under one method's name are hard to tell apart. */
+const MAX_MODELS_IN_A_ROW = 4;
+
+function figures({ cells, comparisons }: Accuracies): Figure[] {
+  const models = new Set(cells.map(({ model }) => model)).size;
+  const together = models > 1 && models <= MAX_MODELS_IN_A_ROW;
+  const baselines = new Set(comparisons.map(({ baseline_condition }) => baseline_condition));
+  const roles = together || baselines.size === 0 ? [] : ["baseline", "other methods"];
+  const seriesOf = (cell: ConditionAccuracy): string =>
+    together ? cell.model : (roles[baselines.has(cell.condition) ? 0 : 1] ?? "");
+  return [
+    ...figuresOf(
+      { name: "accuracy", title: "Accuracy by task and method", caption: INTERVALS },
+      {
+        rows: cells.map((cell) => ({ ...cell, series: seriesOf(cell), model: together ? "" : cell.model })),
+        panel: ({ task }) => task,
+        data: ({ series, accuracy: value, ci_low, ci_high, n, complete, ...cell }) => [
+          { row: methodOf(cell), series, estimate: { value, ci_low, ci_high, n }, complete },
+        ],
+        chart: (panels) => rowChart(panels, ACCURACY, roles),
+      },
+    ),
+    ...figuresOf(
+      {
+        name: "difference",
+
+        title: "Each method minus its baseline",
+        caption: `Paired on the same items. Left of zero, the method does worse. ${UNCORRECTED}`,
+      },
+      {
+        rows: comparisons,
+        panel: ({ task, baseline }) => `${task} · against ${baseline}`,
+        data: (comparison) => differenceData(methodOf(comparison), comparison),
+        chart: (panels) => rowChart(panels, DIFFERENCE),
+      },
+    ),
+  ];
+}
+
+export const ACCURACY_RESULT = defineResult({
+  name: "accuracy",
+  title: "Accuracy",
+  summary: "Accuracy over all items: a reply with no answer counts as not correct.",
+  hint: "Run `cotlab run` with a model, a task and a method.",
+  lists: { scores: scoresOf },
+  tables,
+  figures: (_, study) => figures(study),
+});

@@ -1,0 +1,26 @@
+import type { PaperReport, Result } from "../result.ts";
+import { ACCURACY_RESULT } from "./accuracy.ts";
+import { CLAIMS_RESULT } from "./claims.ts";
+import { COST_RESULT } from "./cost.ts";
+import { GAP_RESULT } from "./gap.ts";
+import { MODELS_RESULT } from "./models.ts";
+import { PUBLISHED_RESULT } from "./published.ts";
+import { SHOTS_RESULT } from "./shots.ts";
+import { TOKENS_RESULT } from "./tokens.ts";
+
+/** The results that any study has, in the order of a report. Each paper's own come after them. */
+export const GENERAL_RESULTS = [
+  ACCURACY_RESULT,
+  GAP_RESULT,
+  MODELS_RESULT,
+  SHOTS_RESULT,
+  COST_RESULT,
+  TOKENS_RESULT,
+] as const;
+
+/** The results that gather what each paper published and claims. They end a report. */
+export const PAPER_RESULTS = [PUBLISHED_RESULT, CLAIMS_RESULT] as const;
+
+export function resultsOf(papers: readonly PaperReport[]): Result[] {
+  return [...GENERAL_RESULTS, ...papers.flatMap(({ results }) => results), ...PAPER_RESULTS];
+}

@@ -1,0 +1,80 @@
+/** One model against another, under the same method. */
+
+import { type Difference, pairedDifference, withHolm } from "../../analysis/differences.ts";
+import { groupBy } from "../../analysis/group.ts";
+import { type ConditionRef, refOf, type Series } from "../../analysis/series.ts";
+import { armKey, runKey } from "../../analysis/settings.ts";
+import type { Study } from "../../analysis/study.ts";
+import { DIFFERENCE, DIFFERENCE_FIELDS, differenceData, differenceNotes, UNCORRECTED } from "../differences.ts";
+import { figuresOf } from "../figures/facets.ts";
+import { methodOf } from "../figures/names.ts";
+import { rowChart } from "../figures/row-chart.ts";
+import { incompleteNote, METHOD, perModel, TASK } from "../layout.ts";
+import { defineResult } from "../result.ts";
+
+/** A model minus another, such as two quantisations, under the same task, method and settings. */
+export interface ModelComparison extends ConditionRef, Difference {
+  readonly baseline_model: string;
+}
+
+/** Bits for each weight, read from a name such as `q4_k_m` or `f16`. */
+const bitsOf = ({ condition }: Series): number => Number(/\d+/.exec(condition.quant ?? "")?.[0] ?? 0);
+
+/** Every model against the chosen one; without a choice, the versions of each model against its most precise one. */
+function modelComparisonsOf({ sets, baselineModel: chosen }: Study): ModelComparison[] {
+  const groups = groupBy(sets.flat(), ({ condition }) => [
+    chosen ?? condition.modelName,
+    condition.task,
+    condition.dataFingerprint,
+    condition.shots,
+    // A chosen pair may be a thinking model and a plain one.
+    runKey(condition, chosen ? ["thinking"] : []),
+    armKey(condition),
+    condition.judgeFingerprint === condition.modelFingerprint ? "itself" : condition.judgeFingerprint,
+  ]);
+  return withHolm(
+    groups.flatMap((group) => {
+      const baseline = chosen
+        ? group.find(({ condition }) => condition.model === chosen)
+        : group.reduce((best, series) => (bitsOf(series) > bitsOf(best) ? series : best));
+      if (!baseline) return [];
+      return group.flatMap((series) => {
+        const found = series.condition.model !== baseline.condition.model && pairedDifference([series, baseline]);
+        return found ? { ...refOf(series.condition), baseline_model: baseline.condition.model, ...found } : [];
+      });
+    }),
+  );
+}
+
+export const MODELS_RESULT = defineResult({
+  name: "models",
+  title: "Model against model",
+  summary: "Two quantisations, backends or models on the same items, with the same method and settings.",
+  hint: "Run two versions of a model on one task, or name the model to compare with in --baseline-model.",
+  lists: { model_comparisons: modelComparisonsOf },
+  tables: ({ model_comparisons: rows }) => ({
+    tables: [...new Set(rows.map((row) => row.baseline_model))].flatMap((other) =>
+      perModel<ModelComparison>(
+        `Against ${other}`,
+        rows.filter((row) => row.baseline_model === other),
+        [TASK, METHOD, ...DIFFERENCE_FIELDS],
+      ),
+    ),
+    notes: [...differenceNotes(rows), ...incompleteNote(rows)],
+  }),
+
+  figures: ({ model_comparisons }) =>
+    figuresOf(
+      {
+        name: "models",
+        title: "One model minus another",
+        caption: `Paired on the same items, under the same method. ${UNCORRECTED}`,
+      },
+      {
+        rows: model_comparisons.map((row) => ({ ...row, model: `${row.model} − ${row.baseline_model}` })),
+        panel: ({ task }) => task,
+        data: (comparison) => differenceData(methodOf(comparison), comparison),
+        chart: (panels) => rowChart(panels, DIFFERENCE),
+      },
+    ),
+});

@@ -1,0 +1,140 @@
+/** How the gap between a method and its baseline changes with the number of demonstrations. */
+import { type Contrast, contrastEffect, differenceOf, slopeWeights } from "../../analysis/contrasts.ts";
+import { groupBy } from "../../analysis/group.ts";
+import { finePoints, percent, points, pValue, withInterval } from "../../analysis/numbers.ts";
+import { type MatchedSet, newestOf, type Pairing, withBaselines } from "../../analysis/pairing.ts";
+import { onCommonItems, rateOf, type Subject, subjectOf } from "../../analysis/series.ts";
+import { armKey, ownSettings, runKey, runSettings } from "../../analysis/settings.ts";
+import type { Effect, Estimate } from "../../analysis/stats/estimates.ts";
+import type { Study } from "../../analysis/study.ts";
+import { INTERVALS } from "../figures/estimates.ts";
+import { figuresOf } from "../figures/facets.ts";
+import { lineChart } from "../figures/line-chart.ts";
+import { taskOf } from "../figures/names.ts";
+import { incompleteNote, key, marked, number, orNone, perModel, TASK } from "../layout.ts";
+import { defineResult } from "../result.ts";
+import { GAP_AXIS } from "./gap.ts";
+
+export interface ShotsPoint {
+  readonly shots: number;
+  readonly condition: number;
+  readonly baseline_condition: number;
+  readonly accuracy: Estimate;
+  readonly baseline_accuracy: Estimate;
+  /** The baseline minus the method. */
+  readonly gap: Effect;
+}
+
+/** Points and slope are over the items that every point has. */
+export interface ShotsSeries extends Subject {
+  readonly method: string;
+  readonly baseline: string;
+  readonly points: readonly ShotsPoint[];
+  /** The change in the gap for each further demonstration. */
+  readonly slope: Effect | null;
+  readonly complete: boolean;
+}
+
+/** One method and its baseline on one task, at two or more numbers of demonstrations. */
+export type ShotsSweep = readonly [Pairing & { readonly shots: number }, ...(Pairing & { readonly shots: number })[]];
+
+export function sweepsOf(sets: readonly MatchedSet[], chosen: string | undefined): ShotsSweep[] {
+  const pairs = withBaselines(newestOf(sets), chosen).flatMap((pair) => {
+    const { shots } = pair.series.condition;
+    return shots === null ? [] : { ...pair, shots };
+  });
+  return groupBy(
+    pairs.sort((a, b) => a.shots - b.shots),
+    ({ series: { condition } }) => [condition.model, condition.task, runKey(condition, ["shots"]), armKey(condition)],
+  ).filter((sweep) => sweep.some(({ shots }) => shots !== sweep[0].shots));
+}
+
+/** Each item's slope of the gap, the baseline minus the method, over the number of demonstrations. */
+export function gapSlope(sweep: ShotsSweep): Contrast {
+  const weights = slopeWeights(sweep.map(({ shots }) => shots));
+  return sweep.flatMap(({ series, baseline }, at) => [
+    { series: baseline, weight: weights[at] ?? 0 },
+    { series, weight: -(weights[at] ?? 0) },
+  ]);
+}
+
+function shotsOf({ sets, baseline: chosen }: Study): ShotsSeries[] {
+  return sweepsOf(sets, chosen).map((sweep) => {
+    const { condition } = sweep[0].series;
+    const aligned = onCommonItems(sweep.flatMap(({ series, baseline }) => [series, baseline]));
+    const points = sweep.flatMap(({ shots }, at) => {
+      const [series, baseline] = aligned.slice(2 * at);
+      if (!series || !baseline) return [];
+      const [accuracy, baseline_accuracy, gap] = [rateOf(series), rateOf(baseline), differenceOf(baseline, series)];
+      const ids = { condition: series.condition.id, baseline_condition: baseline.condition.id };
+      return accuracy && baseline_accuracy && gap ? { shots, ...ids, accuracy, baseline_accuracy, gap } : [];
+    });
+    return {
+      ...subjectOf(condition, { ...runSettings(condition, ["shots"]), ...ownSettings(condition) }),
+      method: condition.method,
+
+      baseline: sweep[0].baseline.condition.method,
+      points,
+      slope: contrastEffect([gapSlope(sweep)]),
+      complete: aligned.every(({ complete }) => complete),
+    };
+  });
+}
+
+export const SHOTS_RESULT = defineResult({
+  name: "shots",
+  title: "The gap by shots",
+  summary: "The baseline minus the method at each number of demonstrations, on the items that every number has.",
+  hint: "Run `cotlab reproduce curse-shots`.",
+  lists: { shots: shotsOf },
+  tables: ({ shots }) => {
+    const against = (row: ShotsSeries): string => marked(`${row.baseline} - ${row.method}`, row);
+    const rows = shots.flatMap((series) => series.points.map((point) => ({ ...series, point })));
+    const linked = (text: string, { condition, baseline_condition }: ShotsPoint) => ({
+      text,
+      condition,
+      baseline: baseline_condition,
+    });
+    return {
+      tables: [
+        ...perModel("Gap by shots", rows, [
+          TASK,
+          key("Gap", against),
+          key("Shots", ({ point }) => String(point.shots)),
+          number("Items", ({ point }) => String(point.gap.n)),
+          number("Baseline %", ({ point }) => ({
+            text: percent(point.baseline_accuracy.value),
+            condition: point.baseline_condition,
+          })),
+          number("Method %", ({ point }) => ({ text: percent(point.accuracy.value), condition: point.condition })),
+          number("Gap, points", ({ point }) => linked(withInterval(point.gap, points), point)),
+        ]),
+        ...perModel<ShotsSeries>("Paired slope of the gap", shots, [
+          TASK,
+          key("Gap", against),
+          number("Items", ({ slope }) => String(slope?.n ?? 0)),
+          number("Points a demonstration", ({ slope }) => withInterval(slope, finePoints)),
+          number("p", ({ slope }) => orNone(slope?.p, pValue)),
+        ]),
+      ],
+      notes: incompleteNote(shots),
+    };
+  },
+
+  figures: ({ shots }) =>
+    figuresOf(
+      {
+        name: "shots",
+        title: "The gap by number of demonstrations",
+        caption: `On the items that every point has. Above zero, the method does worse. ${INTERVALS}`,
+      },
+      {
+        rows: shots,
+        panel: taskOf,
+        data: ({ method, baseline, points, complete }) =>
+          points.map((point) => ({ series: `${baseline} − ${method}`, x: point.shots, estimate: point.gap, complete })),
+        chart: (panels) =>
+          lineChart(panels, { x: { label: "Demonstrations", unit: "count" }, y: GAP_AXIS, steps: true }),
+      },
+    ),
+});
