@@ -3,54 +3,45 @@ import { join } from "node:path";
 import { gguf, serializeGgufMetadata, GGUFValueType as Type } from "@huggingface/gguf";
 import { fingerprint } from "../../src/hash.ts";
 import { BUNDLE_CACHE, bundleFile, cached, realTemplate } from "./bundle.ts";
+import { ARCHITECTURES } from "./tiny-architectures.ts";
 
 const ALIGNMENT = 32;
 const [F32, Q8_0] = [0, 8];
 const CONTROL = 3;
 
-/** Each architecture's real vocabulary and template. The bundle has no Gemma 2 vocabulary, so Llama 2's stands in. */
-const FAMILIES = {
-  llama: { vocab: "llama-bpe", template: "llama-3.1" },
-  qwen2: { vocab: "qwen2", template: "qwen2.5" },
-  gemma2: { vocab: "llama-spm", template: "gemma-2", control: ["<start_of_turn>", "<end_of_turn>"] },
-};
-
 /** Random weights of about `1 / sqrt(columns)`, or ones for a norm. Matrices are Q8_0. */
-function tensorData([columns, rows], name, state) {
-  if (rows === undefined) return Buffer.from(new Float32Array(columns).fill(name.endsWith("bias") ? 0.1 : 1).buffer);
-  const data = Buffer.alloc((columns / 32) * rows * 34);
+function tensorData(shape, name, state) {
+  const [columns] = shape;
+  const count = shape.reduce((product, length) => product * length);
+  const next = () => {
+    state.seed = (Math.imul(state.seed, 1664525) + 1013904223) | 0;
+    return state.seed >> 24;
+  };
+  if (typeOf(shape, name) === F32) {
+    // A recurrent layer's decay is exp(ssm_a × a positive step). Near 1, its state remembers the whole prompt.
+    const fixed = name.endsWith("bias") ? 0.1 : name.endsWith("ssm_a") ? -0.01 : shape.length === 1 ? 1 : undefined;
+    return Buffer.from(Float32Array.from({ length: count }, () => fixed ?? next() / 128).buffer);
+  }
+  const data = Buffer.alloc((count / 32) * 34);
   const scale = (15 + Math.round(Math.log2(1 / 64 / Math.sqrt(columns)))) << 10;
   for (let block = 0; block < data.length; block += 34) {
     data.writeUInt16LE(scale, block);
-    for (let at = block + 2; at < block + 34; at++) {
-      state.seed = (Math.imul(state.seed, 1664525) + 1013904223) | 0;
-      data[at] = Math.max(-127, state.seed >> 24);
-    }
+    for (let at = block + 2; at < block + 34; at++) data[at] = Math.max(-127, next());
   }
   return data;
 }
 
-function tensorShapes({ architecture, layers, width, heads, kvHeads, feedForward }, vocabulary) {
-  const kv = (width / heads) * kvHeads;
-  const layer = {
-    "attn_norm.weight": [width],
-    "attn_q.weight": [width, width],
-    "attn_k.weight": [width, kv],
-    "attn_v.weight": [width, kv],
-    "attn_output.weight": [width, width],
-    "ffn_norm.weight": [width],
-    "ffn_gate.weight": [width, feedForward],
-    "ffn_up.weight": [width, feedForward],
-    "ffn_down.weight": [feedForward, width],
-    ...(architecture === "qwen2" && { "attn_q.bias": [width], "attn_k.bias": [kv], "attn_v.bias": [kv] }),
-    ...(architecture === "gemma2" && { "post_attention_norm.weight": [width], "post_ffw_norm.weight": [width] }),
-  };
+const typeOf = (shape, name) => (shape.length === 1 || /bias$|conv(1d)?\.weight$/.test(name) ? F32 : Q8_0);
+
+function tensorShapes(options, vocabulary) {
+  const { architecture, layers, width } = options;
+  const { layer, tied, shared = () => ({ "output_norm.weight": [width] }) } = ARCHITECTURES[architecture];
   return [
     ["token_embd.weight", [width, vocabulary]],
-    ["output_norm.weight", [width]],
-    ...(architecture === "gemma2" ? [] : [["output.weight", [width, vocabulary]]]),
+    ...Object.entries(shared(options)),
+    ...(tied ? [] : [["output.weight", [width, vocabulary]]]),
     ...Array.from({ length: layers }, (_, index) =>
-      Object.entries(layer).map(([name, shape]) => [`blk.${index}.${name}`, shape]),
+      Object.entries(layer(options, index)).map(([name, shape]) => [`blk.${index}.${name}`, shape]),
     ).flat(),
   ];
 }
@@ -87,9 +78,12 @@ async function metadataOf(options) {
     "attention.head_count_kv": options.kvHeads,
     "attention.key_length": width / heads,
     "attention.value_length": width / heads,
-    ...(architecture === "gemma2" && { "attention.sliding_window": options.slidingWindow }),
+    ...ARCHITECTURES[architecture].keys?.(options),
   };
-  for (const [key, value] of Object.entries(sizes)) set(`${architecture}.${key}`, Type.UINT32, value);
+  for (const [key, value] of Object.entries(sizes)) {
+    const list = { type: Type.ARRAY, subType: typeof value[0] === "boolean" ? Type.BOOL : Type.INT32 };
+    metadata[`${architecture}.${key}`] = { ...(Array.isArray(value) ? list : { type: Type.UINT32 }), value };
+  }
   set(`${architecture}.attention.layer_norm_rms_epsilon`, Type.FLOAT32, 1e-6);
   return metadata;
 }
@@ -105,7 +99,7 @@ async function write(path, options) {
   const state = { seed: options.seed };
   let offset = 0;
   const tensors = shapes.map(([name, shape]) => {
-    const type = shape.length === 1 ? F32 : Q8_0;
+    const type = typeOf(shape, name);
     header.push(u64(name.length), Buffer.from(name), u32(shape.length), ...shape.map(u64), u32(type), u64(offset));
     const data = padded(tensorData(shape, name, state));
     offset += data.length;
@@ -115,7 +109,7 @@ async function write(path, options) {
 }
 
 /**
- * The path of a small Q8_0 model with random weights and a real vocabulary: `llama`, `qwen2` or `gemma2`. It is made
+ * The path of a small Q8_0 model with random weights and a real vocabulary, of one of `ARCHITECTURES`. It is made
  * once and shared, so copy it before changing it. `template` is a name for `realTemplate`, Jinja source, or null for
  * none; `vocab` names one of the bundle's; `control` adds control tokens to it. The other options are below.
  */
@@ -130,9 +124,10 @@ export async function tinyGguf(architecture, overrides = {}) {
     context: 8192,
     slidingWindow: 96,
     seed: 1,
-    ...FAMILIES[architecture],
+    ...ARCHITECTURES[architecture].defaults,
     ...overrides,
   };
-  const key = fingerprint([options, readFileSync(import.meta.filename, "utf8")]).slice(0, 12);
+  const sources = [import.meta.filename, join(import.meta.dirname, "tiny-architectures.ts")];
+  const key = fingerprint([options, ...sources.map((path) => readFileSync(path, "utf8"))]).slice(0, 12);
   return cached(join(BUNDLE_CACHE, `tiny-${architecture}-${key}.gguf`), (path) => write(path, options));
 }
