@@ -6,7 +6,7 @@ import { readGguf } from "../models/gguf-file.ts";
 import { parseGgufName, plainQuant } from "../models/gguf-name.ts";
 import type { Located } from "../models/locate.ts";
 import type { Progress } from "../progress.ts";
-import { thinkingOf } from "./thinking.ts";
+import { templateAbilities } from "./template-facts.ts";
 
 /** A name such as Q4_K_L says more than the header's Q4_K_M, but a name never overrules the header's bits. */
 function quantOf(path: string, inHeader: string | null): string | null {
@@ -55,7 +55,7 @@ export async function ggufModel(
     backend: "llama",
     fingerprint: fingerprint(["gguf", ...hashes]),
     contextLength: facts.contextLength,
-    thinking: thinkingOf(facts.template),
+    ...templateAbilities(facts.template),
     lacks: facts.recurrent ? { attention: "it has recurrent layers. Use a plain transformer." } : {},
     async open(options, progress) {
       if (standIn) throw new CotlabError(`${name} was resolved without its weights. Run \`cotlab models pull\` first.`);
@@ -67,7 +67,7 @@ export async function ggufModel(
       const inspector = await inspectLlama(path);
       if (!standIn) return inspector;
       return {
-        countTokens: (messages, thinking) => inspector.countTokens(messages, thinking),
+        countTokens: (...input) => inspector.countTokens(...input),
         memory: inspector.memory && { ...inspector.memory, weights: standIn.bytes },
         close: () => inspector.close(),
       };

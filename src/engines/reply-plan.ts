@@ -1,6 +1,7 @@
 import type { EngineRequest, EngineResult, Segment } from "../core/engine.ts";
 import { seeded } from "../random.ts";
 import type { Chat, EncodedPrompt } from "./chat.ts";
+import { isStuck } from "./loop.ts";
 import { Reply } from "./reply.ts";
 import type { Sampling } from "./sampler.ts";
 import {
@@ -31,7 +32,12 @@ export type Step = {
   | /** Answered with `pickToken` on the logits after the last token. */
   { readonly kind: "sample"; readonly sampling: Sampling }
   /** Answered with the sum of `logProbability` over `targets`, which follow the last `targets.length` tokens in turn. */
-  | { readonly kind: "score"; readonly targets: readonly number[] }
+  | {
+      readonly kind: "score";
+      readonly targets: readonly number[];
+      /** How many of `tokens` stay in the reply. */
+      readonly stays: number;
+    }
 );
 
 /** The engine adds what only it knows. */
@@ -58,6 +64,8 @@ class PlanRun {
   /** Text that is not tokens yet. Neighbouring pieces are tokenised together, as the model would have written them. */
   #pending = "";
   #generated = 0;
+  /** Tokens generated since anything else was written. */
+  #inARow = 0;
   #endTokenId: number | undefined;
   /** False once the reply holds a token that the model was asked for. */
   #given = true;
@@ -142,7 +150,7 @@ class PlanRun {
     }
     if (format === undefined) {
       this.#reply.cut(0);
-      [this.#generated, this.#given] = [0, true];
+      [this.#generated, this.#inARow, this.#given] = [0, 0, true];
       return this.#startPlan("");
     }
 
@@ -192,7 +200,8 @@ class PlanRun {
         this.#writeMarks(closingAfter(tail, format));
         return reply.size;
       }
-      if (!(yield* this.#next())) return null;
+      // A budget ends a loop by itself, and an answer follows.
+      if (!(yield* this.#next(this.#request.thinkingBudget !== undefined))) return null;
     }
   }
 
@@ -210,9 +219,11 @@ class PlanRun {
   }
 
   /** Generates one token. False if it ends the turn. */
-  *#next(): Steps<boolean> {
+  *#next(mayLoop = false): Steps<boolean> {
     const { tokens } = this.#reply;
-    if (this.#generated >= this.#request.maxTokens) throw new Limit(false);
+    const { maxTokens, stopLoops, temperature } = this.#request;
+    if (this.#generated >= maxTokens) throw new Limit(false);
+    if (stopLoops && temperature === 0 && !mayLoop && isStuck(tokens, this.#inARow)) throw new Limit(false);
     if (tokens.length >= this.#window) throw new Limit(true);
     let token = this.#known.pop();
     if (token === undefined) {
@@ -224,6 +235,7 @@ class PlanRun {
       this.#given = false;
     }
     this.#generated++;
+    this.#inARow++;
     this.#reply.addToken(token);
     return true;
   }
@@ -240,7 +252,8 @@ class PlanRun {
     }
     const tokens = context.concat(targets.slice(0, -1));
     const keep = Math.min(reply.unchanged, context.length - 1);
-    this.#logprobs.push(yield { kind: "score", tokens, keep, given: this.#given, targets });
+    const stays = reply.tokens.length;
+    this.#logprobs.push(yield { kind: "score", tokens, keep, given: this.#given, targets, stays });
     reply.unchanged = reply.tokens.length;
   }
 
@@ -263,6 +276,7 @@ class PlanRun {
   #add(text: string, ids: readonly number[]): void {
     if (this.#reply.tokens.length + ids.length > this.#window) throw new Limit(true);
     this.#reply.addText(text, ids);
+    if (ids.length > 0) this.#inARow = 0;
   }
 
   #parts(): Pick<PlanResult, "raw" | "text" | "thinking" | "thinkingTokens"> {

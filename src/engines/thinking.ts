@@ -183,5 +183,3 @@ export function writtenThinking(thinking: string, { format, state }: ThinkingSta
   if (thinking !== "") return open + pad + thinking + pad + close + gap;
   return state === "closed" && answerOpening ? gap : directClose;
 }
-
-export { thinkingOf } from "./template-facts.ts";

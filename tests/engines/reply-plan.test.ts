@@ -315,3 +315,11 @@ test.each([
   expect(result).toMatchObject({ thinking: givenThinking, text: "So it is four", outputTokens: 1, thinkingTokens: 0 });
   expect(result.seen[0].replace(/^\n/, "")).toBe(`${head}So it is`);
 });
+
+test("a loop ends a greedy reply like the token limit, but not thinking that a budget will close", () => {
+  const looping = (more) =>
+    follow(qwq, [generate()], [" no".repeat(450)], { maxTokens: 999, stopLoops: true, ...more });
+  expect(looping()).toMatchObject({ stop: "length", windowFull: false, outputTokens: 384 });
+  expect(looping({ thinkingBudget: 400 })).toMatchObject({ stop: "end", thinkingTokens: 400 });
+  expect(looping({ stopLoops: false })).toMatchObject({ stop: "end", outputTokens: 450 });
+});
