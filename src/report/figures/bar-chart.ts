@@ -1,9 +1,7 @@
-import * as Plot from "@observablehq/plot";
-import { type Axis, formatValue, scaleOf } from "./axis.ts";
-import type { Chart, Panel } from "./figure.ts";
-import { drawLegend, type SeriesStyle, seriesStyles } from "./legend.ts";
-import type { Drawing } from "./plot.ts";
-import { drawRows, minRowPanelWidth, rowFrame, valueColumn } from "./row-chart.ts";
+import { type Axis, formatValue } from "./axis.ts";
+import { type Chart, faceted, type Layer, type Panel } from "./figure.ts";
+import { rowLayout } from "./row-chart.ts";
+import { seriesChannels } from "./series.ts";
 import { colour } from "./theme.ts";
 
 export interface Bar {
@@ -14,53 +12,37 @@ export interface Bar {
   readonly total: string;
 }
 
-const HALF_BAR = 7;
-
 const sum = (values: readonly number[]): number => values.reduce((a, b) => a + b, 0);
 
 /** Horizontal bars whose parts are stacked in the legend's order. */
-export function barChart(panels: readonly Panel<Bar>[], axis: Axis, series: readonly string[]): Chart {
-  const all = panels.flatMap(({ data }) => data);
-  const styles = seriesStyles(series).map((style): SeriesStyle => ({ ...style, symbol: "square" }));
-  const scale = scaleOf(
+export function barChart(panels: readonly Panel<Bar>[], axis: Axis, names: readonly string[]): Chart {
+  const { grid, x, rowFields, frame, layers } = rowLayout(
     axis,
-    all.map(({ parts }) => sum(parts)),
+    panels.map(({ title, data }) => ({ title, data: data.map(({ row, total }) => ({ row, text: total })) })),
+    panels.flatMap(({ data }) => data.map(({ parts }) => sum(parts))),
   );
-  const frame = rowFrame(
-    axis,
-    scale,
-    all.map(({ row }) => row),
-    all.map(({ total }) => total),
+  const { keyOf, color } = seriesChannels(
+    names.map((series) => ({ series })),
+    names,
+    grid,
   );
-
-  const drawPanel = (bars: readonly Bar[], width: number): Drawing =>
-    drawRows(
-      frame,
-      bars.map(({ row }) => ({ label: row, slots: 1 })),
-      width,
-      (middles) => {
-        const placed = bars.map((bar, at) => ({ ...bar, y: middles[at] ?? 0 }));
-        const parts = styles.map((style, at) =>
-          Plot.rect(
-            placed.filter((bar) => bar.parts[at]),
-            {
-              x1: (bar) => sum(bar.parts.slice(0, at)),
-              x2: (bar) => sum(bar.parts.slice(0, at + 1)),
-              y1: ({ y }) => y - HALF_BAR,
-              y2: ({ y }) => y + HALF_BAR,
-              fill: style.colour,
-              stroke: colour("paper"),
-              strokeWidth: 0.75,
-              title: (bar) => `${bar.row}, ${style.name}: ${formatValue(axis, bar.parts[at])}`,
-            },
-          ),
-        );
-        return [...parts, Plot.text(placed, { ...valueColumn(frame), y: "y", text: "total" })];
-      },
-    );
-  return {
-    minPanelWidth: minRowPanelWidth(frame) + 60,
-    legend: (width) => drawLegend(styles, width),
-    panels: panels.map((panel) => ({ title: panel.title, draw: (width) => drawPanel(panel.data, width) })),
-  };
+  const placed = panels.map(({ title, data }) => ({
+    title,
+    data: data.flatMap(({ row, parts, total }, position) =>
+      names.map((name, at) => ({
+        ...rowFields(row, position, at),
+        series: keyOf(name),
+        text: at === 0 ? total : "",
+        low: sum(parts.slice(0, at)),
+        high: sum(parts.slice(0, at + 1)),
+        tooltip: `${row}, ${name}: ${formatValue(axis, parts[at] ?? 0)}`,
+      })),
+    ),
+  }));
+  const bars = {
+    transform: [{ filter: "datum.high > datum.low" }],
+    mark: { type: "bar", size: 14, stroke: colour("paper"), strokeWidth: 0.75 },
+    encoding: { x: { ...x, field: "low" }, x2: { field: "high" }, fill: color, description: { field: "tooltip" } },
+  } satisfies Layer;
+  return faceted(placed, grid.columns, grid.width, { ...frame, layer: [...layers, bars] }, ["y"]);
 }

@@ -1,7 +1,6 @@
-import * as Plot from "@observablehq/plot";
 import type { Estimate } from "../../analysis/stats/estimates.ts";
 import { type Axis, formatValue } from "./axis.ts";
-import { dotOptions, INCOMPLETE, type SeriesStyle, seriesStyles } from "./legend.ts";
+import type { seriesChannels } from "./series.ts";
 import { colour } from "./theme.ts";
 
 /** A value of one series, with its interval. */
@@ -23,35 +22,25 @@ export function extremes(data: readonly Plotted[]): (number | null)[] {
   return data.flatMap(({ estimate }) => [estimate.value, estimate.ci_low, estimate.ci_high]);
 }
 
-export function withInterval<Datum extends Plotted>(data: readonly Datum[]): Datum[] {
-  return data.filter(({ estimate }) => estimate.ci_low !== null && estimate.ci_high !== null);
+/** The fields that the marks of an estimate read. */
+export function estimateFields({ estimate, complete }: Plotted, name: string, axis: Axis) {
+  const { value, ci_low: low, ci_high: high, n } = estimate;
+  const interval = low === null || high === null ? "" : ` [${formatValue(axis, low)}, ${formatValue(axis, high)}]`;
+  const tooltip = `${name}: ${formatValue(axis, value)}${interval}${n > 0 ? `, n = ${n}` : ""}`;
+  return { value, low, high, complete, tooltip };
 }
 
-export function describeEstimate({ value, ci_low, ci_high, n }: Estimate, axis: Axis): string {
-  const interval =
-    ci_low === null || ci_high === null ? "" : ` [${formatValue(axis, ci_low)}, ${formatValue(axis, ci_high)}]`;
-  return `${formatValue(axis, value)}${interval}${n > 0 ? `, n = ${n}` : ""}`;
+export const HAS_INTERVAL = { filter: "isValid(datum.low) && isValid(datum.high)" };
+
+export function hollowNote(data: readonly Plotted[]): { title?: string } {
+  return data.every(({ complete }) => complete) ? {} : { title: "Hollow marks are incomplete." };
 }
 
-/** The series' styles, with those in `order` first, and the legend for them. A series without a name needs no key. */
-export function stylesOf(
-  data: readonly Plotted[],
-  order: readonly string[] = [],
-): { styles: SeriesStyle[]; keys: SeriesStyle[] } {
-  const namesOf = (reference: boolean): Set<string> =>
-    new Set(data.filter((datum) => (datum.reference ?? false) === reference).map(({ series }) => series));
-  const present = namesOf(false);
-  const styles = [
-    ...seriesStyles([...order, ...present]).filter(({ name }) => present.has(name)),
-    ...[...namesOf(true)].map((name): SeriesStyle => ({ name, colour: colour("faint"), symbol: "square" })),
-  ];
-  const incomplete = data.some(({ complete }) => !complete) ? [INCOMPLETE] : [];
-  return { styles, keys: [...styles.filter(({ name }) => name !== ""), ...incomplete] };
-}
-
-export function dots(data: readonly Plotted[], style: SeriesStyle, options: Plot.DotOptions): Plot.Markish[] {
-  return [true, false].map((complete) => {
-    const some = data.filter((datum) => datum.complete === complete);
-    return some.length > 0 ? Plot.dot(some, { ...dotOptions(style, !complete), ...options }) : null;
-  });
+/** The layer that marks each estimate, hollow where it is incomplete. `dx` and `dy` move it by some pixels. */
+export function pointLayer({ color, shape }: ReturnType<typeof seriesChannels>) {
+  const fill = { ...color, condition: { test: "!datum.complete", value: colour("paper") } };
+  return {
+    mark: { type: "point", xOffset: { expr: "datum.dx || 0" }, yOffset: { expr: "datum.dy || 0" } },
+    encoding: { stroke: color, fill, shape, description: { field: "tooltip" } },
+  } as const;
 }

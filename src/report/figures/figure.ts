@@ -1,26 +1,19 @@
-import * as Plot from "@observablehq/plot";
-import { escapeText } from "../html/markup.ts";
-import { type Drawing, drawInPixels, LINES, moved, NOTHING, stacked } from "./plot.ts";
-import { FONT_FAMILY, FONT_SIZE, LINE_HEIGHT, wrap } from "./text-layout.ts";
-import { colour } from "./theme.ts";
+import type { TopLevelSpec } from "vega-lite";
+import { KEY_LABEL, labelledKey, wrap } from "./labels.ts";
 
 export interface Panel<Datum> {
   readonly title: string;
   readonly data: readonly Datum[];
 }
 
-/** Panels on shared scales, which can be drawn at any width. */
-export interface Chart {
-  /** Below this a panel is cramped. */
-  readonly minPanelWidth: number;
-  legend(width: number): Drawing;
-  readonly panels: readonly { readonly title: string; draw(width: number): Drawing }[];
-}
+/** A Vega-Lite specification with one facet for each panel. */
+export type Chart = Extract<TopLevelSpec, { facet: unknown }>;
+
+export type Layer = Extract<Chart["spec"], { layer: unknown }>["layer"][number];
 
 export interface About {
   /** Its file's name. A figure that is drawn once for each model has the model's name added. */
   readonly name: string;
-  readonly section?: string;
   readonly title: string;
   readonly caption: string;
 }
@@ -34,56 +27,49 @@ export interface Figure extends About {
 }
 
 /** At a text width of 6.5 inches, the type comes out at 8 points. */
-export const FULL_WIDTH = 720;
+const FULL_WIDTH = 720;
+const PANEL_GAP = 24;
 
-const PADDING = 8;
-const COLUMN_GAP = 28;
-const BOLD_WIDENING = 1.15;
+/** A phone shows one panel at a time across its width, and type any smaller would be hard to read. */
+export const MAX_PANEL_WIDTH = 400;
 
-export function drawText(text: string, width: number, kind: "heading" | "axis" | "scope"): Drawing {
-  if (text === "") return NOTHING;
-  const lines = wrap(text, kind === "heading" ? width / BOLD_WIDENING : width);
-  const mark = Plot.text([[kind === "axis" ? width / 2 : 0, 2]], {
-    ...LINES,
-    text: () => lines.join("\n"),
-    textAnchor: kind === "axis" ? "middle" : "start",
-    lineAnchor: "top",
-    ...(kind === "heading" ? { fontWeight: "bold" } : { fill: colour("muted") }),
-  });
-  return drawInPixels(width, lines.length * LINE_HEIGHT + 2, [mark]);
+export interface Grid {
+  readonly columns: number;
+  /** Of one panel, with its labels. */
+  readonly width: number;
 }
 
-function drawPanels({ panels, minPanelWidth }: Chart, width: number): Drawing {
-  const fitting = Math.max(1, Math.floor((width + COLUMN_GAP) / (minPanelWidth + COLUMN_GAP)));
-  const rowCount = Math.ceil(panels.length / fitting);
-  const columns = Math.ceil(panels.length / rowCount);
-  const panelWidth = Math.floor((width - COLUMN_GAP * (columns - 1)) / columns);
-  const rows = Array.from({ length: rowCount }, (_, row): Drawing => {
-    const parts = panels
-      .slice(row * columns, (row + 1) * columns)
-      .map((panel) => ({ title: drawText(panel.title, panelWidth, "heading"), body: panel.draw(panelWidth) }));
-    const top = Math.max(...parts.map(({ title }) => title.height)) + 2;
-    return {
-      height: top + Math.max(...parts.map(({ body }) => body.height)),
-      svg: parts
-        .map(({ title, body }, at) => moved(title.svg + moved(body.svg, 0, top), at * (panelWidth + COLUMN_GAP), 0))
-        .join(""),
-    };
-  });
-  return stacked(rows, 18);
+/** Up to three panels side by side, each at least `minWidth` wide where two of them fit. */
+export function gridFor(panels: number, minWidth: number): Grid {
+  const widthOf = (columns: number): number => Math.floor((FULL_WIDTH + PANEL_GAP) / columns - PANEL_GAP);
+  const columns = Math.ceil(panels / Math.ceil(panels / (widthOf(3) >= minWidth ? 3 : 2)));
+  return { columns, width: Math.min(MAX_PANEL_WIDTH, widthOf(columns)) };
 }
 
-/** A whole SVG document, with the colours of `colour()`. */
-export function figureSvg({ title, caption, model, settings, chart }: Figure, width: number): string {
-  const inner = width - 2 * PADDING;
-  const scope = [model, settings].filter(Boolean).join(" · ");
-  const body = stacked([drawText(scope, inner, "scope"), chart.legend(inner), drawPanels(chart, inner)], 12);
-  const height = Math.ceil(body.height + 2 * PADDING);
-  return [
-    `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}"`,
-    ` role="img" aria-label="${escapeText(title)}" font-family="${FONT_FAMILY}" font-size="${FONT_SIZE}"`,
-    ` text-anchor="middle" fill="${colour("ink")}"><desc>${escapeText(`${title}. ${caption}`)}</desc>`,
-    `<rect width="${width}" height="${height}" fill="${colour("paper")}"></rect>`,
-    `${moved(body.svg, PADDING, PADDING)}</svg>`,
-  ].join("");
+/** Repeats `spec` for each panel. Every panel has its own axes, so that it can be read alone. */
+export function faceted(
+  panels: readonly Panel<object>[],
+  columns: number,
+  titleWidth: number,
+  spec: Chart["spec"],
+  independent: readonly ("x" | "y")[] = [],
+): Chart {
+  const values = panels.flatMap(({ title, data }, at) => {
+    // Titles are bold, and so a tenth wider.
+    const panel = labelledKey(at, wrap(title, titleWidth / 1.1));
+    return data.map((datum) => ({ ...datum, panel }));
+  });
+  const labels = panels.some(({ title }) => title !== "");
+  return {
+    data: { values },
+    facet: { field: "panel", header: { title: null, labelExpr: KEY_LABEL, labels } },
+    columns,
+    spacing: PANEL_GAP,
+    align: "each",
+    spec,
+    resolve: {
+      axis: { x: "independent", y: "independent" },
+      scale: Object.fromEntries(independent.map((channel) => [channel, "independent"])),
+    },
+  };
 }

@@ -1,6 +1,6 @@
 import type { Store } from "../../store/store.ts";
 import type { Report } from "../types.ts";
-import { type Figure, FULL_WIDTH, figureSvg } from "./figure.ts";
+import type { Figure } from "./figure.ts";
 import { paint, type Theme } from "./theme.ts";
 
 export type { Theme } from "./theme.ts";
@@ -16,6 +16,7 @@ function slug(text: string): string {
 export interface NamedFigure extends Figure {
   /** A file name without its ending, safe on any system and unique in the report. */
   readonly file: string;
+  readonly section: string;
 }
 
 /** The figures of the report's sections, in their order. */
@@ -34,10 +35,23 @@ export function reportFigures(report: Report, store: Store): NamedFigure[] {
   });
 }
 
+export interface DrawnFigure extends NamedFigure {
+  /** With the colours as CSS variables. */
+  readonly svg: string;
+}
+
+export async function drawFigures(report: Report, store: Store): Promise<DrawnFigure[]> {
+  const { drawFigure } = await import("./draw.ts");
+  const drawn: DrawnFigure[] = [];
+  for (const figure of reportFigures(report, store)) drawn.push({ ...figure, svg: await drawFigure(figure) });
+  return drawn;
+}
+
 /** Every figure as an SVG document of its own, with no script, style sheet or outside font. */
-export function renderFigures(report: Report, theme: Theme, store: Store): { name: string; svg: string }[] {
-  return reportFigures(report, store).map((figure) => ({
-    name: figure.file,
-    svg: `${paint(figureSvg(figure, FULL_WIDTH), theme)}\n`,
-  }));
+export async function renderFigures(
+  report: Report,
+  theme: Theme,
+  store: Store,
+): Promise<{ name: string; svg: string }[]> {
+  return (await drawFigures(report, store)).map(({ file, svg }) => ({ name: file, svg: `${paint(svg, theme)}\n` }));
 }

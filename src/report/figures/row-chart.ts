@@ -1,11 +1,9 @@
-import * as Plot from "@observablehq/plot";
-import { type Axis, formatValue, type Scale, scaleOf, tickOptions, ticksAcross } from "./axis.ts";
-import { describeEstimate, dots, extremes, type Plotted, stylesOf, withInterval } from "./estimates.ts";
-import { grouped } from "./facets.ts";
-import { type Chart, drawText, type Panel } from "./figure.ts";
-import { drawLegend } from "./legend.ts";
-import { type Drawing, draw, LINES, moved, stacked } from "./plot.ts";
-import { LINE_HEIGHT, oneLine, widest, wrap } from "./text-layout.ts";
+import { groupBy } from "../../analysis/group.ts";
+import { type Axis, channelOf, formatValue } from "./axis.ts";
+import { estimateFields, extremes, HAS_INTERVAL, hollowNote, type Plotted, pointLayer } from "./estimates.ts";
+import { type Chart, faceted, gridFor, type Layer, type Panel } from "./figure.ts";
+import { LINE_HEIGHT, widest, wrap } from "./labels.ts";
+import { seriesChannels } from "./series.ts";
 import { colour } from "./theme.ts";
 
 export interface RowDatum extends Plotted {
@@ -13,124 +11,86 @@ export interface RowDatum extends Plotted {
 }
 
 const ROW_PADDING = 8;
-const LABEL_GAP = 10;
-const TICK_HEIGHT = 20;
-const MIN_PLOT_WIDTH = 110;
+const LABEL_GAP = 8;
+const MIN_PLOT_WIDTH = 112;
 
-export interface RowFrame {
-  readonly axis: Axis;
-  readonly scale: Scale;
-  /** What the longest row label and the longest value of the whole figure need, so that panels line up. */
-  readonly labelWidth: number;
-  readonly valueWidth: number;
-}
-
-export function rowFrame(axis: Axis, scale: Scale, labels: readonly string[], values: readonly string[]): RowFrame {
-  return { axis, scale, labelWidth: widest(labels.map(oneLine)) + LABEL_GAP, valueWidth: widest(values) + LABEL_GAP };
-}
-
-export function minRowPanelWidth({ labelWidth, valueWidth }: RowFrame): number {
-  return Math.min(labelWidth, 260) + MIN_PLOT_WIDTH + valueWidth;
-}
-
-/** Labelled rows over a horizontal axis. `marksAt` gets the middle of each row, which is `slots` lines high. */
-export function drawRows(
-  { axis, scale, labelWidth, valueWidth }: RowFrame,
-  rows: readonly { readonly label: string; readonly slots: number }[],
-  width: number,
-  marksAt: (middles: readonly number[]) => Plot.Markish[],
-): Drawing {
-  const left = Math.min(labelWidth, Math.round(Math.min(width * 0.5, width - valueWidth - MIN_PLOT_WIDTH)));
-  let bottom = 2;
-  const placed = rows.map(({ label, slots }) => {
-    const lines = wrap(label, left - LABEL_GAP);
-    const top = bottom;
-    bottom += Math.max(lines.length, slots) * LINE_HEIGHT + ROW_PADDING;
-    return { label, lines, top, middle: (top + bottom) / 2 };
-  });
-  const ticks = ticksAcross(axis, scale, width - left - valueWidth);
-  const plot = draw({
-    width,
-    height: bottom + TICK_HEIGHT,
-    marginTop: 2,
-    marginBottom: TICK_HEIGHT,
-    marginLeft: left,
-    marginRight: valueWidth,
-    x: { ...scale, axis: null },
-    y: { type: "identity", axis: null },
-    marks: [
-      rows.some(({ slots }) => slots > 1) ? Plot.ruleY(placed.slice(1), { y: "top", stroke: colour("rule") }) : null,
-      Plot.ruleX(ticks, { stroke: colour("rule") }),
-      Plot.ruleX([0], { stroke: colour("muted") }),
-      Plot.axisX({ ...tickOptions(axis, ticks), fill: colour("muted") }),
-      Plot.text(placed, {
-        ...LINES,
-        y: "middle",
-        text: ({ lines }) => lines.join("\n"),
-        title: "label",
-        frameAnchor: "left",
-        textAnchor: "end",
-        dx: -LABEL_GAP,
-      }),
-      ...marksAt(placed.map(({ middle }) => middle)),
-    ],
-  });
-  // The label is centred under the axis, as far as the panel's edge allows.
-  const indent = Math.max(0, Math.min(left - valueWidth, width - widest([axis.label])));
-  const label = drawText(axis.label, width - indent, "axis");
-  return stacked([plot, { ...label, svg: moved(label.svg, indent, 0) }]);
-}
-
-export function valueColumn({ valueWidth }: RowFrame): Plot.TextOptions {
-  return { frameAnchor: "right", textAnchor: "end", dx: valueWidth, fontVariant: "tabular-nums" };
+/**
+ * What charts of labelled rows share: a label at the left, a horizontal axis and a text at the right, lined up across
+ * panels. Each datum brings the fields of `rowFields` and a `text`. A row holds up to `slots` data, one under another.
+ */
+export function rowLayout(
+  axis: Axis,
+  panels: readonly Panel<{ readonly row: string; readonly text: string }>[],
+  values: readonly (number | null)[],
+  slots = 1,
+) {
+  const all = panels.flatMap(({ data }) => data);
+  const right = widest(all.map(({ text }) => text)) + LABEL_GAP;
+  const names = [...new Set(all.map(({ row }) => row))];
+  const grid = gridFor(panels.length, widest(names) + LABEL_GAP + MIN_PLOT_WIDTH + right);
+  const labels = new Map(names.map((name) => [name, wrap(name, grid.width - right - MIN_PLOT_WIDTH - LABEL_GAP)]));
+  const linesOf = (label: string): number => label.split("\n").length;
+  const left = widest([...labels.values()]) + LABEL_GAP;
+  const length = grid.width - left - right;
+  const x = channelOf(axis, values, Math.floor(length / 36), Math.min(grid.width, length + 2 * Math.min(left, right)));
+  const y = { field: "position", type: "ordinal", axis: null } as const;
+  const step = Math.max(slots, ...[...labels.values()].map(linesOf)) * LINE_HEIGHT + ROW_PADDING;
+  const ruled = step > 2 * LINE_HEIGHT;
+  const text = (at: number, dy: string) => ({ type: "text", align: "right", x: at, dy: { expr: dy } }) as const;
+  return {
+    grid,
+    x: { ...x, scale: { ...x.scale, range: [left, left + length] }, axis: { ...x.axis, grid: true, ticks: false } },
+    rowFields: (row: string, position: number, slot = 0) => {
+      const label = labels.get(row) ?? "";
+      return { position, ...(slot === 0 && { row, label, rise: ((linesOf(label) - 1) * LINE_HEIGHT) / 2 }) };
+    },
+    frame: { width: grid.width, height: { step }, encoding: { y } },
+    layers: [
+      {
+        transform: [{ filter: `${ruled} && isValid(datum.label) && datum.position > 0` }],
+        mark: { type: "rule", x: 0, x2: grid.width, yOffset: -step / 2, color: colour("rule") },
+      },
+      {
+        transform: [{ filter: "isValid(datum.label)" }],
+        mark: text(left - LABEL_GAP, "-datum.rise"),
+        encoding: { text: { field: "label" }, description: { field: "row" } },
+      },
+      { mark: text(grid.width, "datum.dy || 0"), encoding: { text: { field: "text" } } },
+    ] satisfies Layer[],
+  };
 }
 
 /** A point and its interval on each labelled row, with the value at the right. Series share a row, one under another. */
-export function rowChart(panels: readonly Panel<RowDatum>[], axis: Axis, order?: readonly string[]): Chart {
-  const all = panels.flatMap(({ data }) => data);
-  const { styles, keys } = stylesOf(all, order);
-  const valueText = ({ estimate }: RowDatum): string => formatValue(axis, estimate.value);
-  const frame = rowFrame(
-    axis,
-    scaleOf(axis, extremes(all)),
-    all.map(({ row }) => row),
-    all.map(valueText),
-  );
-  const title = ({ row, series, estimate }: RowDatum): string =>
-    `${[row, series].filter(Boolean).join(", ")}: ${describeEstimate(estimate, axis)}`;
-  const rank = ({ series }: RowDatum): number => styles.findIndex(({ name }) => name === series);
-
-  const drawPanel = (data: readonly RowDatum[], width: number): Drawing => {
-    const rows = [...grouped(data, ({ row }) => row)];
-    const sizes = rows.map(([label, members]) => ({ label, slots: members.length }));
-    return drawRows(frame, sizes, width, (middles) => {
-      const placed = rows.flatMap(([, members], at) =>
-        members
-          .toSorted((a, b) => rank(a) - rank(b))
-          .map((datum, slot) => ({
-            ...datum,
-            y: (middles[at] ?? 0) + (slot - (members.length - 1) / 2) * LINE_HEIGHT,
-          })),
-      );
-      const series = styles.flatMap((style) => {
-        const own = placed.filter((datum) => datum.series === style.name);
-        return [
-          Plot.ruleY(withInterval(own), {
-            y: "y",
-            x1: ({ estimate }) => estimate.ci_low,
-            x2: ({ estimate }) => estimate.ci_high,
-            stroke: style.colour,
-            strokeWidth: 1.6,
-          }),
-          ...dots(own, style, { x: ({ estimate }) => estimate.value, y: "y", title }),
-        ];
-      });
-      return [...series, Plot.text(placed, { ...valueColumn(frame), y: "y", text: valueText })];
-    });
-  };
-  return {
-    minPanelWidth: minRowPanelWidth(frame),
-    legend: (width) => drawLegend(keys, width),
-    panels: panels.map((panel) => ({ title: panel.title, draw: (width) => drawPanel(panel.data, width) })),
-  };
+export function rowChart(panels: readonly Panel<RowDatum>[], axis: Axis, order: readonly string[] = []): Chart {
+  const texts = panels.map(({ title, data }) => ({
+    title,
+    data: data.map((datum) => ({ ...datum, text: formatValue(axis, datum.estimate.value) })),
+  }));
+  const all = texts.flatMap(({ data }) => data);
+  const rowsOf = (data: typeof all) => groupBy(data, ({ row }) => row);
+  const slots = Math.max(...texts.flatMap(({ data }) => rowsOf(data).map(({ length }) => length)));
+  const { grid, x, rowFields, frame, layers } = rowLayout(axis, texts, extremes(all), slots);
+  const series = seriesChannels(all, order, grid);
+  const placed = texts.map(({ title, data }) => ({
+    title,
+    data: rowsOf(data).flatMap((members, position) =>
+      members
+        .toSorted((a, b) => series.keyOf(a.series).localeCompare(series.keyOf(b.series)))
+        .map((datum, slot) => ({
+          ...rowFields(datum.row, position, slot),
+          ...estimateFields(datum, [datum.row, datum.series].filter(Boolean).join(", "), axis),
+          series: series.keyOf(datum.series),
+          text: datum.text,
+          dy: (slot - (members.length - 1) / 2) * LINE_HEIGHT,
+        })),
+    ),
+  }));
+  const points = pointLayer(series);
+  const interval = {
+    transform: [HAS_INTERVAL],
+    mark: { type: "rule", strokeWidth: 1.6, yOffset: { expr: "datum.dy" } },
+    encoding: { x: { ...x, field: "low" }, x2: { field: "high" }, stroke: series.color },
+  } satisfies Layer;
+  const layer = [...layers, interval, { ...points, encoding: { ...points.encoding, x: { ...x, field: "value" } } }];
+  return { ...faceted(placed, grid.columns, grid.width, { ...frame, layer }, ["y"]), ...hollowNote(all) };
 }

@@ -12,7 +12,7 @@ export type IndexedTask = Omit<TaskIndex, "embedded">;
 function indexTask(name: string, conditions: readonly Condition[], report: Report, store: Store): IndexedTask {
   const read = conditions
     .map((condition) => {
-      const scope = report.filter.scope?.get(condition.id);
+      const scope = store.itemsOf(condition.id, report.filter);
       const attempts = store.attemptTable.status(condition.id).filter(({ item }) => scope?.has(item) ?? true);
       const codes = new Map(attempts.map(({ item, outcome }) => [item, OUTCOMES.indexOf(outcome)]));
       const attention = attentionOf(store.db, condition.id, scope);

@@ -10,11 +10,14 @@ export type Content = Markup | string | number | false | null | undefined | read
 /** What XML forbids even as a character reference, beyond the control characters. */
 const NOT_XML = /[\ufffe\uffff\p{Cs}]/gu;
 
-/** Text for an element or a quoted attribute, in HTML or XML. Control characters are spelled out. */
+/** Spells out control characters, and those that XML cannot hold. */
+export function printable(text: string): string {
+  return visible(text).replace(NOT_XML, (character) => `\\u${character.charCodeAt(0).toString(16)}`);
+}
+
+/** Text for an element or a quoted attribute, in HTML or XML. */
 export function escapeText(text: string): string {
-  return visible(text)
-    .replace(NOT_XML, (character) => `\\u${character.charCodeAt(0).toString(16)}`)
-    .replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return printable(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
 export function trusted(markup: string): Markup {

@@ -1,8 +1,10 @@
 import { hash } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { counted } from "../../analysis/numbers.ts";
+import { packageFile } from "../../paths.ts";
 import type { Store } from "../../store/store.ts";
 import { cotlabVersion } from "../../version.ts";
-import { reportFigures } from "../figures/index.ts";
+import { drawFigures } from "../figures/index.ts";
 import { sharedSettings } from "../figures/names.ts";
 import type { Report } from "../types.ts";
 import { INDEX_ELEMENT } from "./browser/data.ts";
@@ -13,7 +15,6 @@ import { html, type Markup, trusted } from "./markup.ts";
 import { pack } from "./pack.ts";
 import { minuteOf, provenanceSection } from "./provenance.ts";
 import { sampleReplies } from "./sample.ts";
-import { pageScript } from "./script.ts";
 import { sectionView } from "./sections.ts";
 import { STYLES } from "./styles.ts";
 
@@ -78,7 +79,7 @@ function policyFor(script: string): string {
 
 /** The report as one file that works offline. Where the replies would pass `contentBytes`, it holds a sample. */
 export async function renderHtml(report: Report, store: Store, contentBytes = CONTENT_BYTES): Promise<string> {
-  const figures = reportFigures(report, store);
+  const figures = await drawFigures(report, store);
   const sections = report.sections.filter(({ name }) => name !== "claims");
   const results = html`${findingsSection(report)}${sections.map((section) => sectionView(section, figures))}`;
   const provenance = report.conditions.length > 0 && provenanceSection(report);
@@ -90,7 +91,7 @@ export async function renderHtml(report: Report, store: Store, contentBytes = CO
     ...(tasks.length > 0 ? [{ name: "items", title: "Items and replies" }] : []),
     ...(provenance ? [{ name: "runs", title: "How the run was made" }] : []),
   ];
-  const script = pageScript();
+  const script = readFileSync(packageFile("dist/report/html/scripts/report-page.js"), "utf8");
   return html`<!doctype html>
 <html lang="en">
 <head>

@@ -17,7 +17,7 @@ export interface SampledTask extends TaskIndex {
   readonly tooLarge: number;
 }
 
-export interface Sample {
+export interface EmbeddedReplies {
   readonly tasks: readonly SampledTask[];
   readonly records: readonly Markup[];
 }
@@ -42,7 +42,7 @@ function drawingOrder({ name, items, conditions }: IndexedTask): number[] {
  * Packs whole items until `maxBytes` is used; the task that has had the least room so far draws next. A task stops at
  * the first item that does not fit, since going on to smaller ones would favour short replies.
  */
-export function sampleReplies(tasks: readonly IndexedTask[], store: Store, maxBytes: number): Sample {
+export function sampleReplies(tasks: readonly IndexedTask[], store: Store, maxBytes: number): EmbeddedReplies {
   const draws = tasks.map((task, at) => ({
     task,
     at,

@@ -1,26 +1,21 @@
 import { grouped } from "../figures/facets.ts";
-import { FULL_WIDTH, figureSvg } from "../figures/figure.ts";
-import type { NamedFigure } from "../figures/index.ts";
+import type { DrawnFigure } from "../figures/index.ts";
 import type { Section } from "../types.ts";
 import { html, type Markup, trusted } from "./markup.ts";
 import { foldedTable, notesView, tableView } from "./tables.ts";
 
-/** A figure is laid out a second time for a phone, since scaling it down would make its type unreadable. */
-const NARROW_WIDTH = 350;
-
 /** A section has a table or two for each model. Beyond this many, all but the first start folded. */
 const MAX_OPEN_TABLES = 4;
 
-function figureView(figure: NamedFigure): Markup {
+function figureView(figure: DrawnFigure): Markup {
   return html`<figure data-view="${figure.model}" id="figure-${figure.file}">
-<div class="wide">${trusted(figureSvg(figure, FULL_WIDTH))}</div>
-<div class="narrow">${trusted(figureSvg(figure, NARROW_WIDTH))}</div>
+${trusted(figure.svg)}
 <figcaption><span><strong>${figure.title}.</strong> ${figure.caption}</span>
 <button type="button" data-file="${figure.file}" aria-label="Save SVG: ${figure.title}" hidden>Save SVG</button></figcaption>
 </figure>\n`;
 }
 
-export function sectionView({ name, title, summary, tables, notes }: Section, figures: readonly NamedFigure[]): Markup {
+export function sectionView({ name, title, summary, tables, notes }: Section, figures: readonly DrawnFigure[]): Markup {
   const own = figures.filter(({ section }) => section === name);
   const groups = [...grouped(own, (figure) => figure.name).values()];
   return html`<section id="${name}" aria-labelledby="${name}-heading">

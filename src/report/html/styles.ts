@@ -92,12 +92,11 @@ const RESULTS = `
 .badge.holds, .badge.correct { background: var(--good-wash); color: var(--good); box-shadow: none; }
 .badge.reversed, .badge.wrong, .badge.error { background: var(--bad-wash); color: var(--bad); box-shadow: none; }
 figure { margin: 0; }
-.figure { margin: 24px 0 32px; max-width: 810px; }
-.figure svg { display: block; width: 100%; height: auto; }
+.figure { margin: 24px 0 32px; max-width: 860px; }
+.figure svg { display: block; max-width: 100%; height: auto; zoom: 1.12; }
 .figure figcaption { display: flex; gap: 20px; justify-content: space-between; align-items: start; margin-top: 6px; }
 .figure figcaption strong { color: var(--ink); }
 .figure button { flex: none; padding: 2px 9px; font-size: 0.78rem; }
-.narrow { display: none; max-width: 420px; }
 .view-menu { display: flex; gap: 10px; align-items: center; margin: 8px 0; color: var(--muted); font-size: 0.83rem; white-space: nowrap; }
 .view-menu select { min-width: 0; color: var(--ink); }
 .view-menu ~ [data-view] > h4 { display: none; }
@@ -172,9 +171,7 @@ const SMALL_AND_PRINT = `
 }
 @media screen and (max-width: 640px) {
   h1 { font-size: 1.65rem; }
-  .wide { display: none; }
   .figure figcaption { flex-direction: column; gap: 6px; }
-  .narrow { display: block; }
   .claims li { grid-template-columns: minmax(0, 1fr); gap: 4px; }
 }
 @media print {

@@ -1,88 +1,128 @@
 import fc from "fast-check";
-import { DOMParser } from "linkedom";
-import { describe, expect, test } from "vitest";
-import { formatTick, formatValue, scaleOf, ticksOf } from "../../../src/report/figures/axis.ts";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { formatValue } from "../../../src/report/figures/axis.ts";
 import { barChart } from "../../../src/report/figures/bar-chart.ts";
+import { drawFigure } from "../../../src/report/figures/draw.ts";
 import { figuresOf } from "../../../src/report/figures/facets.ts";
 import { heatChart } from "../../../src/report/figures/heat-chart.ts";
-import { seriesStyles } from "../../../src/report/figures/legend.ts";
+import { textWidth, wrap } from "../../../src/report/figures/labels.ts";
 import { lineChart } from "../../../src/report/figures/line-chart.ts";
 import { rowChart } from "../../../src/report/figures/row-chart.ts";
-import { textWidth, wrap } from "../../../src/report/figures/text-layout.ts";
-import { COLOURS, THEMES } from "../../../src/report/figures/theme.ts";
+import { seriesStyle } from "../../../src/report/figures/series.ts";
+import { COLOURS, paint, THEMES } from "../../../src/report/figures/theme.ts";
+import { describeWith } from "../../support/shared.ts";
+import { CHROMIUM, crampedText, launchChromium } from "../html/chromium.ts";
 
 const RATE = { label: "Accuracy (%)", unit: "rate" };
 const POINTS = { label: "Gap", unit: "points" };
 const estimate = (value, ci_low, ci_high) => ({ value, ci_low, ci_high, n: 20 });
-const parse = ({ svg }) => new DOMParser().parseFromString(`<svg>${svg}</svg>`, "image/svg+xml");
-const numbers = (element, ...names) => names.map((name) => Number(element.getAttribute(name)));
+const draw = (chart) => drawFigure({ title: "", caption: "", model: "", settings: "", chart });
+const near = (values, digits = 2) => values.map((value) => expect.closeTo(value, digits));
 
-/** Reads values off a drawing as a person would: by the positions of two tick labels. */
-function ruler(drawing, along, ...ticks) {
-  const [[a, from], [b, to]] = ticks.map(([label, value]) => {
-    const text = [...drawing.querySelectorAll("text")].find(({ textContent }) => textContent === label);
-    return [Number(/translate\((.*)\)/.exec(text.getAttribute("transform"))[1].split(",")[along]), value];
+describeWith(CHROMIUM, "Chromium", "marks stand where the axes say", () => {
+  let browser, page;
+  beforeAll(async () => {
+    browser = await launchChromium();
+    page = await browser.newPage();
   });
-  return (pixel) => Number((from + ((pixel - a) / (b - a)) * (to - from)).toFixed(3)) + 0;
-}
+  afterAll(() => browser?.close());
 
-describe("marks stand where the axes say", () => {
-  test("a row's point and interval", () => {
+  const show = async (chart) => page.setContent(`<figure class="figure">${paint(await draw(chart), "light")}</figure>`);
+
+  /** Where the elements start, have their middle and end, along `side` (x or y). */
+  const spans = (selector, side) =>
+    page.locator(selector).evaluateAll(
+      (all, side) =>
+        all.map((mark) => {
+          const box = mark.getBoundingClientRect();
+          const length = side === "x" ? box.width : box.height;
+          return [box[side], box[side] + length / 2, box[side] + length];
+        }),
+      side,
+    );
+
+  /** Reads values off the drawing as a person would: by the positions of two tick labels. */
+  async function ruler(side, [first, from], [second, to]) {
+    const middleOf = async (label) => (await spans(`.role-axis-label text:text-is("${label}")`, side)).at(-1)[1];
+    const [a, b] = [await middleOf(first), await middleOf(second)];
+    return async (selector) =>
+      (await spans(selector, side)).map((span) => span.map((pixel) => from + ((pixel - a) / (b - a)) * (to - from)));
+  }
+  const POINT = ".cell .mark-symbol > path";
+  const INTERVAL = '.cell line[stroke="#0072b2"]';
+
+  test("a row's point and interval", async () => {
     const data = [{ row: "cot", series: "", estimate: estimate(-0.125, -0.31, 0.07), complete: true }];
-    const drawing = parse(rowChart([{ title: "", data }], POINTS).panels[0].draw(600));
-    const read = ruler(drawing, 0, ["−20", -0.2], ["0", 0]);
-    expect(numbers(drawing.querySelector("circle"), "cx").map(read)).toEqual([-0.125]);
-    expect(numbers(drawing.querySelector('[stroke="var(--series-0)"] line'), "x1", "x2").map(read)).toEqual([
-      -0.31, 0.07,
-    ]);
-    expect(drawing.querySelector("circle title").textContent).toBe("cot: −12.5 [−31.0, +7.0], n = 20");
+    await show(rowChart([{ title: "", data }], POINTS));
+    const read = await ruler("x", ["−20", -0.2], ["0", 0]);
+    expect((await read(POINT))[0][1]).toBeCloseTo(-0.125, 2);
+    expect(await read(INTERVAL)).toEqual([near([-0.31, -0.12, 0.07])]);
+    expect(await page.locator(`${POINT} title`).textContent()).toBe("cot: −12.5 [−31.0, +7.0], n = 20");
   });
 
-  test("a line's points and intervals, in the order of x", () => {
+  test("each value and label is level with its own point, whatever the names", async () => {
+    const long = (middle) => `${"a ".repeat(60)}${middle}${" z".repeat(60)}`;
+    const rows = ["__proto__", "10", "9", long("one"), long("two")];
+    const data = rows.map((row, at) => ({ row, series: "", estimate: estimate(at / 10, 0, 1), complete: true }));
+    await show(rowChart([{ title: "constructor", data }], RATE));
+    const read = await ruler("x", ["0", 0], ["100", 1]);
+    expect((await read(POINT)).map(([, x]) => x)).toEqual(near([0, 0.1, 0.2, 0.3, 0.4], 1.7));
+    const levels = async (selector) => (await spans(selector, "y")).map(([, y]) => y);
+    const points = await levels(POINT);
+    expect(points).toEqual([...new Set(points)].sort((a, b) => a - b));
+    expect(await page.locator(".cell text > title").allTextContents()).toEqual(rows);
+    expect(await levels(".cell text:has(title)")).toEqual(near(points, -0.5));
+    expect(await levels(".cell .role-mark text:not(:has(title))")).toEqual(near(points, -0.5));
+    expect(await crampedText(page)).toEqual([]);
+  });
+
+  test("a line's points and intervals, in the order of x", async () => {
     const data = [
       { x: 900, series: "a", estimate: estimate(0.2, 0.1, 0.35), complete: true },
       { x: 150, series: "a", estimate: estimate(0.5, 0.4, 0.6), complete: true },
     ];
-    const drawing = parse(
-      lineChart([{ title: "", data }], { x: { label: "", unit: "count" }, y: RATE }).panels[0].draw(600),
-    );
-    const [readX, readY] = [ruler(drawing, 0, ["200", 200], ["800", 800]), ruler(drawing, 1, ["20", 0.2], ["60", 0.6])];
-    const points = [...drawing.querySelectorAll("circle")].map((dot) => numbers(dot, "cx", "cy"));
-    expect(points.map(([x, y]) => [Math.round(readX(x)), readY(y)])).toEqual([
-      [150, 0.5],
-      [900, 0.2],
-    ]);
-    expect(numbers(drawing.querySelector('[stroke="var(--series-0)"] line'), "y1", "y2").map(readY)).toEqual([
-      0.4, 0.6,
-    ]);
+    await show(lineChart([{ title: "", data }], { x: { label: "", unit: "count" }, y: RATE }));
+    const [readX, readY] = [await ruler("x", ["200", 200], ["800", 800]), await ruler("y", ["20", 0.2], ["60", 0.6])];
+    expect((await readX(POINT)).map(([, x]) => x)).toEqual(near([150, 900], -1));
+    expect((await readY(POINT)).map(([, y]) => y)).toEqual(near([0.5, 0.2]));
+    expect(await readY(INTERVAL)).toEqual([near([0.6, 0.5, 0.4]), near([0.35, 0.225, 0.1])]);
   });
 
-  test("a bar's parts", () => {
-    const data = [{ row: "x", parts: [0.25, 0, 0.75], total: "n = 4" }];
-    const drawing = parse(barChart([{ title: "", data }], RATE, ["a", "b", "c"]).panels[0].draw(600));
-    const read = ruler(drawing, 0, ["0", 0], ["100", 1]);
-    const ends = [...drawing.querySelectorAll("rect")]
-      .map((part) => numbers(part, "x", "width"))
-      .map(([x, width]) => [read(x), read(x + width)]);
-    expect(ends).toEqual([
-      [0, 0.25],
-      [0.25, 1],
+  test("a bar's parts", async () => {
+    await show(barChart([{ title: "", data: [{ row: "x", parts: [0.25, 0, 0.75], total: "4" }] }], RATE, [..."abc"]));
+    const read = await ruler("x", ["0", 0], ["100", 1]);
+    expect(await read(".cell .mark-rect > path")).toEqual([near([0, 0.125, 0.25]), near([0.25, 0.625, 1])]);
+    expect(await page.locator(".cell path > title").allTextContents()).toEqual(["x, a: 25.0", "x, c: 75.0"]);
+  });
+
+  test("a head's cell, at its layer and head", async () => {
+    const values = Array.from({ length: 7 * 3 }, (_, at) => (at === 5 * 3 + 2 ? 0.5 : 0));
+    await show(heatChart([{ title: "", data: [{ layers: 7, heads: 3, values }] }], RATE));
+    const brightest = `${POINT}:last-child`;
+    expect(await (await ruler("x", ["3", 3], ["6", 6]))(brightest)).toEqual([near([4.5, 5, 5.5], 1)]);
+    expect((await (await ruler("y", ["0", 0], ["1", 1]))(brightest))[0][1]).toBeCloseTo(2, 1);
+  });
+
+  test("an incomplete result is hollow, the figure says so, and a series has its legend's colour", async () => {
+    const datum = (series, complete) => ({ row: "a", series, estimate: estimate(0.5, 0, 1), complete });
+    const paints = (selector) =>
+      page
+        .locator(selector)
+        .evaluateAll((all) => all.map((mark) => ["stroke", "fill"].map((name) => mark.getAttribute(name))));
+    await show(rowChart([{ title: "", data: [datum("y", false), datum("x", true)] }], RATE, ["x", "unused"]));
+    const [blue, green] = ["#0072b2", "#009e73"];
+    expect(await paints(POINT)).toEqual([
+      [blue, blue],
+      [green, "#ffffff"],
     ]);
+    expect(await paints(".role-legend-symbol path")).toEqual([
+      [blue, blue],
+      [green, green],
+    ]);
+    expect(await page.locator(".role-legend-label").allTextContents()).toEqual(["x", "y"]);
+    expect(await page.locator("svg").textContent()).toContain("incomplete");
+    expect(await draw(rowChart([{ title: "", data: [datum("x", true)] }], RATE))).not.toContain("incomplete");
   });
-
-  test("a head's cell, at its layer and head", () => {
-    const data = [{ layers: 3, heads: 2, values: [0, 0, 0, 0, 0, 0.5] }];
-    const drawing = parse(heatChart([{ title: "", data }], RATE).panels[0].draw(300));
-    expect(drawing.querySelector('[fill="#fde725"]').getAttribute("d")).toBe("M2 1h1v1h-1z");
-  });
-});
-
-test("an incomplete result is hollow, and the legend says so", () => {
-  const chartOf = (complete) =>
-    rowChart([{ title: "", data: [{ row: "a", series: "", estimate: estimate(0.5, 0, 1), complete }] }], RATE);
-  expect(chartOf(false).panels[0].draw(300).svg).toContain('fill="var(--paper)"');
-  expect(chartOf(false).legend(300).svg).toContain("incomplete");
-  expect(chartOf(true).panels[0].draw(300).svg).not.toContain("var(--paper)");
 });
 
 test("models share a small figure, and each gets its own when it would be large", () => {
@@ -103,21 +143,6 @@ test("models share a small figure, and each gets its own when it would be large"
   expect(figures([])).toEqual([]);
 });
 
-test("a scale holds every value, and its ticks are distinct", () => {
-  const value = fc.integer({ min: -1000, max: 1000 }).map((whole) => whole / 1000);
-  fc.assert(
-    fc.property(fc.array(value, { minLength: 1 }), fc.constantFrom("points", "number"), (values, unit) => {
-      const axis = { label: "", unit };
-      const scale = scaleOf(axis, values);
-      expect(scale.domain[0]).toBeLessThanOrEqual(Math.min(...values) + 1e-9);
-      expect(scale.domain[1]).toBeGreaterThanOrEqual(Math.max(...values) - 1e-9);
-      const labels = ticksOf(axis, scale, 6).map((tick) => formatTick(axis, tick));
-      expect(new Set(labels).size).toBe(labels.length);
-      expect(labels.length).toBeGreaterThan(1);
-    }),
-  );
-});
-
 test("a difference that rounds to zero has no sign", () => {
   expect([-0.0001, 0, 0.0001, 0.05].map((value) => formatValue(POINTS, value))).toEqual(["0.0", "0.0", "0.0", "+5.0"]);
 });
@@ -125,7 +150,7 @@ test("a difference that rounds to zero has no sign", () => {
 test("a wrapped label fits its width, and says so where it leaves something out", () => {
   fc.assert(
     fc.property(fc.string({ maxLength: 120, size: "max" }), fc.integer({ min: 40, max: 300 }), (text, width) => {
-      const lines = wrap(text, width);
+      const lines = wrap(text, width).split("\n");
       for (const line of lines) expect(textWidth(line.trimEnd())).toBeLessThanOrEqual(width);
       if (!lines.includes("…")) expect(lines.join("").replaceAll(" ", "")).toBe(text.replaceAll(" ", ""));
     }),
@@ -133,8 +158,8 @@ test("a wrapped label fits its width, and says so where it leaves something out"
 });
 
 test("49 series all look different", () => {
-  const styles = seriesStyles(Array.from({ length: 49 }, (_, at) => String(at)));
-  expect(new Set(styles.map(({ colour, symbol }) => colour + symbol)).size).toBe(49);
+  const styles = Array.from({ length: 49 }, (_, at) => seriesStyle(at));
+  expect(new Set(styles.map(({ colour, shape }) => colour + shape)).size).toBe(49);
 });
 
 test.each(THEMES)("text in the %s theme has WCAG's contrast of 4.5", (theme) => {

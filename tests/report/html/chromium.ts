@@ -26,6 +26,14 @@ export async function openFile(browser, path, { hash = "", ...options } = {}) {
   return { page, problems };
 }
 
+/** Undoes the choice of a model, and waits for the figures to fit themselves to the page. */
+export function showEveryModel(page) {
+  return page.evaluate(async () => {
+    for (const view of document.querySelectorAll("[data-view]")) view.hidden = false;
+    for (let frames = 0; frames < 2; frames++) await new Promise(requestAnimationFrame);
+  });
+}
+
 /** Text in the visible figures that leaves its figure or runs into other text, as the browser measures it. */
 export function crampedText(page) {
   return page.evaluate(() => {
@@ -33,7 +41,10 @@ export function crampedText(page) {
     for (const svg of document.querySelectorAll(".figure svg")) {
       const frame = svg.getBoundingClientRect();
       if (frame.width === 0) continue;
-      const texts = [...svg.querySelectorAll("text")].map((text) => [text.textContent, text.getBoundingClientRect()]);
+      const texts = [...svg.querySelectorAll('text:not([opacity="0"])')].map((text) => [
+        text.textContent,
+        text.getBoundingClientRect(),
+      ]);
       const where = svg.closest("figure").id;
       texts.forEach(([text, a], at) => {
         if (a.left < frame.left || a.right > frame.right || a.top < frame.top || a.bottom > frame.bottom) {

@@ -6,7 +6,7 @@ import { attentionSummary } from "../../../src/store/attention.ts";
 import { withStore } from "../../../src/store/store.ts";
 import { scratch } from "../../support/cli.ts";
 import { describeShared, describeWith, sharedData } from "../../support/shared.ts";
-import { CHROMIUM, crampedText, launchChromium, openFile } from "./chromium.ts";
+import { CHROMIUM, crampedText, launchChromium, openFile, showEveryModel } from "./chromium.ts";
 import { fillEverySection } from "./every-section.ts";
 import { showing, storedAttempts, writePage } from "./write-page.ts";
 
@@ -84,14 +84,16 @@ describeShared("a report with every section", () =>
     });
 
     test.each([1280, 380])(
-      "at %i pixels no label is clipped or overlaps, and the page does not scroll sideways",
+      "at %i pixels no label is tiny, clipped or overlapping, and the page does not scroll sideways",
       async (width) => {
-        const opened = await openFile(browser, written.path, {
-          viewport: { width, height: 800 },
-          javaScriptEnabled: false,
-        });
+        const opened = await openFile(browser, written.path, { viewport: { width, height: 800 } });
+        await showEveryModel(opened.page);
         expect(await opened.page.locator(".figure svg:visible").count()).toBe(written.figures.length);
         expect(await crampedText(opened.page)).toEqual([]);
+        const heights = await opened.page
+          .locator(".figure .role-axis-title text:not([transform*=rotate], :has(tspan))")
+          .evaluateAll((all) => all.map((text) => text.getBoundingClientRect().height));
+        expect(Math.min(...heights)).toBeGreaterThan(10);
         expect(await opened.page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
         await opened.page.close();
       },

@@ -11,7 +11,7 @@ export function writePage(db, { contentBytes, name = "report", ...options } = {}
     const html = await renderHtml(report, store, contentBytes);
     const path = `${db}.${name}.html`;
     writeFileSync(path, html);
-    return { path, html, report, figures: renderFigures(report, "light", store) };
+    return { path, html, report, figures: await renderFigures(report, "light", store) };
   });
 }
 

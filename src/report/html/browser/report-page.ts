@@ -1,5 +1,5 @@
 import { INDEX_ELEMENT, type TaskIndex } from "./data.ts";
-import { startDownloads } from "./downloads.ts";
+import { startFigures } from "./figures.ts";
 import { startItemBrowser } from "./item-browser.ts";
 import { startThemeSwitch } from "./theme-switch.ts";
 import { unpack } from "./unpack.ts";
@@ -7,5 +7,5 @@ import { startViews } from "./views.ts";
 
 startThemeSwitch();
 startViews();
-startDownloads();
+startFigures();
 if (document.getElementById(INDEX_ELEMENT)) startItemBrowser(await unpack<TaskIndex[]>(INDEX_ELEMENT));
