@@ -1,7 +1,10 @@
 import type { ReplyText } from "../../core/task.ts";
+import type { Range } from "./markup.ts";
 import { findObjects, type Member, memberText, type ReplyObject } from "./objects.ts";
 import { scaffoldedValue } from "./scaffold.ts";
-import type { Statement } from "./statements.ts";
+
+/** A value in an object. `from` is where its key starts. */
+export type Field = Range & { readonly from: number; readonly text: string };
 
 /** The words of a prompt's format, copied instead of filled in. */
 const PLACEHOLDER =
@@ -19,7 +22,7 @@ export function fieldValues(
   { text, cutOff }: ReplyText,
   keys: readonly string[],
   objects: readonly ReplyObject[] = findObjects(text),
-): Statement[] {
+): Field[] {
   const scaffolded = cutOff ? undefined : keys.map((key) => scaffoldedValue(text, key)).find(Boolean);
   const values = scaffolded
     ? [{ ...scaffolded, text: memberText(text, { ...scaffolded, quoted: true }) }]

@@ -3,6 +3,7 @@
  * missing or extra commas. A repair library will not do, since it closes what was cut off and forgets positions.
  * One pass, without recursion.
  */
+import type { Range } from "./markup.ts";
 
 export interface Member {
   /** In lower case, with spaces for `_` and `-`. */
@@ -125,11 +126,21 @@ export function findObjects(text: string): ReplyObject[] {
   const objects: ReplyObject[] = [];
   for (let at = text.indexOf("{"); at >= 0; ) {
     const first = matchAt(FIRST_KEY, text, at);
-    const object = first && readObject(text, first);
+    // `\text{Answer: 5}` is LaTeX.
+    const isArgument = first?.groups?.bare !== undefined && /\\[a-z]+$/.test(text.slice(Math.max(0, at - 12), at));
+    const object = first && !isArgument ? readObject(text, first) : null;
     if (object) objects.push(object);
     at = text.indexOf("{", object ? object.end : at + 1);
   }
   return objects;
+}
+
+/** The stretches between the objects. */
+export function proseRanges(text: string, objects: readonly ReplyObject[]): Range[] {
+  return [...objects, undefined].map((object, index) => ({
+    start: objects[index - 1]?.end ?? 0,
+    end: object?.start ?? text.length,
+  }));
 }
 
 const ESCAPES: Readonly<Record<string, string>> = { n: "\n", t: "\t", r: "\r", b: "\b", f: "\f", "\n": "\n" };

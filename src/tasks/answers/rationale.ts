@@ -1,9 +1,10 @@
 import type { ReplyText } from "../../core/task.ts";
 import type { PatternProblem } from "../pattern/types.ts";
 import type { AnswerKind } from "./answer-kinds.ts";
-import { findObjects, memberText, type ReplyObject, undoEscapes } from "./objects.ts";
-import { ANSWER_KEYS, locateAnswer, proseRanges } from "./read-answer.ts";
+import { findObjects, memberText, proseRanges, type ReplyObject, undoEscapes } from "./objects.ts";
+import { locateAnswer } from "./read-answer.ts";
 import { OPEN_STRING, openingKey, scaffoldedValue } from "./scaffold.ts";
+import { ANSWER_KEYS } from "./statements.ts";
 
 const KEY = "reasoning";
 const isAnswerKey = (key: string): boolean => ANSWER_KEYS.some((one) => one === key);

@@ -1,98 +1,203 @@
+/** Reads an answer that is one value. docs/answers.md has the rules. */
 import type { Answer, ReplyText } from "../../core/task.ts";
-import type { PatternProblem } from "../pattern/types.ts";
-import { type AnswerKind, canonical } from "./answer-kinds.ts";
-import { fieldValues, isPlaceholder, memberOf } from "./fields.ts";
-import { endOfBrackets, findObjects, memberText, type ReplyObject } from "./objects.ts";
-import { answerLines, bareStatement, closingStatement, type Range, type Statement, unwrapped } from "./statements.ts";
+import { type AnswerKind, KINDS } from "./answer-kinds.ts";
+import { chooseValue } from "./candidates.ts";
+import { isPlaceholder, memberOf } from "./fields.ts";
+import type { Asked, Kind } from "./kinds/kind.ts";
+import { verbatim } from "./kinds/phrases.ts";
+import { normalized, plain, type Range, trimmed, unwrapped } from "./markup.ts";
+import { findObjects, memberText, type ReplyObject } from "./objects.ts";
+import { scaffoldedValue } from "./scaffold.ts";
+import { conclusionOf, type SentenceReader, sentencesOf, statedValue } from "./sentences.ts";
+import {
+  ANSWER_KEYS,
+  finalAnswer,
+  findStatements,
+  type KindReader,
+  objectsIn,
+  type Reading,
+  type Statement,
+} from "./statements.ts";
 
-/** In order of preference within one object. */
-export const ANSWER_KEYS = ["final answer", "answer", "output"] as const;
+export type { Asked };
+
 const RATIONALE_KEYS = ["reasoning", "process", "discussion", "recitation", "countdown"];
 
-/** Words that mark a sentence of English, unless the task itself uses them. */
-const PROSE_WORDS = new Set(
-  "i we you it the this that there is are of not no cannot sorry please let what how i'm don't can't it's let's".split(
-    " ",
-  ),
-);
-
-const packed = (text: string): string => text.replace(/\s+/g, "");
-const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}']+/gu) ?? [];
-const count = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;
-
-/** For these kinds any text could be an answer, so being well formed says nothing. */
-const isTextual = (kind: AnswerKind): boolean => kind === "words" || kind === "symbols" || kind === "exact";
-
-/** Whether text outside an object is talk about the task, or half written. The demonstrations say what is usual. */
-function isUnlikeAnOutput(text: string, { demonstrations, input }: PatternProblem): boolean {
-  const outputs = demonstrations.map(({ output }) => output).join(" ");
-  const isUnclosed = (piece: string): boolean =>
-    count(piece, /[[({]/g) > count(piece, /[\])}]/g) || /^(?:```|"[^"]*$)/.test(piece);
-  if (isUnclosed(text) && !demonstrations.some(({ output }) => isUnclosed(output))) return true;
-  if (text.includes("\n") && !outputs.includes("\n") && endOfBrackets(text, 0) !== text.length) return true;
-  if (wordsOf(outputs).filter((word) => PROSE_WORDS.has(word)).length > 2) return false;
-  const known = new Set(wordsOf(`${outputs} ${input}`));
-  const words = wordsOf(text);
-  return words.length > 2 && words.some((word) => PROSE_WORDS.has(word) && !known.has(word));
-}
+const packed = (text: string): string => text.replace(/[\s"'*]+/g, "");
 
 /** An object such as `{"input": …, "output": …}` for another input is a demonstration that a rationale repeats. */
-function isDemonstration(text: string, object: ReplyObject, problem: PatternProblem): boolean {
+function isDemonstration(text: string, object: ReplyObject, asked: Asked): boolean {
   const input = memberOf(object, ["input"]);
   if (input === undefined || memberOf(object, ANSWER_KEYS)?.key !== "output") return false;
-  return packed(memberText(text, input)) !== packed(problem.input);
+  return packed(memberText(text, input)) !== packed(asked.input);
 }
 
-/** The objects that are the reply's own. Where answers may be objects themselves, the others are values. */
-function replyObjects(text: string, kind: AnswerKind): ReplyObject[] {
-  const keys = [...ANSWER_KEYS, ...RATIONALE_KEYS];
-  return findObjects(text).filter((object) => kind !== "json" || !object.closed || memberOf(object, keys));
+const AN_EXAMPLE =
+  /\b(?:(?:example|demonstration|pair) ?#?\d|(?:in|out)put\d|(?:first|second|third|last|each) example)/i;
+
+function sentenceReader(kind: Kind, asked: Asked): SentenceReader {
+  const { input, demonstrations = [] } = asked;
+  const scan = kind.scanner(asked);
+  const own = packed(input);
+  // Only a list is sure to be the demonstration's input and not a part of something else.
+  const others = demonstrations.map((pair) => packed(pair.input)).filter((other) => /^\[.{3,}\]$/.test(other));
+  return {
+    row: kind.row,
+    wholeLines: kind.literal || demonstrations.some(({ output }) => /[.!?] +\p{Lu}/u.test(output)),
+    isAboutExample(text) {
+      if (demonstrations.length === 0 || packed(text).includes(own)) return false;
+      const subject = packed(text.split(/\bis\b|->|→|\boutput\W{0,2}:/i, 1).join(""));
+      return AN_EXAMPLE.test(text) || (/input|for/i.test(subject) && others.some((other) => subject.includes(other)));
+    },
+    read({ text, start, end }) {
+      const sentence = normalized(kind.literal ? unwrapped(text) : plain(text));
+      const reading = isPlaceholder(unwrapped(sentence)) ? null : chooseValue(sentence, scan(sentence));
+      if (reading === null) return null;
+      // Taking marks off moves a value, so it is looked for again. Where that fails, its place is the whole sentence.
+      const value = sentence.slice(reading.start, reading.end);
+      const at = text.indexOf(value, reading.start);
+      return { ...reading, ...(at < 0 ? { start, end } : { start: start + at, end: start + at + value.length }) };
+    },
+  };
 }
 
-/** The stretches between the objects. */
-export function proseRanges(text: string, objects: readonly ReplyObject[]): Range[] {
-  return [...objects, undefined].map((object, index) => ({
-    start: objects[index - 1]?.end ?? 0,
-    end: object?.start ?? text.length,
-  }));
+const moved = (reading: Reading | null, by: number): Reading | null =>
+  reading && { ...reading, start: reading.start + by, end: reading.end + by };
+
+function kindReader({ text, cutOff }: ReplyText, kind: Kind, asked: Asked): KindReader {
+  const reader = sentenceReader(kind, asked);
+  const isMultiline = asked.demonstrations?.some(({ output }) => output.includes("\n")) ?? false;
+  return {
+    stated(statement) {
+      const { form, from, start, end } = statement;
+      if (
+        form === "phrase" &&
+        reader.isAboutExample(text.slice(Math.max(0, from - 200), start).replace(/^[\s\S]*(?:\n|\. )/, ""))
+      )
+        return null;
+      const isQuoted = form === "field" && /["'“]/.test(text.charAt(start - 1));
+      if (isQuoted && kind === KINDS.exact) return { text: normalized(statement.text), start, end };
+      const whole = { text: statement.text, start: 0, end: statement.text.length };
+      const reading =
+        form === "box" || (form === "field" && isMultiline) ? reader.read(whole) : statedValue(statement, reader);
+      // Undoing a field's escapes moves its value.
+      return reading && statement.text.length !== end - start
+        ? { ...reading, ...trimmed(text, statement) }
+        : moved(reading, start);
+    },
+    implied({ start, end }) {
+      if (cutOff) return null;
+      const whole = { text: text.slice(start, end), start: 0, end: end - start };
+      return moved(
+        isMultiline && start === 0 ? reader.read(whole) : conclusionOf(sentencesOf(whole.text, reader), reader),
+        start,
+      );
+    },
+  };
 }
 
-/** Whether the reply ends in an object that has begun to give another answer than `last`. */
-function isWithdrawn(text: string, last: Statement, objects: readonly ReplyObject[]): boolean {
-  const open = objects.at(-1);
-  const begun = open && !open.closed && open.start > last.start ? memberOf(open, ANSWER_KEYS) : undefined;
-  if (begun === undefined) return false;
-  const [whole, partial] = [packed(last.text), packed(memberText(text, begun)).replace(/["'],?$/, "")];
-  return !whole.startsWith(partial);
+const DOUBT = /\b(?:wait|but|however|hmm+|actually|let me|let's)\b/i;
+
+/**
+ * The statements of a reply that was cut off which may stand, and the text of one that it was cut off in. In prose, a
+ * statement with text after it may be one step of a rationale, unless it is called final or opens the reply.
+ */
+function uncut(text: string, statements: readonly Statement[], kind: Kind, open: string | undefined) {
+  const last = statements.at(-1);
+  const reachesEnd =
+    last !== undefined && (last.form === "box" ? last.text === "" : last.form !== "field" && last.end === text.length);
+  const [value, next] = reachesEnd ? sentencesOf(last.text, kind) : [];
+  const isClosed = kind.row
+    ? /\]\s*\]\W*$|\n\s*\n$/.test(text)
+    : /[^:\s]\s*\n\s*$/.test(text.slice(-200)) || (kind === KINDS.list && /\]\W*$/.test(value?.text.slice(-9) ?? ""));
+  const isBegun = reachesEnd && next === undefined && !isClosed;
+  const whole = isBegun ? statements.slice(0, -1) : statements;
+  const stands = ({ form, from, start, end, final }: Statement): boolean =>
+    form === "field" ||
+    (form !== "phrase" && (final || packed(text.slice(0, from)) === "") && !DOUBT.test(text.slice(start))) ||
+    (form === "label" &&
+      end === (isBegun ? last.from : text.length) &&
+      sentencesOf(text.slice(start, end), kind).length === 1);
+  const standing = whole.at(-1);
+  return {
+    statements: standing && stands(standing) ? [standing] : whole.filter(({ form }) => form === "field").slice(-1),
+    begun: isBegun
+      ? last.text
+      : (open ??
+        (standing?.form === "label" && !stands(standing) ? standing.text.trim().split("\n", 1)[0] : undefined)),
+  };
 }
 
-/** Where the reply gives its last whole answer, whether or not that is a value of the right kind. */
-export function locateAnswer(reply: ReplyText, problem: PatternProblem, kind: AnswerKind): Statement | null {
+type Located = Answer & { readonly statement?: Statement };
+
+function locate(reply: ReplyText, asked: Asked, kind: Kind): Located | null {
   const { text, cutOff } = reply;
-  const objects = replyObjects(text, kind);
-  const prose = proseRanges(text, objects);
-  const isValue = ({ text: value }: Statement): boolean =>
-    !isPlaceholder(value) && canonical(kind, value) !== null && !(isTextual(kind) && isUnlikeAnOutput(value, problem));
+  // Where answers may be objects themselves, only those with the reply's keys are the reply's own.
+  const objects = objectsIn(reply).filter(
+    (object) => kind !== KINDS.json || !object.closed || memberOf(object, [...ANSWER_KEYS, ...RATIONALE_KEYS]),
+  );
+  const all = findStatements(reply, { objects, isDemonstration: (object) => isDemonstration(text, object, asked) });
+  const unclosed = objects.at(-1);
+  const member = unclosed?.closed === false ? memberOf(unclosed, ANSWER_KEYS) : undefined;
+  const open = member && member.start > (all.at(-1)?.end ?? 0) ? memberText(text, member) : undefined;
+  const { statements, begun } = cutOff ? uncut(text, all, kind, open) : { statements: all, begun: open };
+  const answer = finalAnswer(text, statements, kindReader(reply, kind, asked), objects);
+  // A reply that ends in the middle of another answer has withdrawn this one.
+  const isWithdrawn =
+    begun !== undefined && !packed(answer?.statement?.text ?? "").startsWith(packed(begun).replace(/,$/, ""));
+  return isWithdrawn ? null : answer;
+}
 
-  const replies = objects.filter((object) => !isDemonstration(text, object, problem));
-  const field = fieldValues(reply, ANSWER_KEYS, replies).at(-1);
-  // In a reply that was cut off, a line with text after it may be one step of a rationale, and the last line may be
-  // half written.
-  const contentEnd = text.trimEnd().length;
-  const endsWhole = text.includes("\n", contentEnd) || (text.endsWith("]", contentEnd) && !isTextual(kind));
-  const line = prose
-    .flatMap((range) => answerLines(text, range))
-    .findLast(
-      (found) =>
-        found.from >= (field?.end ?? 0) && (!cutOff || (found.lineEnd >= contentEnd && endsWhole)) && isValue(found),
-    );
-  const labelled = line ?? field;
-  if (labelled) return isWithdrawn(text, labelled, objects) ? null : labelled;
-  if (cutOff) return null;
+/** The value that a reply gives in the very format that was asked for. */
+function asAsked(reply: ReplyText, { format = "object" }: Asked): string | undefined {
+  const text = reply.text.trimEnd();
+  if (format === "line") return /^Answer: ?(.+)$/i.exec(text.slice(text.lastIndexOf("\n") + 1).trim())?.[1];
+  const scaffolded = scaffoldedValue(text, "answer");
+  if (scaffolded) return memberText(text, { ...scaffolded, quoted: true });
+  const object = findObjects(text).findLast((one) => memberOf(one, ["answer"]));
+  const member = object && memberOf(object, ["answer"]);
+  return member && isJson(text.slice(object.start, object.end)) ? memberText(text, member) : undefined;
+}
 
-  const closing = closingStatement(text, prose.at(-1) ?? { start: 0, end: 0 });
-  const unlabelled = closing ?? (objects.length === 0 ? bareStatement(text) : null);
-  return unlabelled && isValue(unlabelled) ? unlabelled : null;
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function readAs(kind: Kind, reply: ReplyText, asked: Asked): Answer | null {
+  const found = locate(reply, asked, kind);
+  if (!found?.text) return null;
+  const strict = kind.canonical(normalized(asAsked(reply, asked) ?? "")) === found.text;
+  return { text: found.text, start: found.start, end: found.end, strict };
+}
+
+/** The reply's final answer, in canonical form. It is never shown the expected answer. */
+export function readAnswer(reply: ReplyText, asked: Asked, kind: AnswerKind): Answer | null {
+  return readAs(KINDS[kind], reply, asked);
+}
+
+/** For a task where the answer may be no text at all: a reply that ends on `""` as its answer. */
+export function emptyAnswer({ text }: ReplyText): Answer | null {
+  const match = /\banswer["*]{0,2}:\*{0,2} ?(?:""|'')(?=(\s*\})?[\s`]*$)/i.exec(text);
+  const end = match ? match.index + match[0].length - 1 : 0;
+  return match && { text: "", start: end, end, strict: match[1] !== undefined };
+}
+
+/** The final answer as it is written, for a scorer that does its own reading. Only the marks around it come off. */
+export function statedAnswer(reply: ReplyText, asked: Asked): Answer | null {
+  return readAs(verbatim, reply, asked);
+}
+
+/** Where the final answer stands. `from` is where its key, label or phrase starts. */
+export function locateAnswer(reply: ReplyText, asked: Asked, kind: AnswerKind): (Range & { from: number }) | null {
+  const answer = locate(reply, asked, KINDS[kind]);
+  if (answer === null) return null;
+  const from = answer.statement?.from ?? reply.text.lastIndexOf("\n", answer.start) + 1;
+  return { from, start: answer.start, end: answer.end };
 }
 
 /** Where the first answer field's value starts, whole or not. `output` is left out, as a rationale may repeat a pair. */
@@ -102,16 +207,4 @@ export function begunAnswer(text: string): number | undefined {
     .map((object) => memberOf(object, keys))
     .find(Boolean);
   return first?.start;
-}
-
-/** The answer of a reply to a pattern task. It is never shown the expected answer. */
-export function readAnswer(reply: ReplyText, problem: PatternProblem, kind: AnswerKind): Answer | null {
-  const found = locateAnswer(reply, problem, kind);
-  if (found === null) return null;
-  const isQuoted = /["'“]/.test(reply.text.charAt(found.start - 1));
-  if (isTextual(kind) && !isQuoted && /^(?:null$|\{\s*["'])/.test(found.text)) return null;
-  const value = kind === "symbols" && !isQuoted ? found.text.replace(/(?<=[)\]])\.$/, "") : found.text;
-  const inner = unwrapped(value, { start: 0, end: value.length });
-  const text = canonical(kind, value) ?? canonical(kind, value.slice(inner.start, inner.end));
-  return text === null ? null : { text, start: found.start, end: found.end };
 }

@@ -1,4 +1,8 @@
+/** Reads an answer that is written as lines, such as a crossword's rows. */
 import type { Answer, ReplyText } from "../../core/task.ts";
+import { memberOf } from "./fields.ts";
+import { trimmed } from "./markup.ts";
+import { ANSWER_KEYS, finalAnswer, findStatements, objectsIn, type Statement } from "./statements.ts";
 
 export interface ReplyLine {
   /** Without the white space around it. */
@@ -7,36 +11,14 @@ export interface ReplyLine {
   readonly end: number;
 }
 
-/** The lines of `text` from `from` on that are not blank. */
+/** The lines of `text` that are not blank, placed as if it started at `from`. */
 export function replyLines(text: string, from = 0): ReplyLine[] {
   const lines: ReplyLine[] = [];
-  for (const { 0: raw, index } of text.slice(from).matchAll(/\S[^\n]*/g)) {
+  for (const { 0: raw, index } of text.matchAll(/\S[^\n]*/g)) {
     const line = raw.trimEnd();
     lines.push({ text: line, start: from + index, end: from + index + line.length });
   }
   return lines;
-}
-
-export interface Announcement {
-  /** `Answer:` or `**Final answer**:` at the start of a line, or `## Answer` alone on one. */
-  readonly heading: RegExp;
-  /** The word inside a sentence. That may be "so the answer is:", but also "let me check the answer:". */
-  readonly mention: RegExp;
-}
-
-/** The ways in which one of `words` says that an answer follows. */
-export function announcement(...words: string[]): Announcement {
-  const word = `(?:${words.join("|")})`;
-  const colon = String.raw`[*"]{0,2} ?:(?:\*\*(?=\s))?`;
-  return {
-    heading: new RegExp(String.raw`^[#*{" ]{0,8}(?:final )?${word}(?:${colon}|[* ]{0,4}\r?$)`, "gim"),
-    mention: new RegExp(String.raw`\b${word}(?:${colon}| (?:is|are)\b:?)`, "gi"),
-  };
-}
-
-/** Where the text after each match of `marker` starts. */
-export function endsOf(text: string, marker: RegExp): number[] {
-  return Array.from(text.matchAll(marker), (match) => match.index + match[0].length);
 }
 
 /** True when the token limit may have ended the reply inside the line that ends at `end`. */
@@ -44,22 +26,42 @@ export function cutInLine({ text, cutOff }: ReplyText, end: number): boolean {
   return cutOff && !text.includes("\n", end);
 }
 
+export interface LineKind {
+  /** A pattern for what the task calls its answer. */
+  readonly names?: string;
+  /** The answer in some lines. `labelled` is true when a label, a box or a field leads to them. */
+  find(lines: readonly ReplyLine[], labelled: boolean): Answer | null;
+  /** Whether a statement says nothing new, and is passed over. */
+  isEmpty?(statement: Statement): boolean;
+}
+
 /**
- * The answer that `find` sees after the last mention, or else after the last heading, or with neither in the whole
- * reply. In a reply that was cut off, one that nothing announces is a draft, unless the reply opens with it.
+ * The last answer that `kind` finds. It is strict when it follows a line's `Answer:` and ends the reply. In a reply
+ * that was cut off, one that nothing announces is a draft, unless the reply opens with it.
  */
-export function lastAnswer(
-  reply: ReplyText,
-  { heading, mention }: Announcement,
-  find: (lines: readonly ReplyLine[], headed: boolean) => Answer | null,
-): Answer | null {
+export function answerInLines(reply: ReplyText, kind: LineKind): Answer | null {
   const { text, cutOff } = reply;
-  const headed = endsOf(text, heading).at(-1);
-  const mentioned = endsOf(text, mention).at(-1) ?? 0;
-  const later = mentioned > (headed ?? 0) ? find(replyLines(text, mentioned), false) : null;
-  const answer = later ?? find(replyLines(text, headed), headed !== undefined);
-  if (answer === null || later !== null || headed !== undefined) return answer;
-  return cutOff && /\p{L}/u.test(text.slice(0, answer.start)) ? null : answer;
+  const objects = objectsIn(reply).filter((object) => memberOf(object, [...ANSWER_KEYS, "reasoning"]));
+  const statements = findStatements(reply, { names: kind.names, objects }).filter((one) => !kind.isEmpty?.(one));
+  const found = finalAnswer(
+    text,
+    statements,
+    {
+      stated(statement) {
+        const answer = kind.find(replyLines(statement.text, statement.start), statement.form !== "phrase");
+        return answer && statement.form === "field" ? { ...answer, ...trimmed(text, statement) } : answer;
+      },
+      implied({ start, end }) {
+        const answer = kind.find(replyLines(text.slice(start, end), start), false);
+        return cutOff && /\p{L}/u.test(text.slice(0, answer?.start)) ? null : answer;
+      },
+    },
+    objects,
+  );
+  if (found === null) return null;
+  const lead = found.statement && text.slice(text.lastIndexOf("\n", found.statement.from) + 1, found.start);
+  const strict = lead?.trim() === "Answer:" && text.slice(found.end).trim() === "";
+  return { text: found.text, start: found.start, end: found.end, strict };
 }
 
 /** Null when the token limit may have ended the reply inside the answer's last line. */

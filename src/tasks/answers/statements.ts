@@ -1,118 +1,203 @@
-/** Answers that a reply gives outside any object: on an `Answer:` line, in a closing sentence, or bare. */
-import { endOfBrackets } from "./objects.ts";
+/** The first step of reading, which every task shares: find where a reply states its final answer. */
+import type { Answer, ReplyText } from "../../core/task.ts";
+import { fieldValues, memberOf } from "./fields.ts";
+import { type Range, trimmed } from "./markup.ts";
+import { findObjects, memberText, proseRanges, type ReplyObject } from "./objects.ts";
+import { scaffoldedValue } from "./scaffold.ts";
 
-/** A stretch of the reply. */
-export interface Range {
-  readonly start: number;
-  readonly end: number;
-}
+/** In order of preference within one object. */
+export const ANSWER_KEYS = ["final answer", "answer", "output"] as const;
 
-/** A value and where it stands. Its text has lost its quotes and other wrapping. */
+/** A place where a reply says that it gives its answer. It runs to the next statement or object. */
 export interface Statement extends Range {
-  readonly text: string;
-  /** Where its label starts. */
+  /** `{"answer": …}`, `Answer: …`, `\boxed{…}` or "the answer is …". */
+  readonly form: "field" | "label" | "box" | "phrase";
+  /** Where its key, label or phrase starts. */
   readonly from: number;
+  /** What follows that. A field's has lost its escapes. */
+  readonly text: string;
+  /** True when the reply calls it final or correct. */
+  readonly final: boolean;
 }
 
-/** `Answer:`, `**Final answer:**`, `"answer":` or a heading, at the start of a line. */
-const LABEL = /^[ \t#>*_-]{0,12}["']?(?:final[ _])?answer["']?(?:\*\*|__)?[ \t]{0,4}(?::(?:\*\*|__)?|(?=\r?\n))/gim;
-/** Words that announce an answer only when nothing but the answer follows them. */
-const ANNOUNCEMENT =
-  /\b(?:answer|output)(?: (?:list|grid|sequence))?(?:\*\*)?(?: (?:is|would be|will be|should be)\b:?|:)(?:\*\*)?/gi;
-const OPENING_FENCE = /^```(?:[a-z]{0,20}[ \t]{0,4}\r?\n)?/;
-
-const WRAPPERS = [
-  ["**", "**"],
-  ["$$", "$$"],
-  ["$", "$"],
-  ["\\[", "\\]"],
-  ["\\(", "\\)"],
-  ["\\boxed{", "}"],
-  ["\\text{", "}"],
-  ["`", "`"],
-  ['"', '"'],
-  ["'", "'"],
-  ["“", "”"],
-] as const;
-/** Enough for a quoted answer in a box in a formula in a fence. */
-const MAX_WRAPPERS = 6;
-
-function trimmed(text: string, { start, end }: Range): Range {
-  const piece = text.slice(start, end);
-  const from = start + piece.length - piece.trimStart().length;
-  return { start: from, end: from + piece.trim().length };
+export interface Search {
+  /** A pattern for what the task calls its answer in labels and phrases. */
+  readonly names?: string;
+  /** The reply's own objects, where not all are. */
+  readonly objects?: readonly ReplyObject[];
+  /** Whether an object only repeats a demonstration. */
+  isDemonstration?(object: ReplyObject): boolean;
 }
 
-/** Takes off fences, quotes and Markdown or LaTeX emphasis, and the punctuation that follows them. */
-export function unwrapped(text: string, range: Range): Range {
-  let { start, end } = trimmed(text, range);
-  for (let layer = 0; layer < MAX_WRAPPERS; layer++) {
-    const piece = text.slice(start, end);
-    const body = /[.,]$/.test(piece) ? piece.slice(0, -1) : piece;
-    const fence = OPENING_FENCE.exec(piece)?.[0];
-    const wrapper = (fence === undefined ? WRAPPERS : [[fence, "```"] as const]).find(
-      ([open, close]) => body.length >= open.length + close.length && body.startsWith(open) && body.endsWith(close),
-    );
-    if (wrapper === undefined) break;
-    ({ start, end } = trimmed(text, {
-      start: start + wrapper[0].length,
-      end: start + body.length - wrapper[1].length,
-    }));
+const QUALIFIER = "(?:(?:the|my|our|final|correct|corrected|revised|agreed|short)[ _]){0,3}";
+const COLON = String.raw`["']?(?:\*\*|__)?[ \t]{0,4}(?:\([^()\n]{1,40}\)\*{0,2})?[:：](?:\*\*|__|\})?`;
+
+/** Every repetition is bounded, which keeps the search linear. */
+function markers(names: string): RegExp {
+  const lineStart = String.raw`^(?:[ \t#>*_•\ufe0f-]|\p{Extended_Pictographic}){0,12}["']?`;
+  const choice = "(?:correct|best|right) (?:option|choice)";
+  const label = [
+    String.raw`${lineStart}(?:${QUALIFIER}(?:${names})|${choice})(?:${COLON}|[*_ ]{0,4}(?=\r?\n))`,
+    String.raw`(?:\*\*|\\text\w{0,2}\{)?\b(?:final[ _]|(?<=[.!,{*] ?))(?:${names})${COLON}`,
+    String.raw`####(?=[ \t]{0,4}(?:[-$\d][\d,.$/%]{0,30}|\(?[a-j]\)?)[ \t]{0,4}\r?$)`,
+  ];
+  const subject = String.raw`\b(?:${QUALIFIER}(?:${names})|${choice})(?:\*\*)?`;
+  const verb = String.raw`(?:is|are|(?:would|will|should|must|seems to|appears to) be)\b(?:\*\*)?:?`;
+  const phrase = [
+    String.raw`${subject}(?: (?:to|for) [^\n]{1,120}?| here)? ${verb}`,
+    String.raw`(?<!\b(?:of|for|to|check|checking|verify|verifying|explain) (?:\w{2,4} )?(?:\w{5,7} )?)${subject}${COLON}`,
+    String.raw`\bactually,? (?:it's|it is|it should be|I get)\b`,
+  ];
+  const box = String.raw`\\(?:boxed|fbox)\s?\{|<answer>|<\|begin_of_box\|>`;
+  return new RegExp(`(?<label>${label.join("|")})|(?<box>${box})|${phrase.join("|")}`, "gimu");
+}
+
+const MARKERS = new Map<string, RegExp>();
+
+/** Where a box's content ends, and then its closing mark. */
+function boxEnd(text: string, opening: string): Range | null {
+  if (opening.startsWith("<")) {
+    const close = /<\/answer>|<\|end_of_box\|>/i.exec(text);
+    return close && { start: close.index, end: close.index + close[0].length };
   }
-  return { start, end };
+  let depth = 1;
+  for (const brace of text.matchAll(/\\?[{}]/g)) {
+    depth += brace[0] === "{" ? 1 : brace[0] === "}" ? -1 : 0;
+    if (depth === 0) return { start: brace.index, end: brace.index + 1 };
+  }
+  return null;
 }
 
-/** The value that opens a range: a fenced block or a formula, a list over any number of lines, or else one line. */
-function firstValue(text: string, range: Range): Range {
-  const { start, end } = trimmed(text, range);
-  const piece = text.slice(start, end);
-  let reach = 0;
-  if (piece.startsWith("```")) reach = piece.indexOf("```", 3);
-  else if (piece.startsWith("$$")) reach = piece.indexOf("$$", 2);
-  else if (piece.startsWith("\\[")) reach = piece.indexOf("\\]");
-  else if (/^["`]?[[{]/.test(piece)) reach = endOfBrackets(piece, piece.search(/[[{]/));
-  const lineEnd = piece.indexOf("\n", Math.max(0, reach));
-  return { start, end: lineEnd < 0 ? end : start + lineEnd };
+/** A box that stands beside another candidate, as in `\boxed{1} or \boxed{2}`, is read with its whole line. */
+const OR_AFTER = /^[\s$*,(]{0,6}(?:\\[)\]])?[\s,(]{0,4}(?:\\quad ?)?(?:\\text\{ ?)?or\b/i;
+const OR_BEFORE =
+  /(?:\bor(?: maybe| perhaps| possibly)?|\}(?:\$|\\\))? ?(?:,|and))[ }]{0,3}(?:\\quad ?)?(?:\$|\\\(|\*\*)? ?$/i;
+const MAX_LINE = 300;
+
+function boxed(text: string, marker: Range, limit: number): Range {
+  const close = boxEnd(text.slice(marker.end, limit), text.slice(marker.start, marker.end));
+  if (close === null) return { start: marker.end, end: marker.end };
+  const after = text.slice(marker.end + close.end, marker.end + close.end + MAX_LINE).split("\n")[0] ?? "";
+  const before = text.slice(Math.max(0, marker.start - MAX_LINE), marker.start).replace(/^[\s\S]*(?:\n|\. )/, "");
+  return OR_AFTER.test(after) || OR_BEFORE.test(before)
+    ? { start: marker.start - before.length, end: marker.end + close.end + after.length }
+    : { start: marker.end, end: marker.end + close.start };
 }
 
-function statement(text: string, from: number, value: Range): Statement {
-  const line = trimmed(text, value);
-  // In `**Answer: x**` the emphasis opened before the label.
-  const dangling = text.endsWith("**", line.end) && !text.startsWith("**", line.start);
-  const { start, end } = unwrapped(text, { start: line.start, end: dangling ? line.end - 2 : line.end });
-  return { from, start, end, text: text.slice(start, end).replace(/\\([_*])/g, "$1") };
+/** "If the answer is 5, then…" supposes an answer and gives none. */
+const SUPPOSED = /\b(?:if|whether|suppose|assume|assuming|think that|say that|not|unless) (?:that )?$/i;
+
+function proseStatements(text: string, prose: Range, names: string): Statement[] {
+  const pattern = MARKERS.get(names) ?? markers(names);
+  MARKERS.set(names, pattern);
+  const piece = text.slice(prose.start, prose.end);
+  const matches = [...piece.matchAll(pattern)].filter(
+    // Emphasis that closes on a word in lower case is the end of a longer heading.
+    ({ 0: marker, index }) =>
+      !/^[a-z]+:\*\*$/.test(marker) && !SUPPOSED.test(piece.slice(Math.max(0, index - 20), index)),
+  );
+  const statements: Statement[] = [];
+  for (const [at, { 0: marker, index, groups }] of matches.entries()) {
+    const form = groups?.label ? "label" : groups?.box ? "box" : "phrase";
+    const from = prose.start + index;
+    const start = from + marker.length;
+    const last = statements.at(-1);
+    if (last?.form === "box" && from < last.end) continue;
+    // A box may hold a label and a phrase of its own.
+    const next = matches[at + (form === "box" ? 3 : 1)];
+    const limit = prose.start + (next?.index ?? piece.length);
+    const range = form === "box" ? boxed(text, { start: from, end: start }, limit) : { start, end: limit };
+    const final = form === "box" || /final|correct|revised|####/i.test(marker);
+    statements.push({ form, from, ...range, text: text.slice(range.start, range.end), final });
+  }
+  return statements;
 }
 
-export interface AnswerLine extends Statement {
-  /** The end of the value with its wrapping. */
-  readonly lineEnd: number;
+/** Forced after a reply that gave no answer, so that the model states one. */
+export const ANSWER_LEAD = "\n\nAnswer:";
+
+/** The reply's objects. One that the model left open ends where it goes on to state its answer. */
+export function objectsIn({ text, cutOff }: ReplyText): ReplyObject[] {
+  const objects = findObjects(text);
+  const last = objects.at(-1);
+  const lead = text.lastIndexOf(ANSWER_LEAD);
+  return last && !last.closed && !cutOff && lead > last.start ? objects.with(-1, { ...last, end: lead }) : objects;
 }
 
-/** The `Answer:` lines of a stretch of prose. The value may start on a later line. */
-export function answerLines(text: string, prose: Range): AnswerLine[] {
-  const labels = [...text.slice(prose.start, prose.end).matchAll(LABEL)];
-  return labels.flatMap((label, index) => {
-    const from = prose.start + label.index;
-    const next = labels[index + 1];
-    const value = firstValue(text, { start: from + label[0].length, end: next ? prose.start + next.index : prose.end });
-    const found = statement(text, from, value);
-    const runsIntoObject =
-      next === undefined && prose.end < text.length && !text.slice(value.end, prose.end).includes("\n");
-    const isLeadIn = found.text.startsWith("```") || found.text.endsWith(":") || runsIntoObject;
-    return found.text === "" || isLeadIn ? [] : [{ ...found, lineEnd: value.end }];
+/** `print({"answer": out})` is a line of a program. */
+const isCode = (text: string, { start, members }: ReplyObject): boolean =>
+  /(?:\(|= ?|return )$/.test(text.slice(Math.max(0, start - 7), start)) &&
+  members.some((member) => !member.quoted && /^[a-z_]/i.test(memberText(text, member)));
+
+/** All statements of an answer, in order. One inside an object's rationale is not among them. */
+export function findStatements(reply: ReplyText, search: Search = {}): Statement[] {
+  const { text } = reply;
+  const { names = "answer", objects = objectsIn(reply) } = search;
+  const own = objects.filter((object) => !search.isDemonstration?.(object) && !isCode(text, object));
+  const fields = fieldValues(reply, ANSWER_KEYS, own).map((field): Statement => {
+    const [inner, other] = field.text.startsWith("{") ? findObjects(field.text) : [];
+    const member = inner && !other ? memberOf(inner, ANSWER_KEYS) : undefined;
+    return { ...field, form: "field", final: true, text: member ? memberText(field.text, member) : field.text };
   });
+  // A scaffold's rationale may hold anything, and its answer is always its last value.
+  if (!reply.cutOff && scaffoldedValue(text, "answer")) return fields;
+  const prose = proseRanges(text, objects).flatMap((range) => proseStatements(text, range, names));
+  return [...fields, ...prose].sort((a, b) => a.from - b.from);
 }
 
-/** The value of a last sentence such as "So the answer is [1, 2]." or "Output: [1, 2]". */
-export function closingStatement(text: string, prose: Range): Statement | null {
-  const { start, end } = trimmed(text, prose);
-  const last = [...text.slice(start, end).matchAll(ANNOUNCEMENT)].at(-1);
-  if (last === undefined) return null;
-  const value = firstValue(text, { start: start + last.index + last[0].length, end });
-  return value.end === end ? statement(text, start + last.index, value) : null;
+/** What a task makes of a stretch of the reply. */
+export interface Reading extends Range {
+  /** Null where there is something of the task's kind, but no one whole answer: two candidates, or half a list. */
+  readonly text: string | null;
+  /** True when it was picked out of other words, so that it may be a remark on an earlier answer. */
+  readonly loose?: boolean;
 }
 
-/** The whole reply as a value. */
-export function bareStatement(text: string): Statement {
-  return statement(text, 0, { start: 0, end: text.length });
+/** The second step of reading, which depends on the kind of answer. Null means that nothing of that kind is there. */
+export interface KindReader {
+  stated(statement: Statement): Reading | null;
+  /** What a stretch of prose that has no statement concludes. */
+  implied(prose: Range): Reading | null;
+}
+
+const RETRACTION =
+  /\b(?:wait|oops|sorry|actually|hmm+|no)\b[,.!…— -]{1,5}(?:(?:no|wait)\b(?=[,.!:…])|(?:that|this|it)(?:['’]s| is| was) (?:wrong|incorrect|not (?:quite )?(?:right|correct)|a mistake)|(?:that|this|it|the \w{1,12}) should be)|\bI(?: have|['’]ve)? made (?:a mistake|an error)|\bI mis(?:read|calculated|counted)\b|\bscratch that\b|^[#* ]{0,8}correction\b/gim;
+
+export const REFUSAL =
+  /\b(?:cannot|can['’]t|could not|unable to|impossible to|not possible to) (?:be )?(?:tell|determine|solve|answer|find|found|say|know|work out|help|provide|calculate|infer)|\b(?:not sure|(?:don['’]t|do not) know|(?:not enough|insufficient|more) information|no (?:solution|answer))\b|^\W{0,8}(?:none|unknown|n\/a|impossible)\W{0,8}$/im;
+
+/** The last answer given, with the statement that gives it if there is one. */
+export function finalAnswer(
+  text: string,
+  statements: readonly Statement[],
+  reader: KindReader,
+  objects: readonly ReplyObject[],
+): (Answer & { readonly statement?: Statement }) | null {
+  const afterObjects = Math.max(
+    objects.at(-1)?.end ?? 0,
+    statements.findLast(({ form }) => form === "field")?.end ?? 0,
+  );
+  const retraction = [...text.slice(afterObjects).matchAll(RETRACTION)].at(-1);
+  const retracted = retraction ? afterObjects + retraction.index + retraction[0].length : 0;
+  const answerOf = (reading: Reading | null, statement?: Statement) =>
+    reading?.text == null ? null : { text: reading.text, start: reading.start, end: reading.end, statement };
+
+  let loose: [Reading, Statement] | undefined;
+  let labelled = false;
+  for (const statement of statements.toReversed()) {
+    if (statement.from < retracted && statement.start < retracted) break;
+    if (loose && statement.form === "phrase") continue;
+    const reading = reader.stated(statement);
+    if (reading?.loose && statement.form === "phrase" && !statement.final) loose = [reading, statement];
+    else if (reading) return answerOf(reading, statement);
+    else if (statement.form === "field" || (statement.form === "label" && REFUSAL.test(statement.text))) {
+      return loose ? answerOf(...loose) : null;
+    }
+    labelled ||= statement.form !== "phrase";
+  }
+  if (loose) return answerOf(...loose);
+  // After a label that holds no answer, anything else would be a draft.
+  return labelled
+    ? null
+    : answerOf(reader.implied(trimmed(text, { start: retracted || afterObjects, end: text.length })));
 }

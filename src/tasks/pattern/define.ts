@@ -1,9 +1,10 @@
 import type { DataSource, Item, TaskTraits } from "../../core/task.ts";
 import { CotlabError } from "../../errors.ts";
-import type { Json } from "../../json.ts";
 import { type AnswerKind, canonical, shown } from "../answers/answer-kinds.ts";
-import { begunAnswer, readAnswer } from "../answers/read-answer.ts";
+import { begunAnswer, emptyAnswer, readAnswer } from "../answers/read-answer.ts";
+import { ANSWER_LEAD } from "../answers/statements.ts";
 import { formStyles } from "../form.ts";
+import { answerKindOf, isGrid } from "./answer-kind.ts";
 import { patternForm } from "./form.ts";
 import type { Pair, PatternKey, PatternProblem, PatternTask } from "./types.ts";
 
@@ -50,27 +51,6 @@ interface Loaded extends Common {
 
 export type PatternTaskDefinition = Listed | Loaded;
 
-/** Text that is a number short enough to compare by value. */
-const NUMERAL = /^-?(?:0|[1-9]\d{0,14})(?:\.\d{1,15})?(?:[eE][+-]?\d{1,2})?$/;
-
-const isNumbers = (value: Json): boolean =>
-  Array.isArray(value) && value.every((element) => typeof element === "number" || isNumbers(element));
-const isGrid = (value: Json): boolean =>
-  Array.isArray(value) && value.length > 0 && value.every((row) => Array.isArray(row) && !row.some(Array.isArray));
-
-function answerKindOf(items: readonly PatternItem[]): AnswerKind {
-  if (items.every(({ output }) => isNumbers(output))) {
-    return items.every(({ output }) => isGrid(output)) ? "grid" : "list";
-  }
-  if (items.every(({ output }) => typeof output !== "string" || NUMERAL.test(output))) return "json";
-  // Where a rule changes only case or spacing, comparing as words would pass a copy of the input.
-  const needsExactness = ({ input, output }: Pair): boolean => {
-    const words = canonical("words", shown(output));
-    return words === null || (shown(input) !== shown(output) && canonical("words", shown(input)) === words);
-  };
-  return items.some(needsExactness) ? "exact" : "words";
-}
-
 function gradingOf(
   definition: PatternTaskDefinition,
 ): Pick<PatternTask, "answers" | "hasRules" | "inference" | "files"> {
@@ -98,6 +78,8 @@ function checkShape(name: string, items: readonly PatternItem[]): void {
   );
   if (id >= 0) throw itemError(name, id, "needs `demonstrations`, and `input` and `output` for itself and for each");
 }
+
+const isEmpty = ({ output }: Pair): boolean => shown(output).trim() === "";
 
 function isLoaded(definition: PatternTaskDefinition): definition is Loaded {
   return typeof definition.items === "function";
@@ -128,8 +110,8 @@ export function definePatternTask(definition: PatternTaskDefinition): PatternTas
       throw refuse(`has ${demonstrations.length} demonstrations and needs ${count ?? 1}. Add some`);
     }
     const expected = shown(output);
-    if (!isLoaded(definition) && canonical(answers, expected) === null) {
-      throw refuse(`has an output that is empty or cannot be compared as "${answers}". Change it, or \`answers\``);
+    if (!isLoaded(definition) && !isEmpty(item) && canonical(answers, expected) === null) {
+      throw refuse(`has an output that cannot be compared as "${answers}". Change it, or \`answers\``);
     }
     const pairs = inference === "python" ? (item.pairs ?? [...item.demonstrations, { input, output }]) : undefined;
     const written = demonstrations.map((pair) => ({ input: shown(pair.input), output: shown(pair.output) }));
@@ -143,6 +125,8 @@ export function definePatternTask(definition: PatternTaskDefinition): PatternTas
     };
   }
 
+  const mayBeEmpty =
+    !isLoaded(definition) && definition.items.some((item) => [item, ...item.demonstrations].some(isEmpty));
   const folder = `pattern/tasks/${wording}/`;
   const form = patternForm(folder, answers);
   return {
@@ -160,8 +144,13 @@ export function definePatternTask(definition: PatternTaskDefinition): PatternTas
       checkShape(name, items);
       return items.map((item, id) => toItem(item, id, shots && count));
     },
-    read: (reply, problem) => readAnswer(reply, problem, answers),
+    extraction: {
+      byDefault: false,
+      lead: answers === "list" || answers === "grid" ? `${ANSWER_LEAD} [` : ANSWER_LEAD,
+      stop: [answers === "grid" || answers === "json" ? "\n\n" : "\n"],
+    },
+    read: (reply, problem) => (mayBeEmpty ? emptyAnswer(reply) : null) ?? readAnswer(reply, problem, answers),
     begun: begunAnswer,
-    check: (answer, item) => ({ correct: answer.text === canonical(answers, item.expected) }),
+    check: (answer, item) => ({ correct: answer.text === (canonical(answers, item.expected) ?? "") }),
   };
 }

@@ -1,21 +1,12 @@
 import type { Answer, ReplyText } from "../../../../core/task.ts";
-import {
-  announcement,
-  cutInLine,
-  lastAnswer,
-  type ReplyLine,
-  replyLines,
-  whole,
-} from "../../../../tasks/answers/reply-lines.ts";
+import { answerInLines, cutInLine, type ReplyLine, replyLines, whole } from "../../../../tasks/answers/reply-lines.ts";
 import { type AcreProblem, type BlicketRule, objectsOf } from "./acre-rule.ts";
-
-const ANSWER = announcement("answers?", "output", "test cases");
 
 /** Room for every object of a problem and a remark. A longer line is prose. */
 const MAX_LINE_CHARACTERS = 600;
 
 const LIGHT = "(on|off|undetermined)";
-const AFTER_ARROW = new RegExp(String.raw`(?:->|→|=>) ?${LIGHT}\b(?! ?(?:/|or\b))`);
+const AFTER_ARROW = new RegExp(String.raw`(?:->|→|=>|:) ?(?:(?:the )?light (?:is )?)?${LIGHT}\b(?! ?(?:/|or\b))`);
 const AT_END = new RegExp(String.raw`(?:[:=–—-]|\bis|\bbe) ?${LIGHT}[.,;]?$`);
 const ONE_LIGHT = new RegExp(String.raw`^(?:- )?(?:(?:test |query |case )?\d ?(?:[.:)]|->) ?)?${LIGHT}[.,;]?$`);
 const ONLY_LIGHTS = new RegExp(`^(?:${LIGHT}[ ,;.]*)+$`);
@@ -32,7 +23,12 @@ const keyOf = (objects: readonly string[]) => objects.toSorted().join();
 function plain({ text }: ReplyLine): string {
   if (text.length > MAX_LINE_CHARACTERS) return "…";
   const bare = text.toLowerCase().replace(/\([^()]*\)|[*`"'[\]{}]/g, "");
-  return bare.replace(/\s+/g, " ").trim();
+  // The cells of a table's row read as `objects -> light`.
+  return bare
+    .replace(/^\||\|$/g, "")
+    .replaceAll("|", "->")
+    .replace(/\s+/g, " ")
+    .trim();
 }
 
 function saidIn(line: ReplyLine, text: string, known: readonly string[]): Said[] {
@@ -61,7 +57,7 @@ function answerOf(run: readonly Said[], queries: readonly string[]): Answer | nu
 export function readLights(reply: ReplyText, problem: AcreProblem): Answer | null {
   const known = objectsOf(problem);
   const queries = problem.queries.map(keyOf);
-  const answer = lastAnswer(reply, ANSWER, (lines) => {
+  const find = (lines: readonly ReplyLine[]): Answer | null => {
     let found: Answer | null = null;
     let run: Said[] = [];
     for (const line of lines) {
@@ -73,8 +69,8 @@ export function readLights(reply: ReplyText, problem: AcreProblem): Answer | nul
       run = [];
     }
     return answerOf(run, queries) ?? found;
-  });
-  return whole(reply, answer);
+  };
+  return whole(reply, answerInLines(reply, { names: "answers?|output|test cases", find }));
 }
 
 const RULE_LINE = /^(?:- )?(blickets|not blickets|non-blickets|at least one of) ?:(.*)/;

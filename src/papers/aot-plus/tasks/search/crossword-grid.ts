@@ -1,5 +1,5 @@
 import type { Answer, ReplyText } from "../../../../core/task.ts";
-import { announcement, lastAnswer, type ReplyLine, whole } from "../../../../tasks/answers/reply-lines.ts";
+import { answerInLines, type ReplyLine, whole } from "../../../../tasks/answers/reply-lines.ts";
 
 export const SIDE = 5;
 export const BLANK = "_";
@@ -42,19 +42,17 @@ export const showGrid = (grid: Grid): string =>
     .map((slot) => spell(wordAt(grid, slot)))
     .join("\n");
 
-const ANSWER = announcement("answer", "output");
-
 /** Room for a row of a Markdown table. */
 const MAX_ROW_CHARACTERS = 120;
 
 /** A fence, or the rule of a table. */
-const DECORATION = /^(?:`{3}\w*|[-|+:= [\]]+)$/;
+const DECORATION = /^(?:`{3}\w*|\\hline|[-|+:= [\]]+)$/;
 
 /** A row is cut or filled with blanks to five letters, as Tree of Thoughts grades it. */
 function readRow({ text }: ReplyLine): string | null {
   if (text.length > MAX_ROW_CHARACTERS) return null;
   const cells = text
-    .replace(/[|,*`"'[\]]/g, " ")
+    .replace(/\\text\w{0,2}|\\hline|[|,*`"'[\]&{}\\]/g, " ")
     .trim()
     .replace(/^(?:- +)?(?:(?:h|row ?)?[1-5] ?[.:)])?/i, "")
     .trim()
@@ -79,4 +77,5 @@ function lastGrid(lines: readonly ReplyLine[]): Answer | null {
 }
 
 /** The last five rows of letters in a row, spaced or not. The text is five lines of five spaced capitals. */
-export const readGrid = (reply: ReplyText): Answer | null => whole(reply, lastAnswer(reply, ANSWER, lastGrid));
+export const readGrid = (reply: ReplyText): Answer | null =>
+  whole(reply, answerInLines(reply, { names: "answer|output", find: lastGrid }));

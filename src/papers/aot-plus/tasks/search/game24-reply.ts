@@ -1,17 +1,9 @@
 import type { Answer, ReplyText } from "../../../../core/task.ts";
-import { announcement, lastAnswer, type ReplyLine, whole } from "../../../../tasks/answers/reply-lines.ts";
+import { answerInLines, type ReplyLine, whole } from "../../../../tasks/answers/reply-lines.ts";
 import { canonical, parseExpression } from "./arithmetic.ts";
 
-const { heading, mention } = announcement("answer");
-
 /** `Answer: 24` repeats the target, and gives no new answer. */
-const ANSWER = {
-  heading: new RegExp(
-    String.raw`${heading.source}(?![\s*$\\([]{0,12}(?:boxed\{)?24(?![ *]{0,3}[-+/=\d(]))`,
-    heading.flags,
-  ),
-  mention,
-};
+const ONLY_TARGET = /^[\s*$\\([]{0,12}(?:24(?![ *]{0,3}[-+/=\d(×÷\\])|24\\[)\]]|$)/;
 
 /** What shows that a search went on: a step's leftovers, a restated state, a jump. */
 const SEARCHING = /\bleft:|^state\b|^back to\b|backtrack/i;
@@ -92,7 +84,10 @@ function headed(lines: readonly ReplyLine[]): Answer | null {
 
 /** The expression that a reply ends on, in plain text or LaTeX. What follows an equals sign is ignored. */
 export function readExpression(reply: ReplyText): Answer | null {
-  const answer = lastAnswer(reply, ANSWER, (lines, isHeaded) => (isHeaded ? headed(lines) : unheaded(lines)));
+  const answer = answerInLines(reply, {
+    find: (lines, labelled) => (labelled ? headed(lines) : unheaded(lines)),
+    isEmpty: ({ text }) => ONLY_TARGET.test(text),
+  });
   // An equals sign shows that the expression has ended, even if its line has not.
   return answer && reply.text.slice(answer.start, answer.end).includes("=") ? answer : whole(reply, answer);
 }

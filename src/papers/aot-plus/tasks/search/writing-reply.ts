@@ -1,11 +1,10 @@
 import type { Answer, ReplyText } from "../../../../core/task.ts";
-import { announcement, endsOf, lastLine, type ReplyLine, replyLines } from "../../../../tasks/answers/reply-lines.ts";
+import { lastLine, type ReplyLine, replyLines } from "../../../../tasks/answers/reply-lines.ts";
+import { findStatements } from "../../../../tasks/answers/statements.ts";
 import type { WritingProblem } from "./writing-search.ts";
 
-const PASSAGE = announcement("passage", "answer").heading;
-
 /** As in "Here is the passage:". Only the first counts; a later one opens a remark. */
-const LEAD_IN = /\bpassage:[* ]{0,4}\r?$/gim;
+const LEAD_IN = /\bpassage:[* ]{0,4}\r?$/im;
 
 /** What shows that a reply without that heading is a plan or a search. */
 const PLANNING = /^[#* ]{0,8}(?:plan\b\*{0,2}(?::|$)|state[ \d.]{0,40}:|back to |\d{1,3}\. (?:thread|paragraph \d):)/im;
@@ -32,10 +31,16 @@ function paragraphsOf(text: string, lines: readonly ReplyLine[]): ReplyLine[] {
 }
 
 /** The passage without the plan before it, its title, or remarks after its last ending. Blank lines part its text. */
-export function readPassage({ text, cutOff }: ReplyText, { endings }: WritingProblem): Answer | null {
-  const from = endsOf(text, PASSAGE).at(-1) ?? endsOf(text, LEAD_IN)[0];
+export function readPassage(reply: ReplyText, { endings }: WritingProblem): Answer | null {
+  const { text, cutOff } = reply;
+  // A story may say "the answer is", so only a label that opens a line counts.
+  const label = findStatements(reply, { names: "passage|answer", objects: [] }).findLast(
+    ({ form, from }) => form === "label" && (from === 0 || text[from - 1] === "\n"),
+  );
+  const leadIn = LEAD_IN.exec(text);
+  const from = label?.start ?? (leadIn ? leadIn.index + leadIn[0].length : undefined);
   if (from === undefined && PLANNING.test(text)) return null;
-  const lines = replyLines(text, from).filter(
+  const lines = replyLines(text.slice(from), from).filter(
     (line, index) => !DECORATION.test(line.text) && !(index === 0 && line.text.endsWith(":")),
   );
   const closing = lines.findLastIndex((line) => endsWith(line.text, endings.at(-1) ?? ""));
@@ -47,7 +52,11 @@ export function readPassage({ text, cutOff }: ReplyText, { endings }: WritingPro
   if (cutOff && (closing < 0 || paragraphs.length < endings.length)) return null;
   // One paragraph with no heading and no ending is a refusal or a question, not a passage.
   if (from === undefined && closing < 0 && paragraphs.length === 1) return null;
-  return { text: paragraphs.map((one) => one.text).join("\n\n"), start: first.start, end: last.end };
+  const strict =
+    label !== undefined &&
+    text.slice(label.from, first.start).trim() === "Passage:" &&
+    text.slice(last.end).trim() === "";
+  return { text: paragraphs.map((one) => one.text).join("\n\n"), start: first.start, end: last.end, strict };
 }
 
 export const MAX_MARK = 10;

@@ -1,0 +1,146 @@
+/** Chooses among the values in one sentence, by the words around them. The same rules serve every kind. */
+import type { Range } from "./markup.ts";
+import type { SentenceReading } from "./sentences.ts";
+import { REFUSAL } from "./statements.ts";
+
+/** Something of the task's kind in a sentence. */
+export interface Candidate extends Range {
+  /** In canonical form; null when it is broken, as `[1, ..., 9]` is. */
+  readonly text: string | null;
+  /** The question has it too. */
+  readonly given?: boolean;
+  /** It is unlike the answers that the task shows. */
+  readonly unusual?: boolean;
+  /** Present where a value may have a unit, which is the word or sign after it. */
+  readonly unit?: string;
+}
+
+interface InContext extends Candidate {
+  /** The text since the candidate before, and up to the one after. */
+  readonly before: string;
+  readonly after: string;
+  readonly opens: boolean;
+  readonly bracketed: boolean;
+}
+
+/** As much of the text beside a value as the patterns below look at. */
+const REACH = 60;
+const MARKS = String.raw`[\s⟦⟧"'“”(:$€£¥₹~]*`;
+const before = (words: string): RegExp => new RegExp(`(?:${words})${MARKS}$`, "iu");
+const ROUGHLY =
+  "(?: (?:approximately|about|around|exactly|only|now|then|still|simply|just|therefore|option|a total of))?";
+
+const OPENING =
+  /^(?:[^\p{L}\p{N}]|approximately|about|exactly|either|option|choice|letter|therefore|thus|simply|clearly|indeed|still|actually|the list)*$/iu;
+const EMPHASISED = /⟦(?:[^\p{L}\p{N}⟧]|option|choice)*$/iu;
+/** Words that lead to a result. */
+const CUE = before(
+  String.raw`(?:\b(?:is|are|was|were|be|it's|becomes?|gives?(?: us)?|gets?|yields?|equals?|has|have|holds?|makes?|needs?|costs?|earns?|pays?|spends?|takes?|leaves?|total of|results? in|resulting in|(?:comes?|translates|maps) to|output)\b|[:=≈→]|->)${ROUGHLY}`,
+);
+const RESULT = before("[=≈→]|->|=>");
+const INFERENCE = /\b(?:so|therefore|thus|hence)\b/i;
+const REMARK =
+  /\b(?:because|since|as|which|where|while|whereas|unlike|given|assuming)\b|, \w+ing\b|[;—]| [-–] (?=\p{L})/iu;
+const OF_INPUT = before(
+  String.raw`\b(?:input(?: list| grid| sequence| sentence)?(?: is)?|for|of|on|from|rule to|it to|this to|given|reversing)`,
+);
+const DENIED_BEFORE = before(String.raw`(?:\bnot|n't|\brather than|\binstead of|\bnor)(?: be| option)?`);
+const DENIED_AFTER = /^[\s⟧)"]*(?:is|are|would be|was) (?:not|wrong|incorrect)\b/i;
+/** Up to two words may stand before an operator, as in "9 eggs × $2". */
+const OPERATOR = /^[\s⟧%)]*(?:[\p{L}/]+ ){0,2}(?:[-+×*/÷x]|plus|minus|times|divided by)[\s⟦($]*$/iu;
+const HEDGE = /\b(?:or|maybe|perhaps|possibly|alternatively|(?:could|might|may)(?: also)? be)\b/i;
+const JOINED = /^[\s⟦⟧()"'$]*(?:,|,? ?and|&|\/|\bto\b|\n|\|)[\s⟦⟧()"'$]*$/i;
+
+function inContext(sentence: string, candidates: readonly Candidate[]): InContext[] {
+  let depth = 0;
+  return candidates.map((candidate, at) => {
+    const gap = sentence.slice(candidates[at - 1]?.end ?? 0, candidate.start);
+    depth = Math.max(0, depth + gap.split("(").length - gap.split(")").length);
+    return {
+      ...candidate,
+      before: gap.slice(-REACH),
+      after: sentence.slice(candidate.end, Math.min(candidate.end + REACH, candidates[at + 1]?.start ?? Infinity)),
+      opens: at === 0 && gap.length <= REACH && OPENING.test(gap),
+      bracketed: depth > 0,
+    };
+  });
+}
+
+const isCued = (value: InContext): boolean => CUE.test(value.before);
+const isEmphasised = (value: InContext): boolean => EMPHASISED.test(value.before);
+
+/** Whether two neighbours are offered side by side. "3 hours or 180 minutes" is one answer, said twice. */
+function areRivals(first: InContext | undefined, second: InContext | undefined): boolean {
+  if (!first || !second || first.text === second.text || second.start - first.end > REACH) return false;
+  if (HEDGE.test(second.before)) return !areInOtherUnits(first, second);
+  return JOINED.test(second.before);
+}
+
+const areInOtherUnits = ({ unit: one }: Candidate, { unit: other }: Candidate): boolean =>
+  one !== other && (Boolean(one && other) || one === "%" || other === "%");
+
+/** The values up to the first remark on one, such as "because …". */
+function beforeRemark(values: readonly InContext[]): readonly InContext[] {
+  let stated = false;
+  const end = values.findIndex((value, at) => {
+    const previous = values[at - 1];
+    const again = previous && /\bor\b/.test(value.before) && areInOtherUnits(previous, value);
+    const remark = stated && (again || REMARK.test(value.before)) && !INFERENCE.test(value.before);
+    stated ||= value.opens || isCued(value) || isEmphasised(value) || !value.given;
+    return remark;
+  });
+  return end < 0 ? values : values.slice(0, end);
+}
+
+/** Null when the sentence offers no value. The reading's text is null when it offers several, or a broken one. */
+export function chooseValue(sentence: string, candidates: readonly Candidate[]): SentenceReading | null {
+  const all = inContext(sentence, candidates);
+  const isOperand = (at: number): boolean =>
+    all[at]?.unit !== undefined && [at, at + 1].some((next) => next > 0 && OPERATOR.test(all[next]?.before ?? ""));
+  const offered = all.filter(
+    (value) =>
+      !DENIED_BEFORE.test(value.before) &&
+      !DENIED_AFTER.test(value.after) &&
+      !(value.given && value.unit === undefined && OF_INPUT.test(value.before)),
+  );
+  const operands = new Set(all.filter((_, at) => isOperand(at)));
+  let values = beforeRemark(offered.filter((value) => !operands.has(value)));
+  const prefer = (test: (value: InContext, at: number) => boolean): void => {
+    const preferred = values.filter(test);
+    if (preferred.length > 0) values = preferred;
+  };
+  prefer((value) => !value.bracketed);
+  prefer(isEmphasised);
+  const inference = values.findLastIndex((value) => INFERENCE.test(value.before));
+  prefer((_, at) => at >= inference);
+  const result = values.findLastIndex((value) => RESULT.test(value.before));
+  prefer((_, at) => at === result);
+  prefer((value) => !value.unusual);
+  prefer((value) => isCued(value) && !value.given);
+  // A number from the question may be the answer too, so one that is cued is not given up for one that is only new.
+  prefer((value) => !value.given || (value.unit !== undefined && (value.opens || isCued(value))));
+  if (values.every((value) => value.given || value.unit === undefined)) prefer((value) => value.opens || isCued(value));
+
+  const chosen = values.at(-1) ?? [...operands].at(-1);
+  if (chosen === undefined) return null;
+  const [opens, emphasised] = [values[0]?.opens ?? all[0]?.opens ?? false, isEmphasised(chosen)];
+  if (!opens && !emphasised && REFUSAL.test(sentence)) return null;
+  const at = offered.indexOf(chosen);
+  const isSingle =
+    !operands.has(chosen) &&
+    values.every(({ text }) => text === chosen.text) &&
+    !areRivals(offered[at - 1], chosen) &&
+    !areRivals(chosen, offered[at + 1]);
+  const tail = sentence.slice(chosen.end).replace(/\([^()]*\)/g, "");
+  const isCounted = chosen.unit !== undefined;
+  return {
+    text: isSingle ? chosen.text : null,
+    start: chosen.start,
+    end: chosen.end,
+    opens,
+    closes: isCounted || !/[\p{L}\p{N}]/u.test(tail.split(REMARK, 1).join("")),
+    emphasised,
+    doubtful: chosen.unusual === true || (chosen.given === true && !isCued(chosen) && !(opens && isCounted)),
+    loose: chosen.unusual === true || (isCounted && /\d|\p{L} \p{L}+ \p{L}/u.test(tail.split(REMARK, 1).join(""))),
+  };
+}

@@ -1,0 +1,86 @@
+/** Any JSON value, in JSON's or Python's spelling. */
+import { jsonrepair } from "jsonrepair";
+import type { Json } from "../../../json.ts";
+import { endOfBrackets } from "../objects.ts";
+import type { Kind } from "./kind.ts";
+import { bracketed } from "./lists.ts";
+
+/** Far deeper than any real value, and shallow enough for recursive code. */
+export const MAX_NESTING = 64;
+/** The repair library is slower than linear on some damage, so it gets only values of a size that models write. */
+const MAX_REPAIRED_LENGTH = 20_000;
+
+/** The greatest depth of brackets in JSON text, found without parsing it. */
+export function nestingOf(text: string): number {
+  let deepest = 0;
+  let inString = false;
+  for (let at = 0, depth = 0; at < text.length; at++) {
+    const character = text[at];
+    if (character === "\\") at++;
+    else if (character === '"') inString = !inString;
+    else if (inString) continue;
+    else if (character === "[" || character === "{") deepest = Math.max(deepest, ++depth);
+    else if (character === "]" || character === "}") depth--;
+  }
+  return deepest;
+}
+
+/** JSON, or a whole list or object in Python's spelling. */
+export function parseValue(text: string): Json | undefined {
+  if (nestingOf(text) > MAX_NESTING) return undefined;
+  try {
+    return JSON.parse(text);
+  } catch {
+    if (/^(?:True|False|None)$/.test(text)) return text === "None" ? null : text === "True";
+  }
+  // The library would close brackets and drop an ellipsis, which changes the content.
+  const whole = /^[[{]/.test(text) && endOfBrackets(text, 0) === text.length && !/\.\.\.|…/.test(text);
+  try {
+    return whole && text.length <= MAX_REPAIRED_LENGTH ? JSON.parse(jsonrepair(text)) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** JSON on one line, with a space after each comma and with sorted keys. */
+export function writeValue(value: Json): string {
+  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  if (Array.isArray(value)) {
+    const flat = value.every((element) => typeof element === "number");
+    return `[${(flat ? value : value.map(writeValue)).join(", ")}]`;
+  }
+  const entries = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
+  return `{${entries.map(([key, element]) => `${JSON.stringify(key)}: ${writeValue(element)}`).join(", ")}}`;
+}
+
+/** A value as a prompt shows it. */
+export const shown = (value: Json): string => (typeof value === "string" ? value : writeValue(value));
+
+function canonicalJson(text: string): string | null {
+  const value = parseValue(text.replace(/\.$/, ""));
+  return value === undefined ? null : writeValue(value);
+}
+
+export const json: Kind = {
+  canonical: canonicalJson,
+  literal: true,
+  scanner({ input }) {
+    const given = canonicalJson(input);
+    return (sentence) => {
+      const whole = canonicalJson(sentence);
+      const structures = whole === null ? bracketed(sentence, /[[{](?<!\\\[|\w[[{])/, canonicalJson) : [];
+      const literals = Array.from(sentence.matchAll(/\b(?:true|false)\b/gi), ({ 0: word, index: start }) => ({
+        text: word.toLowerCase(),
+        start,
+        end: start + word.length,
+      }));
+      const found =
+        whole === null
+          ? structures.length > 0
+            ? structures
+            : literals
+          : [{ text: whole, start: 0, end: sentence.length }];
+      return found.map((one) => ({ ...one, given: given !== null && one.text === given }));
+    };
+  },
+};
