@@ -11,11 +11,10 @@ export interface Axis {
 export const ACCURACY: Axis = { label: "Accuracy (%)", unit: "rate" };
 export const DISTANCE: Axis = { label: "Distance (tokens)", unit: "count" };
 
-/** Rounded as the tables round, so that the two never differ in the last digit. */
-export function formatValue({ unit }: Axis, value: number): string {
-  const wording = { rate: percent, points, count: fixed(0), number: fixed(2) }[unit];
-  return wording(value).replace("-", "−");
-}
+/** Those of the tables, so that the two never differ in the last digit. */
+export const WORDINGS = { rate: percent, points, count: fixed(0), number: fixed(2) };
+
+export const formatValue = ({ unit }: Axis, value: number): string => WORDINGS[unit](value).replace("-", "−");
 
 /** Vega expressions. */
 const TICK_LABELS: Readonly<Record<Axis["unit"], string>> = {

@@ -30,7 +30,7 @@ export function barChart(panels: readonly Panel<Bar>[], axis: Axis, names: reado
     title,
     data: data.flatMap(({ row, parts, total }, position) =>
       names.map((name, at) => ({
-        ...rowFields(row, position, at),
+        ...rowFields({ row }, position, at),
         series: keyOf(name),
         text: at === 0 ? total : "",
         low: sum(parts.slice(0, at)),

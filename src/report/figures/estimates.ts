@@ -1,5 +1,6 @@
+import { interval } from "../../analysis/numbers.ts";
 import type { Estimate } from "../../analysis/stats/estimates.ts";
-import { type Axis, formatValue } from "./axis.ts";
+import { type Axis, formatValue, WORDINGS } from "./axis.ts";
 import type { seriesChannels } from "./series.ts";
 import { colour } from "./theme.ts";
 
@@ -22,12 +23,22 @@ export function extremes(data: readonly Plotted[]): (number | null)[] {
   return data.flatMap(({ estimate }) => [estimate.value, estimate.ci_low, estimate.ci_high]);
 }
 
+/** The value and its interval, as the tables round them. */
+export function formatEstimate(axis: Axis, estimate: Estimate, separator: string): string {
+  const limits = estimate.ci_low === null ? "" : separator + interval(estimate, WORDINGS[axis.unit]);
+  return formatValue(axis, estimate.value) + limits.replaceAll("-", "−");
+}
+
 /** The fields that the marks of an estimate read. */
 export function estimateFields({ estimate, complete }: Plotted, name: string, axis: Axis) {
   const { value, ci_low: low, ci_high: high, n } = estimate;
-  const interval = low === null || high === null ? "" : ` [${formatValue(axis, low)}, ${formatValue(axis, high)}]`;
-  const tooltip = `${name}: ${formatValue(axis, value)}${interval}${n > 0 ? `, n = ${n}` : ""}`;
-  return { value, low, high, complete, tooltip };
+  return {
+    value,
+    low,
+    high,
+    complete,
+    tooltip: `${name}: ${formatEstimate(axis, estimate, " ")}${n > 0 ? `, n = ${n}` : ""}`,
+  };
 }
 
 export const HAS_INTERVAL = { filter: "isValid(datum.low) && isValid(datum.high)" };

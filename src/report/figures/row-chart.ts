@@ -1,6 +1,14 @@
-import { groupBy } from "../../analysis/group.ts";
+import { distinct, groupBy } from "../../analysis/group.ts";
 import { type Axis, channelOf, formatValue } from "./axis.ts";
-import { estimateFields, extremes, HAS_INTERVAL, hollowNote, type Plotted, pointLayer } from "./estimates.ts";
+import {
+  estimateFields,
+  extremes,
+  formatEstimate,
+  HAS_INTERVAL,
+  hollowNote,
+  type Plotted,
+  pointLayer,
+} from "./estimates.ts";
 import { type Chart, faceted, gridFor, type Layer, type Panel } from "./figure.ts";
 import { LINE_HEIGHT, widest, wrap } from "./labels.ts";
 import { seriesChannels } from "./series.ts";
@@ -8,6 +16,8 @@ import { colour } from "./theme.ts";
 
 export interface RowDatum extends Plotted {
   readonly row: string;
+  /** For a row of one datum: a second line under its label. Its interval is then written under its value. */
+  readonly note?: string;
 }
 
 const ROW_PADDING = 8;
@@ -20,30 +30,44 @@ const MIN_PLOT_WIDTH = 112;
  */
 export function rowLayout(
   axis: Axis,
-  panels: readonly Panel<{ readonly row: string; readonly text: string }>[],
+  panels: readonly Panel<Pick<RowDatum, "row" | "note"> & { readonly text: string }>[],
   values: readonly (number | null)[],
   slots = 1,
 ) {
   const all = panels.flatMap(({ data }) => data);
   const right = widest(all.map(({ text }) => text)) + LABEL_GAP;
-  const names = [...new Set(all.map(({ row }) => row))];
-  const grid = gridFor(panels.length, widest(names) + LABEL_GAP + MIN_PLOT_WIDTH + right);
-  const labels = new Map(names.map((name) => [name, wrap(name, grid.width - right - MIN_PLOT_WIDTH - LABEL_GAP)]));
+  const names = distinct(all.map(({ row }) => row));
+  const notes = all.flatMap(({ note }) => note ?? []);
+  const grid = gridFor(panels.length, widest([...names, ...notes]) + LABEL_GAP + MIN_PLOT_WIDTH + right);
+  const room = Math.max(widest(notes), grid.width - right - MIN_PLOT_WIDTH - LABEL_GAP);
+  const labels = new Map(names.map((name) => [name, wrap(name, room)]));
   const linesOf = (label: string): number => label.split("\n").length;
-  const left = widest([...labels.values()]) + LABEL_GAP;
+  const left = widest([...labels.values(), ...notes]) + LABEL_GAP;
   const length = grid.width - left - right;
   const x = channelOf(axis, values, Math.floor(length / 36), Math.min(grid.width, length + 2 * Math.min(left, right)));
   const y = { field: "position", type: "ordinal", axis: null } as const;
-  const step = Math.max(slots, ...[...labels.values()].map(linesOf)) * LINE_HEIGHT + ROW_PADDING;
+  const lines = Math.max(...[...labels.values()].map(linesOf)) + Math.min(1, notes.length);
+  const step = Math.max(slots, lines) * LINE_HEIGHT + ROW_PADDING;
   const ruled = step > 2 * LINE_HEIGHT;
-  const text = (at: number, dy: string) => ({ type: "text", align: "right", x: at, dy: { expr: dy } }) as const;
+  /** Vega centres a text's first line, so one of several lines is moved up. */
+  const text = (at: number, field: string, dy: string) =>
+    ({
+      mark: {
+        type: "text",
+        align: "right",
+        x: at,
+        dy: { expr: `${dy} - (length(split(datum.${field}, '\\n')) - 1) * ${LINE_HEIGHT / 2}` },
+      },
+      encoding: { text: { field } },
+    }) as const;
+  const label = text(left - LABEL_GAP, "label", "0");
   return {
     grid,
     x: { ...x, scale: { ...x.scale, range: [left, left + length] }, axis: { ...x.axis, grid: true, ticks: false } },
-    rowFields: (row: string, position: number, slot = 0) => {
-      const label = labels.get(row) ?? "";
-      return { position, ...(slot === 0 && { row, label, rise: ((linesOf(label) - 1) * LINE_HEIGHT) / 2 }) };
-    },
+    rowFields: ({ row, note }: Pick<RowDatum, "row" | "note">, position: number, slot: number) => ({
+      position,
+      ...(slot === 0 && { row, label: [labels.get(row), note ?? []].flat().join("\n") }),
+    }),
     frame: { width: grid.width, height: { step }, encoding: { y } },
     layers: [
       {
@@ -52,10 +76,10 @@ export function rowLayout(
       },
       {
         transform: [{ filter: "isValid(datum.label)" }],
-        mark: text(left - LABEL_GAP, "-datum.rise"),
-        encoding: { text: { field: "label" }, description: { field: "row" } },
+        mark: label.mark,
+        encoding: { ...label.encoding, description: { field: "row" } },
       },
-      { mark: text(grid.width, "datum.dy || 0"), encoding: { text: { field: "text" } } },
+      text(grid.width, "text", "(datum.dy || 0)"),
     ] satisfies Layer[],
   };
 }
@@ -64,7 +88,11 @@ export function rowLayout(
 export function rowChart(panels: readonly Panel<RowDatum>[], axis: Axis, order: readonly string[] = []): Chart {
   const texts = panels.map(({ title, data }) => ({
     title,
-    data: data.map((datum) => ({ ...datum, text: formatValue(axis, datum.estimate.value) })),
+    data: data.map((datum) => ({
+      ...datum,
+      text:
+        datum.note === undefined ? formatValue(axis, datum.estimate.value) : formatEstimate(axis, datum.estimate, "\n"),
+    })),
   }));
   const all = texts.flatMap(({ data }) => data);
   const rowsOf = (data: typeof all) => groupBy(data, ({ row }) => row);
@@ -77,7 +105,7 @@ export function rowChart(panels: readonly Panel<RowDatum>[], axis: Axis, order: 
       members
         .toSorted((a, b) => series.keyOf(a.series).localeCompare(series.keyOf(b.series)))
         .map((datum, slot) => ({
-          ...rowFields(datum.row, position, slot),
+          ...rowFields(datum, position, slot),
           ...estimateFields(datum, [datum.row, datum.series].filter(Boolean).join(", "), axis),
           series: series.keyOf(datum.series),
           text: datum.text,

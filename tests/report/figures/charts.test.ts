@@ -76,6 +76,22 @@ describeWith(CHROMIUM, "Chromium", "marks stand where the axes say", () => {
     expect(await crampedText(page)).toEqual([]);
   });
 
+  test("a row with a note spells out its interval", async () => {
+    const datum = (row) => ({
+      row,
+      note: "61.0% → 48.5%",
+      series: "",
+      estimate: estimate(-0.125, -0.31, 0.07),
+      complete: true,
+    });
+    const panel = { title: "cot minus direct", data: ["a", "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"].map(datum) };
+    await show(rowChart([panel, panel], POINTS));
+    expect(await page.locator(".cell tspan").allTextContents()).toEqual(
+      expect.arrayContaining(["a", "61.0% → 48.5%", "−12.5", "[−31.0, +7.0]"]),
+    );
+    expect(await crampedText(page)).toEqual([]);
+  });
+
   test("a line's points and intervals, in the order of x", async () => {
     const data = [
       { x: 900, series: "a", estimate: estimate(0.2, 0.1, 0.35), complete: true },
