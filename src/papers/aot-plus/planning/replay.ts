@@ -1,12 +1,11 @@
 /** Replays the search in a reply, branches included, and counts its errors by depth (Appendix A.1). */
 
-import type { Action, State, World } from "../pddl/world.ts";
-import { givesUp, type JumpTarget } from "../traces/trace-lines.ts";
+import type { State, World } from "../pddl/world.ts";
 import type { PlanLine } from "./plan-lines.ts";
-import { candidateRuns } from "./plan-reader.ts";
+import { readSearchTree, type SearchTree, type TreeNode } from "./search-tree.ts";
 import type { Wording } from "./wording.ts";
 
-/** The four lists have the same length and are indexed by depth, which is 0 at the start and 1 after one action. */
+/** Lists are indexed by depth, which is 0 at the start and 1 after one action. */
 export type TraceCounts = {
   /** Actions taken from a state that we know: on each branch, those up to and with its first inapplicable one. */
   readonly actions: readonly number[];
@@ -18,113 +17,100 @@ export type TraceCounts = {
   readonly unread: number;
   /** The deepest node, whether or not its actions apply. */
   readonly depth: number;
+  /** Steps after which the reply assumes some state: all that can be followed, but the moves that it rejects. */
+  readonly assumed: readonly number[];
+  /** Those after which that state is not the one that the actions so far lead to. This is Figure 4's error. */
+  readonly mismatched: readonly number[];
 };
 
-interface Node {
-  /** Null past an action that does not apply or cannot be read. */
-  readonly state: State | null;
-  /** Null after a jump that cannot be followed. */
-  readonly depth: number | null;
-  readonly parent?: Node;
-  readonly children: Node[];
+/** Adds one to `counts[name]` at `depth`, and keeps all the lists of one length. */
+function countAt<Name extends string>(counts: Record<Name, number[]>, name: Name, depth: number): void {
+  for (const list of Object.values<number[]>(counts)) while (list.length <= depth) list.push(0);
+  counts[name][depth] = (counts[name][depth] ?? 0) + 1;
 }
 
-/** The lines of the search: a final PDDL plan only repeats one of its branches, unless it is all there is. */
-function searchLines(lines: readonly PlanLine[]): readonly PlanLine[] {
-  const runs = candidateRuns(lines);
-  const plan = runs.at(-1);
-  if (plan?.form !== "pddl" || plan.resumed) return lines;
-  const before = lines.slice(0, plan.first);
-  return before.some(({ form }) => form !== "none") ? before : lines.slice(0, plan.last + 1);
-}
-
-export function replay(all: readonly PlanLine[], world: World, wording: Wording): TraceCounts {
-  const lines = searchLines(all);
+/** Each error once, where it is made. */
+function countErrors(tree: SearchTree, world: World, wording: Wording) {
   const counts = { actions: [0], inapplicable: [0], states: [0], wrong_states: [0] };
-  const count = (what: keyof typeof counts, depth: number): void => {
-    for (const list of Object.values(counts)) while (list.length <= depth) list.push(0);
-    counts[what][depth] = (counts[what][depth] ?? 0) + 1;
-  };
-  const root: Node = { state: world.start, depth: 0, children: [] };
-  const byLabel = new Map<string, Node>();
-  const byNumber = new Map<number, Node>();
-  let [current, deepest, unread, lastNumber] = [root, 0, 0, 0];
-  /** What came last: a step, a state, a jump to a named place, or a jump that the next step's number will place. */
-  let previous: "step" | "state" | "jump" | "backtrack" = "jump";
-  let pendingStates: string[] = [];
-  // Where steps are numbered, an unnumbered action is talk about a step.
-  const numbered = lines.some(({ form, number }) => form !== "none" && number !== null);
-
-  function moveTo(node: Node | undefined): void {
-    if (!node) unread++;
-    current = node ?? { state: null, depth: null, children: [] };
-  }
-
-  function find(target: JumpTarget): Node | undefined {
-    if (target.to === "step") return target.number === 0 ? root : byNumber.get(target.number);
-    if (target.to !== "label") return root;
-    const path = target.label.split(".").map(Number);
-    return byLabel.get(target.label) ?? path.reduce<Node | undefined>((node, at) => node?.children[at - 1], root);
-  }
-
-  function check(text: string): void {
-    const same = wording.matches(text, current.state ?? world.start);
-    if (same === null) unread++;
-    if (same === null || current.state === null || current.depth === null) return;
-    count("states", current.depth);
-    if (!same) count("wrong_states", current.depth);
-  }
-
-  function take(action: Action | null): void {
-    const depth = current.depth === null ? null : current.depth + 1;
-    let state: State | null = null;
-    if (!action) unread++;
-    else if (current.state && depth !== null) {
-      state = world.attempt(action, current.state).next ?? null;
-      count("actions", depth);
-      if (!state) count("inapplicable", depth);
+  /** The state is missing past an action that does not apply or cannot be read, and the entry past a lost jump. */
+  const known = new Map<TreeNode | undefined, { state?: State; depth: number }>([
+    [tree.root, { state: world.start, depth: 0 }],
+  ]);
+  let [deepest, unread] = [0, tree.unread];
+  for (const event of tree.events) {
+    const { action, parent } = event.node;
+    const [before, here] = [known.get(parent), known.get(event.node)];
+    if (event.kind === "state") {
+      const same = wording.matches(event.text, here?.state ?? world.start);
+      if (same === null) unread++;
+      if (same === null || !here?.state) continue;
+      countAt(counts, "states", here.depth);
+      if (!same) countAt(counts, "wrong_states", here.depth);
+    } else if (event.kind === "step" && before) {
+      const depth = before.depth + 1;
+      const result = action && before.state && world.attempt(action, before.state);
+      known.set(event.node, { state: result?.next, depth });
+      if (action) deepest = Math.max(deepest, depth);
+      if (result) countAt(counts, "actions", depth);
+      if (result && !result.next) countAt(counts, "inapplicable", depth);
     }
-    const node = { state, depth, parent: current, children: [] };
-    current.children.push(node);
-    current = node;
-    if (action) deepest = Math.max(deepest, depth ?? 0);
-  }
-
-  function step({ actions, number }: PlanLine): void {
-    // A number that was used before replaces that step, unless a jump has just said where we are.
-    const again = number !== null && number < lastNumber + (previous === "backtrack" ? 1 : 0) && previous !== "jump";
-    if (again) moveTo(number <= 1 ? root : byNumber.get(number)?.parent);
-    else if (previous === "backtrack") moveTo(undefined);
-    for (const text of pendingStates) check(text);
-    pendingStates = [];
-    if (actions.length === 0) take(null);
-    for (const action of actions) take(action);
-    if (number !== null) byNumber.set(number, current);
-    lastNumber = number ?? lastNumber;
-  }
-
-  const restarts = new Set(numbered ? [] : candidateRuns(lines).map(({ first }) => first));
-  for (const [index, one] of lines.entries()) {
-    const { line } = one;
-    if (line.kind === "jump" && line.target.to === "unknown") {
-      previous = "backtrack";
-      if (line.text !== "") pendingStates.push(line.text);
-    } else if (line.kind === "jump") {
-      moveTo(find(line.target));
-      if (line.text !== "") check(line.text);
-      previous = "jump";
-    } else if (line.kind === "state") {
-      const known = line.label === null ? undefined : byLabel.get(line.label);
-      if (known && previous !== "step") [current, previous] = [known, "jump"];
-      if (previous === "backtrack") pendingStates.push(line.text);
-      else check(line.text);
-      if (previous === "step" && line.label !== null) byLabel.set(line.label, current);
-      if (previous === "step") previous = "state";
-    } else if (numbered ? one.number !== null : one.form !== "none") {
-      if (restarts.has(index) && previous !== "jump") [current, previous] = [root, "jump"];
-      step(one);
-      previous = givesUp(line.text) ? "backtrack" : "step";
-    } else if (one.number !== null) unread++;
   }
   return { ...counts, unread, depth: deepest };
+}
+
+const REJECTION =
+  /\b(?:can ?not|can't|impossible|illegal|invalid|inapplicable|(?:not|doesn't|won't|isn't) (?:possible|allowed|legal|valid|applicable|work))\b/i;
+
+/** Whether the reply withdraws a step: it says so, or leaves without building on the step or stating its result. */
+function isRejected(node: TreeNode, { end }: SearchTree): boolean {
+  const left = node !== end && node.children.length === 0 && !node.stated;
+  return left || node.remarks.some((remark) => REJECTION.test(remark));
+}
+
+interface Position {
+  readonly depth: number;
+  /** Missing past an inapplicable action that the reply went on from: no state is then the right one. */
+  readonly state?: State;
+  mismatched: boolean;
+}
+
+/**
+ * Errors carry down a branch. After an inapplicable action all its later states are wrong; after a wrongly stated
+ * state they are wrong until the true one is stated. Nothing is known below a step or a jump that cannot be read.
+ */
+function countMismatches(tree: SearchTree, world: World, wording: Wording) {
+  const start: Position = { depth: 0, state: world.start, mismatched: false };
+  const positions = new Map([[tree.root, start]]);
+  const steps: Position[] = [];
+  // A jump works on a copy, so that what is stated on coming back changes only the steps that follow.
+  let here: Position | undefined = { ...start };
+  for (const event of tree.events) {
+    const { node } = event;
+    if (event.kind === "state") {
+      const same = here?.state && wording.matches(event.text, here.state);
+      if (here && typeof same === "boolean") here.mismatched = !same;
+    } else if (event.kind === "jump") {
+      const target = positions.get(node);
+      here = target && { ...target };
+    } else if (here && node.action) {
+      const state: State | undefined = here.state && world.attempt(node.action, here.state).next;
+      if (here.state && !state && isRejected(node, tree)) here = { ...here };
+      else {
+        here = { depth: here.depth + 1, state, mismatched: here.mismatched || !state };
+        steps.push(here);
+      }
+      positions.set(node, here);
+    } else here = undefined;
+  }
+  const counts = { assumed: [0], mismatched: [0] };
+  for (const { depth, mismatched } of steps) {
+    countAt(counts, "assumed", depth);
+    if (mismatched) countAt(counts, "mismatched", depth);
+  }
+  return counts;
+}
+
+export function replay(lines: readonly PlanLine[], world: World, wording: Wording): TraceCounts {
+  const tree = readSearchTree(lines);
+  return { ...countErrors(tree, world, wording), ...countMismatches(tree, world, wording) };
 }

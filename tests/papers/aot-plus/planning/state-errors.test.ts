@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { aotPlus } from "../../../../src/papers/aot-plus/index.ts";
-import { blocksworld } from "../../../../src/papers/aot-plus/tasks/planning/blocksworld.ts";
+import { blocksworld } from "../../../../src/papers/aot-plus/tasks/planning/planbench.ts";
 import { referenceTrace } from "../../../support/styles.ts";
 import { context, THREE_BLOCKS, THREE_PLAN } from "./support.ts";
 
@@ -45,6 +45,7 @@ describe("errors injected into a solver's trace", () => {
       const { depth, clean, after } = await choose(id, style, /^\d+\. /, pick);
       const trace = after((line) => line.replace(/ .*/, " fly A0 from L0-1 to L1-0"));
       expect([errorsAt(trace.inapplicable), errorsAt(trace.wrong_states)]).toEqual([[depth], []]);
+      expect([errorsAt(clean.mismatched), clean.assumed]).toEqual([[], clean.actions]);
       expect([trace.unread, trace.depth]).toEqual([0, clean.depth]);
     });
     await fc.assert(property, { numRuns: 30 });
@@ -63,7 +64,7 @@ describe("errors injected into a solver's trace", () => {
         const { depth, clean, after } = await choose(id, style, /: A0 at/, pick);
         const trace = after(change);
         expect(errorsAt(trace.wrong_states)).toEqual([depth]);
-        expect({ ...trace, wrong_states: clean.wrong_states }).toEqual(clean);
+        expect({ ...trace, wrong_states: clean.wrong_states, mismatched: clean.mismatched }).toEqual(clean);
       },
     );
     await fc.assert(property, { numRuns: 30 });
@@ -81,6 +82,8 @@ describe("replaying a reply", () => {
       wrong_states: [0, 0, 0],
       unread: 0,
       depth: 3,
+      assumed: [0, 1, 1, 1],
+      mismatched: [0, 0, 1, 1],
     });
   });
 
@@ -143,5 +146,47 @@ describe("replaying a reply", () => {
 
   it("leaves out the line that the token limit cut", () => {
     expect(measure(["1. pick up C", "State 1: A on B"], true)).toMatchObject({ states: [0, 0], unread: 0 });
+  });
+});
+
+describe("the state that a reply assumes", () => {
+  const UNSTACK = ["1. unstack A from B", "2. put down A"];
+
+  it.each([
+    ["on its line", ["1. pick up B. B is not clear. Backtracking...", ...UNSTACK]],
+    ["by a jump", ["1. pick up B", "Back to the start.", "2. unstack A from B", "3. put down A"]],
+    ["by its number", ["1. pick up B", "B is covered. Backtracking...", ...UNSTACK]],
+    ["in words", ["1. pick up B", "That is not possible.", "2. unstack A from B", "3. put down A"]],
+    [
+      "with the state unchanged",
+      ["1. pick up B: impossible", "State: A on B on table, C on table", "2. unstack A from B", "3. put down A"],
+    ],
+  ])("is not wrong after an illegal move that it rejects %s", (_, lines) => {
+    expect(measure(lines)).toMatchObject({ assumed: [0, 1, 1], mismatched: [0, 0, 0] });
+  });
+
+  it.each([
+    ["goes on", ["1. pick up B", "2. stack B on C", "3. pick up A"], [1, 2, 3]],
+    ["states the result", ["1. pick up B", "State 1: A on table, C on table, holding B", "Back to the start."], [1]],
+    ["ends there", [...UNSTACK, "3. stack B on C"], [3]],
+  ])("stays wrong after an illegal move where it %s", (_, lines, depths) => {
+    expect(errorsAt(measure(lines).mismatched)).toEqual(depths);
+  });
+
+  it("is wrong from a false statement until a true one", () => {
+    const lines = [...UNSTACK, "State: A on C on table, B on table", "3. pick up B", "4. stack B on C"];
+    expect(errorsAt(measure(lines).mismatched)).toEqual([2, 3, 4]);
+    expect(errorsAt(measure([...lines, "State: A on table, B on C on table"]).mismatched)).toEqual([2, 3]);
+  });
+
+  it("is right again on a branch from before the error, unless the return misstates it", () => {
+    const lines = ["1. pick up C", "2. stack C on B", "3. pick up C"];
+    const after = (jump) => errorsAt(measure([...lines, jump, "4. put down C"]).mismatched);
+    expect(after("Back to state 1: A on B on table, holding C")).toEqual([2, 3]);
+    expect(after("Back to state 1: B on A on table, holding C")).toEqual([2, 2, 3]);
+  });
+
+  it("is not counted below a step that cannot be read", () => {
+    expect(measure(["1. pick up C", "2. juggle", "3. pick up B"]).assumed).toEqual([0, 1]);
   });
 });
