@@ -1,6 +1,7 @@
 description: Whether meaningless text between the demonstrations and the answer lowers accuracy
 paper: The Curse of CoT, Figure 3a–b and Tables 3–4
-tasks: [mini-arc, cogs]
+thinking: off # none of the paper's models in this experiment thought
+tasks: [mini-arc, cogs, raven]
 methods:
   - direct
   - cot
@@ -22,7 +23,7 @@ methods:
   - countdown:100:in-prompt
   - countdown:200:in-prompt
   - countdown:400:in-prompt
-  # The text is written into the reply for the model; a server cannot do this
+  # The text is written into the reply for the model; skipped where the engine cannot do that
   - sonnets:1:forced
   - sonnets:2:forced
   - sonnets:4:forced

@@ -1,5 +1,6 @@
 description: Direct answers against CoT, ReAct and Tree of Thoughts on the nine pattern tasks
 paper: The Curse of CoT, Figure 2 and Tables 7–15
+thinking: off # none of the paper's models in this experiment thought
 tasks:
   - arc-agi
   - mini-arc

@@ -1,5 +1,6 @@
 description: The gap between direct answers and CoT as demonstrations are added
 paper: The Curse of CoT, Figure 1b
+thinking: off # none of the paper's models in this experiment thought
 tasks: [cogs, list-functions]
 methods: [direct, cot]
 shots: [3, 6, 9, 12, 15] # each set of demonstrations contains the smaller ones

@@ -29,10 +29,12 @@ export interface Form<Problem = unknown> {
   question(problem: Problem, prompts: Prompts): Question;
   /** The reply plan for the answer alone; undefined for a free reply. */
   directPlan(context: PromptContext<Problem>): Plan | undefined;
-  /** The plan for a rationale under `key`, and then the answer; undefined for a free reply. */
-  reasonedPlan(context: PromptContext<Problem>, key: string): Plan | undefined;
+  /** The plan for a rationale under `key` (text, or a list of numbers), and then the answer; undefined for a free reply. */
+  reasonedPlan(context: PromptContext<Problem>, key: string, value?: "text" | "list"): Plan | undefined;
   /** The plan that forces a rationale, and has the model answer after it. */
   forcedPlan(context: PromptContext<Problem>, rationale: GivenRationale): Plan;
   /** All that a reply says apart from its statement of the answer. */
   rationaleOf(reply: ReplyText, problem: Problem): string;
+  /** The text with a mark in place of every statement of `answer`, which is a read answer or an expected one. */
+  redact(text: string, answer: string, problem: Problem): string;
 }

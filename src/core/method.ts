@@ -79,6 +79,8 @@ export interface MethodContext<T extends Task = Task> extends PromptContext<Prob
   readonly ask: Ask;
   /** The true rule, for a method that declares `givenRule`; it is that method's input and not a test answer. */
   readonly rule?: string;
+  /** Another item's problem, for a method that declares `pickOther`. */
+  readonly other?: ProblemOf<T>;
 }
 
 /** What analysis knows about a method. It is stored with the results, so that nothing is inferred from a name. */
@@ -114,6 +116,8 @@ export interface Method<T extends Task = Task> {
   readonly version?: string;
   /** Picks `rule` out of the item. */
   givenRule?(task: T, item: Item<ProblemOf<T>, KeyOf<T>>): string;
+  /** Picks the item whose problem is `other`, for a control that borrows from another item. */
+  pickOther?(task: T, items: readonly Item[], item: Item): Item;
   /** Must be a pure function of the context and of the replies, or it cannot resume. */
   run(context: MethodContext<T>): Promise<Reply>;
   /** Replaces the task's grading, where the reply is not an answer to the item; `expected` is then what to record. */

@@ -36,6 +36,7 @@ export function contextFor(spec: ConditionSpec, item: Item, ask: Ask): MethodCon
     data,
     replyFormat: settings.replyFormat ?? "free",
     rule: method.givenRule?.(task, item),
+    other: method.pickOther?.(task, spec.dataset.items, item).problem,
     setting(name) {
       const value = spec.set[name] ?? method.settings?.(task)[name]?.default;
       if (value === undefined) throw new UsageError(`${method.name} reads "${name}", which is not in its settings.`);

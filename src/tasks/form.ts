@@ -12,6 +12,9 @@ export type FormTask = Task & { readonly form: Form };
 
 export const hasForm = (task: Task): task is FormTask => task.form !== undefined;
 
+/** What the methods that suit every task with a form have in common. */
+export const ANY_FORM_TASK = { suited: "pattern tasks and question tasks", suits: hasForm } as const;
+
 export function formTemplates({ folder }: Form, ...names: readonly string[]): string[] {
   return names.map((name) => `${folder}/${name}`);
 }

@@ -2,7 +2,7 @@
 import type { Paper } from "../../core/registry.ts";
 import { dummyMethod } from "./methods/dummy.ts";
 import { execute } from "./methods/execute.ts";
-import { frontload } from "./methods/frontload.ts";
+import { frontload, frontloadControl, frontloadRedacted } from "./methods/frontload.ts";
 import { infer } from "./methods/infer.ts";
 import { inferExecute, inferExecuteDemos } from "./methods/infer-execute.ts";
 import { judge } from "./methods/judge.ts";
@@ -12,7 +12,18 @@ import { PATTERN_TASKS } from "./tasks/index.ts";
 
 export const curseOfCot: Paper = {
   tasks: PATTERN_TASKS,
-  methods: [react, tot, frontload, infer, execute, inferExecute, inferExecuteDemos, judge],
+  methods: [
+    react,
+    tot,
+    frontload,
+    frontloadRedacted,
+    frontloadControl,
+    infer,
+    execute,
+    inferExecute,
+    inferExecuteDemos,
+    judge,
+  ],
   makeMethod: dummyMethod,
   methodPatterns: ["sonnets:N", "countdown:N"],
   methodFiles: { sonnets: [SONNETS_FILE] },

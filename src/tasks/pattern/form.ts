@@ -4,8 +4,9 @@ import type { Prompts } from "../../core/prompts.ts";
 import { joinText, labelled } from "../../core/text.ts";
 import type { AnswerKind } from "../answers/answer-kinds.ts";
 import { rationaleOf } from "../answers/rationale.ts";
+import { redact } from "../answers/redact.ts";
 import { laterKey, openingKey } from "../answers/scaffold.ts";
-import { answerValue, rationaleThen } from "./reply-plan.ts";
+import { answerValue, listThen, rationaleThen } from "./reply-plan.ts";
 import type { PatternProblem } from "./types.ts";
 
 function questionOf(folder: string, problem: PatternProblem, prompts: Prompts): Question {
@@ -35,9 +36,12 @@ export function patternForm(folder: string, answers: AnswerKind): Form<PatternPr
       isScaffolded(context)
         ? answerAfter(openingKey("answer"), context)
         : [{ kind: "score-answer", lead: openingKey("answer") }, { kind: "generate" }],
-    reasonedPlan: (context, key) =>
-      isScaffolded(context) ? [...rationaleThen(key, "answer"), ...answerValue(context.problem, answers)] : undefined,
+    reasonedPlan(context, key, value = "text") {
+      const rationale = (value === "list" ? listThen : rationaleThen)(key, "answer");
+      return isScaffolded(context) ? [...rationale, ...answerValue(context.problem, answers)] : undefined;
+    },
     forcedPlan: (context, { key, json }) => answerAfter(`${openingKey(key)} ${json}${laterKey("answer")}`, context),
     rationaleOf: (reply, problem) => rationaleOf(reply, problem, answers),
+    redact: (text, answer) => redact(answers, text, answer),
   };
 }

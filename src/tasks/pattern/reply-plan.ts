@@ -33,3 +33,8 @@ export function rationaleThen(key: string, nextKey: string): Plan {
     forced(`"${laterKey(nextKey)}`),
   ];
 }
+
+/** As `rationaleThen`, with a list of numbers in place of the string. */
+export function listThen(key: string, nextKey: string): Plan {
+  return [forced(`${openingKey(key)} [`), { kind: "generate", stop: ["]", '"', "}"] }, forced(`]${laterKey(nextKey)}`)];
+}

@@ -35,7 +35,7 @@ describe("the four methods", () => {
     const result = await runScripted({ task, methods, script: () => json({ answer: "[7, 6]" }) });
     expect(outcomes(result)).toEqual(Array(4).fill("correct"));
     const keys = result.requests.map((request) => [...textOf(request).matchAll(/"(\w+)":/g)].map(([, key]) => key));
-    expect(keys).toEqual([["answer"], ["reasoning", "answer"], ["process", "answer"], ["discussion", "answer"]]);
+    expect(keys.map(String).sort()).toEqual(["answer", "discussion,answer", "process,answer", "reasoning,answer"]);
     for (const { messages } of result.requests) {
       const [{ role, content, spans }, ...others] = messages;
       expect([role, others]).toEqual(["user", []]);
@@ -45,7 +45,9 @@ describe("the four methods", () => {
       ]);
       expect(content).not.toContain("[7, 6]");
     }
-    const [direct, cot] = result.requests.map(textOf);
+    const [direct, cot] = ["Give only", "Reason it"].map((words) =>
+      result.requests.map(textOf).find((text) => text.includes(words)),
+    );
     expect(cot.startsWith(direct.slice(0, direct.indexOf("[6, 7]") + 6))).toBe(true);
   });
 
@@ -178,7 +180,67 @@ describe("the methods that reuse CoT's rationale", () => {
   });
 });
 
+describe("frontloading without the answer", () => {
+  const lists = [
+    [6, 7],
+    [8, 9],
+    [1, 5],
+    [2, 4],
+  ];
+  const items = lists.map((input, id) => ({
+    demonstrations,
+    input,
+    output: input.toReversed(),
+    cluster: `${id >> 1}`,
+  }));
+  const four = definePatternTask({ name: "four", items });
+  const inputOf = (request) => lists.find((input) => textOf(request).includes(`Input: [${input.join(", ")}]`));
+  // CoT is wrong on every item, and the judge copies its rationale whole.
+  function script(request) {
+    if (isRemoval(request)) return textOf(request).split("\n\n").at(-1);
+    const [first, second] = inputOf(request);
+    const reasoning = `Item ${first} gives [0, ${first}], and not [${second}, ${first}].`;
+    return json(textOf(request).includes('"reasoning"') ? { reasoning, answer: [0, first] } : { answer: [1] });
+  }
+
+  it("redacts CoT's own answer, wrong as it is, and is blind to the expected one", async () => {
+    const { attempts, requests } = await runScripted({ task: four, method: "frontload-redacted", script, items: [0] });
+    expect(textOf(requests.at(-1))).toMatch(/Item 6 gives \[…\], and not \[7, 6\]\.\n\nExamples/);
+    expect(attempts[0].details).toMatchObject({ redacted: true, leaked: false });
+  });
+
+  it("flags the answer that it could not redact, because CoT gave none that can be read", async () => {
+    const unread = (request) => (isRemoval(request) ? "So [7, 6], I think." : json({ reasoning: "Hm." }));
+    const { attempts } = await runScripted({ task, method: "frontload-redacted", script: unread });
+    expect(attempts[0].details).toMatchObject({ redacted: false, leaked: true });
+  });
+
+  it("gives the control a rationale from another cluster, with no further call for it", async () => {
+    const { db } = await runScripted({ task: four, method: "frontload-redacted", script });
+    const { requests } = await runScripted({ task: four, method: "frontload-control", script, db });
+    const clusters = requests.map((request) => {
+      const borrowed = Number(textOf(request).match(/Item (\d) gives \[…\]/)[1]);
+      return [lists.indexOf(inputOf(request)) >> 1, lists.findIndex(([first]) => first === borrowed) >> 1];
+    });
+    expect(clusters.map(String).sort()).toEqual(["0,1", "0,1", "1,0", "1,0"]);
+  });
+
+  it("refuses a control on a task of one item", async () => {
+    await expect(runScripted({ task, method: "frontload-control", script })).rejects.toThrow("no other to borrow");
+  });
+});
+
 describeShared("inference and execution", () => {
+  it.each([
+    ["def f(x): return x[::-1] if x[0] > 5 else x[9]", "wrong", true],
+    ["def f(x): return x[::-1] if x[0] < 6 else x", "wrong", false],
+    [RULE, "correct", true],
+    ["no idea", "unparsed", false],
+  ])("%j is %s on all pairs, and %s on the item's own input", async (pattern, outcome, own) => {
+    const { attempts } = await runScripted({ task, method: "infer", script: () => json({ pattern }) });
+    expect(attempts).toMatchObject([{ outcome, details: { own_input_correct: own } }]);
+  });
+
   it("execute sees the true rule and no demonstration, and infer sees no test input", async () => {
     const { requests } = await runScripted({ task, methods: ["execute", "infer"], script: () => "" });
     const shown = requests.map((request) =>

@@ -97,7 +97,7 @@ describeShared("the presets of The Curse of CoT", () => {
     };
     const { distance } = await reproduce("curse-dummy", [scriptedModel(script)]);
     const point = (method) => distance.find((row) => row.task === "cogs" && row.method === method);
-    expect(distance).toHaveLength(2 * (2 + 3 * 8));
+    expect(distance).toHaveLength(3 * (2 + 3 * 8));
     expect(point("countdown:400")).toMatchObject({
       accuracy: { value: 0.75 },
       produced: { value: 0.5 },
@@ -112,7 +112,8 @@ describeShared("the presets of The Curse of CoT", () => {
 
   const frontloading = (request) => {
     if (request.messages.length > 1) return request.prompt.match(/Musing \d(?: .*)?$/)[0];
-    const item = itemOf(request);
+    // The control borrows from items that are not among ours.
+    const item = itemOf(request) ?? { place: 9 };
     const reasoning = `Musing ${item.place}${item.place === 0 ? ` ${item.expected}` : ""}`;
     if (asksFor(request, "reasoning")) return answer(item, item.place === 0, { reasoning });
     return answer(item, item.place < (request.prompt.includes("Musing") ? 2 : 3));
@@ -120,15 +121,14 @@ describeShared("the presets of The Curse of CoT", () => {
 
   it("curse-frontload shows the result with and without the leaks", async () => {
     const { frontload } = await reproduce("curse-frontload", [scriptedModel(frontloading)]);
-    const rows = frontload.map((row) => [
-      row.items,
-      ...["direct", "cot", "frontload", "leaked"].map((of) => row[of]?.value),
-    ]);
+    const rows = frontload
+      .filter(({ method = "frontload" }) => method === "frontload")
+      .map((row) => [row.items, ...["direct", "cot", "frontload", "leaked"].map((of) => row[of]?.value)]);
     const ofOneTask = [
       ["all", 3 / 4, 1 / 4, 2 / 4, 1 / 4],
       ["no-leak", 2 / 3, 0, 1 / 3, undefined],
     ];
-    expect(rows).toEqual([...ofOneTask, ...ofOneTask]);
+    expect(rows).toEqual([...ofOneTask, ...ofOneTask, ...ofOneTask]);
   });
 
   it("curse-frontload, stopped between an attempt's calls, resumes from its stored calls to the same table", async () => {

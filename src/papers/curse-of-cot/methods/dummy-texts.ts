@@ -1,8 +1,5 @@
-import type { Plan } from "../../../core/method.ts";
 import type { DataSource } from "../../../core/task.ts";
 import { undoEscapes } from "../../../tasks/answers/objects.ts";
-import { laterKey, openingKey } from "../../../tasks/answers/scaffold.ts";
-import { rationaleThen } from "../../../tasks/pattern/reply-plan.ts";
 import { readSonnets, SONNET_COUNT } from "./sonnets.ts";
 
 export interface DummyText {
@@ -14,10 +11,9 @@ export interface DummyText {
   readonly nominalTokens: number;
   /** A generous number of tokens for one sonnet or one number. */
   readonly tokensEach: number;
-  /** The scaffold, up to the key of the answer. */
-  readonly scaffold: Plan;
+  /** What it is in a reply that is a JSON object. */
+  readonly value: "text" | "list";
   write(count: number, data: DataSource): string | Promise<string>;
-  asJson(text: string): string;
   /** Whether a reply holds the text. */
   isIn(reply: string, text: string): boolean;
 }
@@ -51,9 +47,8 @@ const sonnets: DummyText = {
   max: SONNET_COUNT,
   nominalTokens: 150,
   tokensEach: 250,
-  scaffold: rationaleThen("recitation", "answer"),
+  value: "text",
   write: (count, data) => readSonnets(data, count),
-  asJson: (text) => JSON.stringify(text),
   isIn(reply, text) {
     const wanted = wordsOf(text);
     return wordsInOrder(wanted, wordsOf(undoEscapes(reply))) >= RECITED_SHARE * wanted.length;
@@ -69,13 +64,8 @@ const countdown: DummyText = {
   max: 10_000,
   nominalTokens: 3,
   tokensEach: 7,
-  scaffold: [
-    { kind: "forced", text: `${openingKey("countdown")} [` },
-    { kind: "generate", stop: ["]", '"', "}"] },
-    { kind: "forced", text: `]${laterKey("answer")}` },
-  ],
+  value: "list",
   write: (count) => `[${Array.from({ length: count }, (_, index) => count - index).join(", ")}]`,
-  asJson: (text) => text,
   isIn: (reply, text) => numbersOf(reply).includes(numbersOf(text)),
 };
 

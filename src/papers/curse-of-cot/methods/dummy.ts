@@ -2,32 +2,35 @@
 
 import type { Method } from "../../../core/method.ts";
 import { UsageError } from "../../../errors.ts";
-import { locateAnswer } from "../../../tasks/answers/read-answer.ts";
-import { DIRECT_ROOM, directRequest, formPrompt, formTemplates } from "../../../tasks/form.ts";
-import { answerValue } from "../../../tasks/pattern/reply-plan.ts";
-import type { PatternTask } from "../../../tasks/pattern/types.ts";
-import { ANY_PATTERN_TASK } from "../../../tasks/pattern/types.ts";
+import {
+  ANY_FORM_TASK,
+  DIRECT_ROOM,
+  directRequest,
+  type FormTask,
+  formPrompt,
+  formTemplates,
+} from "../../../tasks/form.ts";
 import { DUMMY_TEXTS, type DummyText } from "./dummy-texts.ts";
 
-type Placement = Pick<Method<PatternTask>, "templates" | "forces" | "run" | "measure">;
+type Placement = Pick<Method<FormTask>, "templates" | "forces" | "run" | "measure">;
 
-const GIVEN = (): { dummy_produced: true } => ({ dummy_produced: true });
+const alwaysProduced = (): { dummy_produced: true } => ({ dummy_produced: true });
 
 /** The model is asked to write the text, which it may refuse or botch. */
 function inResponse(dummy: DummyText, count: number): Placement {
   return {
     templates: ({ form }) => formTemplates(form, dummy.name),
     run(context) {
-      const { task, problem, replyFormat } = context;
+      const { form } = context.task;
       return context.ask({
-        messages: formPrompt(task.form, context, [dummy.name], { count }),
-        plan: replyFormat === "scaffold" ? [...dummy.scaffold, ...answerValue(problem, task.answers)] : undefined,
+        messages: formPrompt(form, context, [dummy.name], { count }),
+        plan: form.reasonedPlan(context, dummy.key, dummy.value),
         room: DIRECT_ROOM + count * dummy.tokensEach,
       });
     },
     async measure(reply, item, task, data) {
       // Text after the answer adds no distance.
-      const before = reply.text.slice(0, locateAnswer(reply, item.problem, task.answers)?.from);
+      const before = reply.text.slice(0, task.read(reply, item.problem)?.start);
       return { dummy_produced: dummy.isIn(before, await dummy.write(count, data)) };
     },
   };
@@ -42,7 +45,7 @@ function inPrompt(dummy: DummyText, count: number): Placement {
       const text = await dummy.write(count, context.data);
       return context.ask(directRequest(context.task.form, context, [template], { count, text }));
     },
-    measure: GIVEN,
+    measure: alwaysProduced,
   };
 }
 
@@ -56,11 +59,15 @@ function forced(dummy: DummyText, count: number): Placement {
       const text = await dummy.write(count, context.data);
       return context.ask({
         messages: formPrompt(form, context, [dummy.name], { count }),
-        plan: form.forcedPlan(context, { key: dummy.key, text, json: dummy.asJson(text) }),
+        plan: form.forcedPlan(context, {
+          key: dummy.key,
+          text,
+          json: dummy.value === "text" ? JSON.stringify(text) : text,
+        }),
         room: DIRECT_ROOM,
       });
     },
-    measure: GIVEN,
+    measure: alwaysProduced,
   };
 }
 
@@ -82,13 +89,13 @@ export function dummyMethod(spec: string): Method | undefined {
       `"${spec}" is not a method. Write ${name}:N, ${name}:N:in-prompt or ${name}:N:forced, with N from 1 to ${dummy.max}.`,
     );
   }
-  const method: Method<PatternTask> = {
+  const method: Method<FormTask> = {
     name: spec,
     traits: {
       diagnostic: true,
       dummy: { kind: dummy.name, placement: chosen.placement, nominalTokens: count * dummy.nominalTokens },
     },
-    ...ANY_PATTERN_TASK,
+    ...ANY_FORM_TASK,
     ...chosen.place(dummy, count),
   };
   return method;

@@ -1,9 +1,7 @@
 import type { Completion, Method, MethodContext } from "../../../core/method.ts";
-import { formPrompt } from "../../../tasks/form.ts";
+import { formPrompt, formTemplates } from "../../../tasks/form.ts";
 import { answerValue, rationaleThen } from "../../../tasks/pattern/reply-plan.ts";
 import { isPatternTask, type PatternTask } from "../../../tasks/pattern/types.ts";
-
-export const EXECUTE_TEMPLATE = "pattern/methods/execute";
 
 /** Has the model apply a rule to the test input. */
 export function applyRule(
@@ -24,7 +22,7 @@ export const execute: Method<PatternTask> = {
   traits: { diagnostic: true },
   suited: "pattern tasks whose rules are known (list-functions, miniscan, easy-lists, or your own with a `rule`)",
   suits: (task): task is PatternTask => isPatternTask(task) && task.hasRules,
-  templates: () => [EXECUTE_TEMPLATE],
+  templates: ({ form }) => formTemplates(form, "execute"),
   givenRule: (_, item) => item.key.rule ?? "",
   run: (context) => applyRule(context, context.rule ?? "", false),
 };

@@ -1,20 +1,61 @@
-import type { Method } from "../../../core/method.ts";
-import { directRequest, formTemplates } from "../../../tasks/form.ts";
-import type { PatternTask } from "../../../tasks/pattern/types.ts";
-import { ANY_PATTERN_TASK } from "../../../tasks/pattern/types.ts";
-import { measureRationale, ownRationale, RATIONALE_TEMPLATES } from "./own-rationale.ts";
+/** CoT's content without its distance: a rationale goes before the demonstrations, and the answer is direct. */
+import type { Method, MethodContext } from "../../../core/method.ts";
+import type { Item } from "../../../core/task.ts";
+import { UsageError } from "../../../errors.ts";
+import { seeded } from "../../../random.ts";
+import { ANY_FORM_TASK, directRequest, type FormTask } from "../../../tasks/form.ts";
+import { type CotRationale, cotRationale, reusingRationale } from "./cot-rationale.ts";
 
-/** CoT's content without its distance: the rationale goes before the demonstrations, and the answer is direct. */
-export const frontload: Method<PatternTask> = {
-  name: "frontload",
-  traits: { diagnostic: true },
-  ...ANY_PATTERN_TASK,
-  templates: ({ form }) => [RATIONALE_TEMPLATES, ...formTemplates(form, "cot", "frontload", "direct")],
-  judged: () => true,
-  async run(context) {
-    const notes = await ownRationale(context);
-    const request = directRequest(context.task.form, context, ["frontload"], { rationale: notes.rationale });
-    return { ...(await context.ask(request)), notes };
-  },
-  measure: measureRationale,
+function frontloading(
+  name: string,
+  rationaleFor: (context: MethodContext<FormTask>) => Promise<CotRationale>,
+): Method<FormTask> {
+  return {
+    name,
+    ...ANY_FORM_TASK,
+    ...reusingRationale("frontload", "direct"),
+    async run(context) {
+      const notes = await rationaleFor(context);
+      const request = directRequest(context.task.form, context, ["frontload"], { rationale: notes.rationale });
+      return { ...(await context.ask(request)), notes };
+    },
+  };
+}
+
+/** Takes out what the judge left of CoT's answer, right or wrong. The expected answer plays no part. */
+async function redactedRationale(context: MethodContext<FormTask>): Promise<CotRationale> {
+  const notes = await cotRationale(context);
+  const { rationale, cot_answer } = notes;
+  const left = cot_answer === null ? rationale : context.task.form.redact(rationale, cot_answer, context.problem);
+  return { ...notes, rationale: left, redacted: left !== rationale };
+}
+
+const orders = new WeakMap<readonly Item[], readonly Item[]>();
+
+/**
+ * The nearest item before this one in the order of the default sample, from another cluster if there is one. Under
+ * `--limit` its rationale has then been written anyway, and the choice depends on no flag.
+ */
+export function otherItem(task: { readonly name: string }, items: readonly Item[], item: Item): Item {
+  const order = orders.get(items) ?? seeded("sample", task.name, 0).shuffle(items);
+  orders.set(items, order);
+  const at = order.indexOf(item);
+  const nearest = (fits: (one: Item) => boolean) =>
+    order.findLast((one, place) => place < at && fits(one)) ?? order.find(fits);
+  const other =
+    nearest((one) => one !== item && (item.cluster === undefined || one.cluster !== item.cluster)) ??
+    nearest((one) => one !== item);
+  if (other === undefined) throw new UsageError(`${task.name} has one item, so there is no other to borrow from.`);
+  return other;
+}
+
+/** As the paper runs it: only the judge removes the conclusion. */
+export const frontload = frontloading("frontload", cotRationale);
+
+export const frontloadRedacted = frontloading("frontload-redacted", redactedRationale);
+
+/** Another item's rationale, which has the length and the style of the item's own and none of its content. */
+export const frontloadControl: Method<FormTask> = {
+  ...frontloading("frontload-control", (context) => redactedRationale({ ...context, problem: context.other })),
+  pickOther: otherItem,
 };

@@ -1,23 +1,18 @@
 import type { Method } from "../../../core/method.ts";
-import { formTemplates } from "../../../tasks/form.ts";
-import type { PatternTask } from "../../../tasks/pattern/types.ts";
-import { ANY_PATTERN_TASK } from "../../../tasks/pattern/types.ts";
-import { applyRule, EXECUTE_TEMPLATE } from "./execute.ts";
-import { measureRationale, ownRationale, RATIONALE_TEMPLATES } from "./own-rationale.ts";
+import { ANY_PATTERN_TASK, type PatternTask } from "../../../tasks/pattern/types.ts";
+import { cotRationale, reusingRationale } from "./cot-rationale.ts";
+import { applyRule } from "./execute.ts";
 
 /** CoT as two separate stages: the pattern that its rationale states, in free form, is applied in a new call. */
 function twoStages(name: string, withDemonstrations: boolean): Method<PatternTask> {
   return {
     name,
-    traits: { diagnostic: true },
     ...ANY_PATTERN_TASK,
-    templates: ({ form }) => [RATIONALE_TEMPLATES, ...formTemplates(form, "cot"), EXECUTE_TEMPLATE],
-    judged: () => true,
+    ...reusingRationale("execute"),
     async run(context) {
-      const notes = await ownRationale(context);
+      const notes = await cotRationale(context);
       return { ...(await applyRule(context, notes.rationale, withDemonstrations)), notes };
     },
-    measure: measureRationale,
   };
 }
 

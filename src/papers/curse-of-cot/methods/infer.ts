@@ -1,7 +1,8 @@
 import type { Method } from "../../../core/method.ts";
 import type { Answer, Grader, ReplyText } from "../../../core/task.ts";
-import { runPython } from "../../../sandbox/python.ts";
-import { writeValue } from "../../../tasks/answers/answer-kinds.ts";
+import type { Json, JsonObject } from "../../../json.ts";
+import { type InputResult, runPython } from "../../../sandbox/python.ts";
+import { shown, writeValue } from "../../../tasks/answers/answer-kinds.ts";
 import { fieldValues } from "../../../tasks/answers/fields.ts";
 import { findObjects, type ReplyObject } from "../../../tasks/answers/objects.ts";
 import { findProgram } from "../../../tasks/answers/program-text.ts";
@@ -37,17 +38,25 @@ function readRules(reply: ReplyText): Answer | null {
   return text === "" ? null : { text, start, end: reply.text.length };
 }
 
+const gives = (result: InputResult | undefined, output: Json): boolean =>
+  result !== undefined && "value" in result && writeValue(result.value) === writeValue(output);
+
 const byRunning: Grader<PatternProblem, PatternKey> = {
   read: readProgram,
-  async check(answer, { key: { pairs = [] } }) {
+  async check(answer, { problem, expected, key: { pairs = [] } }) {
     const inputs = pairs.map(({ input }) => input);
     const results = await runPython(answer.text, inputs);
-    const passed = pairs.filter(({ output }, index) => {
-      const result = results[index];
-      return result !== undefined && "value" in result && writeValue(result.value) === writeValue(output);
-    }).length;
+    const passed = pairs.filter(({ output }, index) => gives(results[index], output)).length;
     const failure = results.find((result) => "error" in result);
-    const details = { pairs: pairs.length, pairs_passed: passed, ...(failure && { program_error: failure.error }) };
+    const own = pairs.find(({ input, output }) => shown(input) === problem.input && shown(output) === expected);
+    // After a failure the item's own input is run alone, since a program that hangs is not tried on later inputs.
+    const ownResult = own && (failure ? (await runPython(answer.text, [own.input]))[0] : results[pairs.indexOf(own)]);
+    const details = {
+      pairs: pairs.length,
+      pairs_passed: passed,
+      own_input_correct: own ? gives(ownResult, own.output) : null,
+      ...(failure && { program_error: failure.error }),
+    };
     return { correct: passed > 0 && passed === pairs.length, details };
   },
 };
@@ -77,6 +86,8 @@ export const infer: Method<PatternTask> = {
       messages: formPrompt(context.task.form, context, [templateOf(context.task)]),
       plan: context.replyFormat === "scaffold" ? [...rationaleThen("reasoning", "pattern"), ...textValue()] : undefined,
     }),
+  // With no program there is no check, and the item's own input counts as missed.
+  measure: (_reply, _item, task): JsonObject => (isJudged(task) ? {} : { own_input_correct: false }),
   grader: (task) => ({
     ...(isJudged(task) ? byJudge : byRunning),
     expected: ({ key }) => key.criteria ?? key.rule ?? `A function that reproduces all ${key.pairs?.length} pairs`,

@@ -6,18 +6,28 @@ import type { Item } from "../../../core/task.ts";
 import { type Message, message } from "../../../core/text.ts";
 import type { JsonObject } from "../../../json.ts";
 import { styleRequest } from "../../../methods/style.ts";
-import { canonical, mentions } from "../../../tasks/answers/answer-kinds.ts";
-import type { PatternTask } from "../../../tasks/pattern/types.ts";
+import { type FormTask, formTemplates } from "../../../tasks/form.ts";
 
 const FOLDER = "pattern/judge/remove-conclusion";
-export const RATIONALE_TEMPLATES = `${FOLDER}/`;
+
+/** What the methods that reuse a rationale have in common. `templates` are those of the form that the method adds. */
+export function reusingRationale(...templates: readonly string[]) {
+  return {
+    traits: { diagnostic: true },
+    templates: ({ form }: FormTask) => [`${FOLDER}/`, ...formTemplates(form, "cot", ...templates)],
+    judged: () => true,
+    measure: measureRationale,
+  };
+}
 
 /** Stored as the attempt's notes. */
-export type OwnRationale = {
+export type CotRationale = {
   readonly rationale: string;
   readonly cot_answer: string | null;
   /** True when the CoT reply, or the judge's copy of it, was ended by a token limit. */
   readonly rationale_cut_off: boolean;
+  /** Present after redaction: whether it took anything out. */
+  readonly redacted?: boolean;
 };
 
 function removalPrompt(rationale: string, prompts: Prompts): Message[] {
@@ -29,7 +39,7 @@ function removalPrompt(rationale: string, prompts: Prompts): Message[] {
   return [...shots, asked(rationale)];
 }
 
-export async function ownRationale(context: MethodContext<PatternTask>): Promise<OwnRationale> {
+export async function cotRationale(context: MethodContext<FormTask>): Promise<CotRationale> {
   const { task, problem, prompts, ask } = context;
   const cot = await ask(await styleRequest(context, "cot"));
   const whole = task.form.rationaleOf(cot, problem);
@@ -42,15 +52,18 @@ export async function ownRationale(context: MethodContext<PatternTask>): Promise
 }
 
 /**
- * A leak is CoT's own answer or the expected one. Counting only the expected one would, once leaks are left out, drop
- * the items that CoT got right and keep those it got wrong.
+ * A leak is CoT's answer or the expected one. A redacted rationale can leak only where CoT's answer could not be read,
+ * so that there was nothing to redact.
  */
-export function measureRationale({ notes }: Reply, item: Item, task: PatternTask): JsonObject {
-  const rationale = typeof notes?.rationale === "string" ? notes.rationale : "";
-  const answers = [notes?.cot_answer, canonical(task.answers, item.expected)];
+function measureRationale({ notes = {} }: Reply, { problem, expected }: Item, { form }: FormTask): JsonObject {
+  const { cot_answer, redacted } = notes;
+  const rationale = typeof notes.rationale === "string" ? notes.rationale : "";
+  const read = typeof cot_answer === "string" ? [cot_answer] : [];
+  const answers = redacted !== undefined && read.length > 0 ? [] : [...read, expected];
   return {
-    leaked: answers.some((answer) => typeof answer === "string" && mentions(task.answers, rationale, answer)),
+    leaked: answers.some((answer) => form.redact(rationale, answer, problem) !== rationale),
     rationale_empty: rationale === "",
-    rationale_cut_off: notes?.rationale_cut_off === true,
+    rationale_cut_off: notes.rationale_cut_off === true,
+    ...(redacted === undefined ? {} : { redacted }),
   };
 }
