@@ -11,15 +11,12 @@ import { writingTot } from "./methods/search/tot-writing.ts";
 import { SEARCH_STYLES } from "./styles.ts";
 import { acre } from "./tasks/induction/acre.ts";
 import { listPrograms } from "./tasks/induction/list-programs.ts";
-import { blocksworld, blocksworldGenerator } from "./tasks/planning/blocksworld.ts";
 import { generatedTask } from "./tasks/planning/generated.ts";
-import { logistics, logisticsGenerator } from "./tasks/planning/logistics.ts";
 import { ownPlanningTask } from "./tasks/planning/own.ts";
+import { blocksworld, logistics } from "./tasks/planning/planbench.ts";
 import { crosswords } from "./tasks/search/crosswords.ts";
 import { game24 } from "./tasks/search/game24.ts";
 import { writing } from "./tasks/search/writing.ts";
-
-const GENERATORS = [blocksworldGenerator, logisticsGenerator];
 
 export const aotPlus: Paper = {
   tasks: [blocksworld, logistics, listPrograms, acre, game24, crosswords, writing],
@@ -28,10 +25,6 @@ export const aotPlus: Paper = {
     ...[llmModulo, listModulo, acreModulo, selfRefine, treePlanner],
     ...[game24Tot, crosswordsTot, writingTot],
   ],
-  /** New problems of a chosen size, such as `blocksworld:8`. */
-  makeTask(spec) {
-    const generator = GENERATORS.find(({ name }) => spec.startsWith(`${name}:`));
-    return generator && generatedTask(generator, spec);
-  },
+  makeTask: generatedTask,
   openTask: ownPlanningTask,
 };

@@ -3,8 +3,7 @@ import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { CotlabError } from "../../../src/errors.ts";
-import { miniArc } from "../../../src/papers/curse-of-cot/tasks/mini-arc.ts";
-import { releasedFile } from "../../../src/papers/curse-of-cot/tasks/released.ts";
+import { authorsFile, miniArc } from "../../../src/papers/curse-of-cot/tasks/authors-files.ts";
 import { openOwnTask } from "../../../src/tasks/files/index.ts";
 import { scratch } from "../../support/cli.ts";
 import { runScripted } from "../../support/scripted.ts";
@@ -73,7 +72,7 @@ describe("items with their own demonstrations", () => {
 
 describeShared("the authors' own file", () => {
   it("gives the items of the built-in task", async () => {
-    const mine = await openOwnTask(join(UPSTREAM, releasedFile("miniarc"))).load();
+    const mine = await openOwnTask(join(UPSTREAM, authorsFile("miniarc"))).load();
     expect(mine.map(({ problem }) => problem)).toEqual((await miniArc.load(sharedData)).map(({ problem }) => problem));
   });
 });

@@ -20,7 +20,7 @@ export interface DomainKit {
   /** Steps between restated states. */
   readonly stride: number;
   readonly walks: Omit<TraceOptions, "seed">;
-  /** How many worked examples keep the prompt near the paper's size. */
+  /** The default of the setting `examples`. */
   readonly exampleCount: number;
   guide(world: World): Guide;
   /** A small problem for the example at `index`, or null if this draw gave none. */

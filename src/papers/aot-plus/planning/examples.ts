@@ -4,7 +4,7 @@ import type { Problem } from "../pddl/pddl.ts";
 import { openWorld, type World } from "../pddl/world.ts";
 import { type TraceOptions, walkFor } from "../traces/trace-writer.ts";
 import { type DomainKit, type Solved, searchSpace } from "./domain-kit.ts";
-import { shapeOf } from "./shape.ts";
+import { sameShape } from "./shape.ts";
 
 export interface Example extends Solved {
   readonly world: World;
@@ -35,26 +35,14 @@ function merit(kit: DomainKit, { world, plan, trace }: Example): number {
  * renamed. A larger `count` keeps the smaller's; a domain with few problems may give fewer, but never none.
  */
 export function drawExamples(kit: DomainKit, tests: readonly Problem[], seed: number, count: number): Example[] {
-  // A shape takes a while, and only problems of one size can share it.
-  const sizeOf = ({ init, goal }: Problem): string => `${init.length} ${goal.length}`;
-  const shapes = new Map<Problem, string>();
   const taken = [...tests];
-  function isTaken(problem: Problem): boolean {
-    const shape = shapeOf(problem);
-    return taken.some((other) => {
-      if (sizeOf(other) !== sizeOf(problem)) return false;
-      if (!shapes.has(other)) shapes.set(other, shapeOf(other));
-      return shapes.get(other) === shape;
-    });
-  }
-
   const examples: Example[] = [];
   for (let index = 0; index < count; index++) {
     const random = seeded("planning example", seed, index);
     let best: { example: Example; merit: number } | undefined;
     for (let draw = 0, candidates = 0; draw < MAX_DRAWS && candidates < MAX_CANDIDATES && best?.merit !== 1; draw++) {
       const drawn = kit.drawExample(random, index);
-      if (!drawn || isTaken(drawn.problem)) continue;
+      if (!drawn || taken.some((other) => sameShape(other, drawn.problem))) continue;
       candidates++;
       const trace = { ...kit.walks, seed: ["example", seed, index] };
       const example = { ...drawn, world: openWorld(kit.domain, drawn.problem), trace };

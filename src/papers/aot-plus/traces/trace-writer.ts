@@ -41,12 +41,16 @@ export function walkFor<State, Move>(
   return (walk === "guided" ? guidedWalk : randomWalk)(space, seeded("walk", walk, ...options.seed), options[walk]);
 }
 
-/** The search in `style`, with `steps` and `states` spans. It ends at the goal; the caller adds the final answer. */
+/**
+ * The search in `style`, with `steps` and `states` spans. It ends at the goal; the caller adds the final answer. A
+ * chain of thought is the guided search with no failures.
+ */
 export function writeTrace<State, Move>(
   space: SearchSpace<State, Move>,
-  style: SearchStyle,
+  style: SearchStyle | "cot",
   options: TraceOptions,
 ): LabelledText {
+  if (style === "cot") return writeTrace(space, "aot", { seed: [], guided: { failures: 0 } });
   const walk = walkFor(space, style, options);
   const { states } = STYLE_TRAITS[style];
   const targets = new Set(walk.filter(({ kind }) => kind === "jump").map(({ node }) => node));
@@ -71,9 +75,4 @@ export function writeTrace<State, Move>(
     }
   });
   return joinText(lines, "\n");
-}
-
-/** The solution alone, step by step with its reasons and no states: a chain of thought. */
-export function writeChain<State, Move>(space: SearchSpace<State, Move>): LabelledText {
-  return writeTrace(space, "aot", { seed: [], guided: { failures: 0 } });
 }

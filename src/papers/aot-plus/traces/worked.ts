@@ -1,11 +1,15 @@
-import type { Prompts, PromptValues } from "../../../core/prompts.ts";
-import { joinText, type LabelledText, labelled, type Message, message } from "../../../core/text.ts";
-import type { PromptStyle } from "../styles.ts";
-import { type TraceOptions, writeChain, writeTrace } from "./trace-writer.ts";
+/** Worked examples: problems that a program has solved, and the replies that it writes to them. */
+import type { PromptContext } from "../../../core/method.ts";
+import type { PromptValues } from "../../../core/prompts.ts";
+import type { DataSource } from "../../../core/task.ts";
+import { joinText, type LabelledText, labelled, type Message } from "../../../core/text.ts";
+import { memo } from "../memo.ts";
+import { fewShot, type PromptStyle } from "../styles.ts";
+import { type TraceOptions, writeTrace } from "./trace-writer.ts";
 import type { SearchSpace } from "./walk.ts";
 
 /** A problem with all that it takes to write a reply to it in any style. */
-export interface Solved<Problem, State, Move> {
+export interface Worked<Problem, State = unknown, Move = unknown> {
   readonly problem: Problem;
   readonly space: SearchSpace<State, Move>;
   readonly walk: TraceOptions;
@@ -16,67 +20,50 @@ export interface Solved<Problem, State, Move> {
   readonly answer: string;
 }
 
-export function writeReply<State, Move>(solved: Solved<unknown, State, Move>, style: PromptStyle): LabelledText {
-  const { space, walk, conclusion, frame, answer } = solved;
+export function writeReply(worked: Worked<unknown>, style: PromptStyle): LabelledText {
+  const { space, walk, conclusion, frame, answer } = worked;
   const ending = joinText([frame[0], labelled("answer", answer), frame[1]]);
   if (style === "direct") return ending;
-  const search = style === "cot" ? writeChain(space) : writeTrace(space, style, walk);
-  return joinText([search, ...(conclusion === undefined ? [] : [conclusion]), ending], "\n");
+  return joinText([writeTrace(space, style, walk), ...(conclusion === undefined ? [] : [conclusion]), ending], "\n");
 }
 
-/** A system message, each example as an exchange, then the question: the layout of the paper's Appendix B. */
-export function fewShot(
-  instructions: LabelledText,
-  examples: readonly (readonly [question: string, reply: string])[],
-  question: string,
-): Message[] {
-  return [
-    message("system", labelled("instructions", instructions.content)),
-    ...examples.flatMap(([asked, reply]) => [
-      message("user", labelled("examples", asked)),
-      message("assistant", labelled("examples", reply)),
-    ]),
-    message("user", labelled("problem", question)),
-  ];
+/** The first `count` examples for the context's `example-seed`; by default as many as its `examples` says. */
+export type ExampleSource<Examples> = (
+  context: Pick<PromptContext, "data" | "setting">,
+  count?: number,
+) => Promise<Examples>;
+
+/** Draws each set of examples once, since every item asks for it. */
+export function exampleSource<Examples>(
+  draw: (seed: number, count: number, data: DataSource) => Promise<Examples>,
+): ExampleSource<Examples> {
+  const drawn = new WeakMap<DataSource, Map<string, Promise<Examples>>>();
+  return ({ data, setting }, count = setting("examples")) => {
+    const seed = setting("example-seed");
+    const sets = memo(drawn, data, () => new Map());
+    return memo(sets, `${seed} ${count}`, () => draw(seed, count, data));
+  };
 }
 
-/** Poses `problem` through the templates `instructions` and `problem` of `folder`. */
-export function poseWorked<Problem, State, Move>(
-  { prompts, folder, values }: { prompts: Prompts; folder: string; values(problem: Problem): PromptValues },
-  examples: readonly Solved<Problem, State, Move>[],
-  problem: Problem,
-  style: PromptStyle,
-): Message[] {
-  const word = (one: Problem) => prompts.render(`${folder}problem`, values(one)).content;
-  return fewShot(
-    prompts.render(`${folder}instructions`, { style }),
-    examples.map((example) => [word(example.problem), replyText(example, style)]),
-    word(problem),
-  );
-}
+const replies = new WeakMap<object, Map<PromptStyle, string>>();
 
-const written = new WeakMap<object, Map<PromptStyle, string>>();
-
-function replyText<State, Move>(example: Solved<unknown, State, Move>, style: PromptStyle): string {
-  const byStyle = written.get(example) ?? new Map<PromptStyle, string>();
-  const text = byStyle.get(style) ?? writeReply(example, style).content;
-  written.set(example, byStyle.set(style, text));
-  return text;
-}
-
-/** Draws the examples of each seed once: every item asks for them. They depend on pinned files only. */
-export function oncePerSeed<Data, Examples>(
-  draw: (seed: number, data: Data) => Promise<Examples>,
-): (context: { readonly exampleSeed: number; readonly data: Data }) => Promise<Examples> {
-  const drawn = new Map<number, Promise<Examples>>();
-  return ({ exampleSeed, data }) => {
-    const examples =
-      drawn.get(exampleSeed) ??
-      draw(exampleSeed, data).catch((error: unknown) => {
-        drawn.delete(exampleSeed);
-        throw error;
-      });
-    drawn.set(exampleSeed, examples);
-    return examples;
+/** Poses a problem through the templates `instructions` and `problem` of `folder`, which get `values`. */
+export function poseWith<Problem>(
+  folder: string,
+  values: (problem: Problem) => PromptValues,
+  examples: ExampleSource<readonly Worked<Problem>[]>,
+): (style: PromptStyle, context: PromptContext<Problem>) => Promise<Message[]> {
+  return async (style, context) => {
+    const { prompts, problem } = context;
+    const question = (one: Problem) => prompts.render(`${folder}problem`, values(one)).content;
+    const reply = (example: Worked<Problem>): string => {
+      const byStyle = memo(replies, example, () => new Map());
+      return memo(byStyle, style, () => writeReply(example, style).content);
+    };
+    return fewShot(
+      prompts.render(`${folder}instructions`, { style }),
+      (await examples(context)).map((example) => [question(example.problem), reply(example)]),
+      question(problem),
+    );
   };
 }

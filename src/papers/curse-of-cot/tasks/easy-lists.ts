@@ -1,5 +1,6 @@
 /** 200 generated items on ten one-step rules, such as `[4, 9, 2]` → `[9, 2]`. For small models and for trying things. */
 import { type Random, seeded } from "../../../random.ts";
+import { clustered } from "../../../tasks/clusters.ts";
 import { definePatternTask, type PatternItem } from "../../../tasks/pattern/define.ts";
 
 const SIZE = 200;
@@ -50,6 +51,7 @@ export const easyLists = definePatternTask({
   items() {
     const random = seeded("easy-lists");
     const rounds = Array.from({ length: SIZE / RULES.length }, () => RULES);
-    return rounds.flat().map((rule) => makeItem(rule(random.pick(DIGITS)), random));
+    const items = rounds.flat().map((rule) => makeItem(rule(random.pick(DIGITS)), random));
+    return clustered(items, (_, id) => id % RULES.length);
   },
 });

@@ -2,9 +2,9 @@
 import type { DataSource } from "../../../core/task.ts";
 import { definePatternTask } from "../../../tasks/pattern/define.ts";
 import type { Pair } from "../../../tasks/pattern/types.ts";
-import { releasedFile } from "./released.ts";
+import { authorsFile } from "./authors-files.ts";
 
-export const MINISCAN_FILE = releasedFile("miniscan");
+export const MINISCAN_FILE = authorsFile("miniscan");
 
 /** From the one that binds tightest to the one that binds loosest. */
 export const OPERATIONS = ["repeat", "between", "swap"] as const;

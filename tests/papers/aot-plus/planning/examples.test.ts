@@ -9,9 +9,8 @@ import { drawBlocks } from "../../../../src/papers/aot-plus/planning/blocksworld
 import { drawExamples } from "../../../../src/papers/aot-plus/planning/examples.ts";
 import { shapeOf } from "../../../../src/papers/aot-plus/planning/shape.ts";
 import { SEARCH_STYLES } from "../../../../src/papers/aot-plus/styles.ts";
-import { blocksworld } from "../../../../src/papers/aot-plus/tasks/planning/blocksworld.ts";
-import { logistics } from "../../../../src/papers/aot-plus/tasks/planning/logistics.ts";
 import { ownPlanningTask } from "../../../../src/papers/aot-plus/tasks/planning/own.ts";
+import { blocksworld, logistics } from "../../../../src/papers/aot-plus/tasks/planning/planbench.ts";
 import { packageFile } from "../../../../src/paths.ts";
 import { seeded } from "../../../../src/random.ts";
 import { describeShared, sharedData } from "../../../support/shared.ts";

@@ -6,8 +6,7 @@ import { literalText } from "../../../../src/papers/aot-plus/pddl/pddl-syntax.ts
 import { parsePlan } from "../../../../src/papers/aot-plus/pddl/plan-file.ts";
 import { validatePlan } from "../../../../src/papers/aot-plus/pddl/validate.ts";
 import { findFailure } from "../../../../src/papers/aot-plus/pddl/world.ts";
-import { blocksworld } from "../../../../src/papers/aot-plus/tasks/planning/blocksworld.ts";
-import { logistics } from "../../../../src/papers/aot-plus/tasks/planning/logistics.ts";
+import { blocksworld, logistics } from "../../../../src/papers/aot-plus/tasks/planning/planbench.ts";
 import { cli, jsonLines, scratch } from "../../../support/cli.ts";
 import { describeShared, oracle, sharedData, UPSTREAM } from "../../../support/shared.ts";
 

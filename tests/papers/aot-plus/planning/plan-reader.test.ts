@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { aotPlus } from "../../../../src/papers/aot-plus/index.ts";
-import { blocksworld } from "../../../../src/papers/aot-plus/tasks/planning/blocksworld.ts";
+import { blocksworld } from "../../../../src/papers/aot-plus/tasks/planning/planbench.ts";
 import { THREE_PLAN as PLAN, spanTexts, THREE_BLOCKS } from "./support.ts";
 
 const read = (text, cutOff = false) => blocksworld.read({ text, cutOff }, THREE_BLOCKS)?.text ?? null;

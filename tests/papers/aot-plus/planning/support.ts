@@ -9,7 +9,7 @@ export const FERRY = packageFile("tests/fixtures/planning/ferry");
 export const ferryFile = (name) => readFileSync(`${FERRY}/${name}`, "utf8");
 
 const prompts = openPrompts().select(["planning/"]);
-export const context = (exampleSeed = 0) => ({ prompts, data: sharedData, exampleSeed });
+export const context = (exampleSeed = 0) => ({ prompts, data: sharedData, exampleSeed, setting: () => exampleSeed });
 
 /** A on B on table, C on table; the goal is B on C. */
 export const THREE_BLOCKS = parseProblem(

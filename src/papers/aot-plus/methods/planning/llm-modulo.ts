@@ -1,8 +1,9 @@
 import type { Method } from "../../../../core/method.ts";
 import { message } from "../../../../core/text.ts";
-import { styleRequest } from "../../../../methods/style.ts";
+import { countSetting } from "../../../../methods/sampling.ts";
+import { styleOf, styleRequest } from "../../../../methods/style.ts";
 import { findFailure, planOf } from "../../pddl/world.ts";
-import { EXAMPLE_SEED, REASONING_ROOM } from "../../styles.ts";
+import { REASONING_ROOM } from "../../styles.ts";
 import { isPlanningTask, PLANNING_TASKS_IN_WORDS, type PlanningTask } from "../../tasks/planning/task.ts";
 import { FEEDBACK_TEMPLATES, retryText, verdictText } from "./feedback.ts";
 
@@ -12,7 +13,7 @@ export const llmModulo: Method<PlanningTask> = {
   suited: PLANNING_TASKS_IN_WORDS,
   suits: isPlanningTask,
   templates: () => FEEDBACK_TEMPLATES,
-  settings: () => ({ ...EXAMPLE_SEED, rounds: { default: 15, min: 1, max: 1000 } }),
+  settings: (task) => ({ ...styleOf(task, "direct").settings, rounds: countSetting(15) }),
   async run(context) {
     const { task, problem, ask, prompts, setting } = context;
     let messages = (await styleRequest(context, "direct")).messages;

@@ -1,15 +1,19 @@
 import type { Method } from "../../../../core/method.ts";
 import type { Prompts } from "../../../../core/prompts.ts";
-import { labelled, type Message, message } from "../../../../core/text.ts";
-import { temperatureSetting } from "../../../../methods/sampling.ts";
+import { message } from "../../../../core/text.ts";
+import { countSetting, temperatureSetting } from "../../../../methods/sampling.ts";
 import { type Action, findFailure, planOf, type World } from "../../pddl/world.ts";
 import type { DomainKit } from "../../planning/domain-kit.ts";
 import type { Example } from "../../planning/examples.ts";
-import { EXAMPLE_SEED, REASONING_ROOM } from "../../styles.ts";
-import { exampleTurn, problemText, rulesText, shownPlan } from "../../tasks/planning/prompt.ts";
-import { isPlanningTask, PLANNING_TASKS_IN_WORDS, type PlanningTask } from "../../tasks/planning/task.ts";
+import { EXAMPLE_SEED, type Exchange, fewShot, REASONING_ROOM } from "../../styles.ts";
+import { problemText, rulesText, shownPlan } from "../../tasks/planning/prompt.ts";
+import {
+  BASELINE_EXAMPLES,
+  isPlanningTask,
+  PLANNING_TASKS_IN_WORDS,
+  type PlanningTask,
+} from "../../tasks/planning/task.ts";
 import { FEEDBACK_TEMPLATES, retryText, verdictText } from "./feedback.ts";
-import { fiveShot } from "./five-shot.ts";
 
 /** "The plan is valid", "this plan is not correct". A question or a condition is no verdict. */
 const VERDICT =
@@ -27,23 +31,21 @@ function reviewText(kit: DomainKit, world: World, plan: readonly Action[], promp
 }
 
 /** Of every five: a step left out, the plan as it is, the last steps left out, the first left out, and as it is. */
-function specimen({ plan }: Example, index: number, stride: number): readonly Action[] {
+function planToCriticise({ plan }: Example, index: number, stride: number): readonly Action[] {
   const middle = Math.floor(plan.length / 2);
   const short = plan.slice(0, Math.max(1, plan.length - stride));
-  const specimens = [plan.toSpliced(middle, 1), plan, short, plan.slice(Math.min(stride, middle)), plan];
-  const chosen = specimens[index % specimens.length] ?? plan;
+  const variants = [plan.toSpliced(middle, 1), plan, short, plan.slice(Math.min(stride, middle)), plan];
+  const chosen = variants[index % variants.length] ?? plan;
   return chosen.length > 0 ? chosen : plan;
 }
 
 /** The validator writes the example critiques. It never sees the model's plan. */
-function criticPrefix(kit: DomainKit, examples: readonly Example[], prompts: Prompts): Message[] {
-  const rules = prompts.render("planning/critic", { rules: rulesText(kit, prompts) }).content;
-  const turns = examples.flatMap((example, index) => {
-    const plan = specimen(example, index, kit.stride);
+function exampleCritiques(kit: DomainKit, examples: readonly Example[], prompts: Prompts): Exchange[] {
+  return examples.map((example, index) => {
+    const plan = planToCriticise(example, index, kit.stride);
     const verdict = verdictText(kit, plan, findFailure(example.world, plan), prompts);
-    return exampleTurn(reviewText(kit, example.world, plan, prompts), verdict);
+    return [reviewText(kit, example.world, plan, prompts), verdict];
   });
-  return [message("system", labelled("instructions", rules)), ...turns];
 }
 
 /** The model criticises its plan and rewrites it, until it calls the plan valid. A round is one critique and one rewrite. */
@@ -54,15 +56,15 @@ export const selfRefine: Method<PlanningTask> = {
   templates: () => [...FEEDBACK_TEMPLATES, "planning/critic", "planning/review"],
   settings: () => ({
     ...EXAMPLE_SEED,
-    rounds: { default: 10, min: 1, max: 1000 },
+    rounds: countSetting(10),
     temperature: temperatureSetting(0.7),
   }),
   async run(context) {
     const { task, problem, ask, prompts, setting } = context;
-    const first = await fiveShot(context);
-    const critic = criticPrefix(task.kit, first.examples, prompts);
+    const critic = prompts.render("planning/critic", { rules: rulesText(task.kit, prompts) });
+    const critiques = exampleCritiques(task.kit, await task.examples(context, BASELINE_EXAMPLES), prompts);
     const decoding = { temperature: setting("temperature"), room: REASONING_ROOM };
-    let { messages } = first;
+    let messages = await task.pose("direct", context, BASELINE_EXAMPLES);
     let reply = await ask({ messages, ...decoding });
     for (let round = 0; round < setting("rounds"); round++) {
       const answer = task.read(reply, problem);
@@ -71,11 +73,7 @@ export const selfRefine: Method<PlanningTask> = {
       const critique =
         review === null
           ? null
-          : await ask({
-              messages: [...critic, message("user", labelled("problem", review))],
-              sample: round,
-              ...decoding,
-            });
+          : await ask({ messages: fewShot(critic, critiques, review), sample: round, ...decoding });
       if (critique && callsValid(critique.text)) break;
       const retry = retryText(critique?.text.trim() ?? null, prompts);
       messages = [...messages, message("assistant", reply.text), message("user", retry)];

@@ -1,12 +1,16 @@
 import type { Method, MethodContext } from "../../../../core/method.ts";
 import type { ReplyText } from "../../../../core/task.ts";
 import { labelled, message } from "../../../../core/text.ts";
-import { sample, temperatureSetting, winner } from "../../../../methods/sampling.ts";
+import { countSetting, sample, temperatureSetting, winner } from "../../../../methods/sampling.ts";
 import { type Action, actionText, planOf, type State } from "../../pddl/world.ts";
 import { ANSWER_ROOM, EXAMPLE_SEED, REASONING_ROOM } from "../../styles.ts";
 import { problemText, replyText, rulesText, shownPlan } from "../../tasks/planning/prompt.ts";
-import { isPlanningTask, PLANNING_TASKS_IN_WORDS, type PlanningTask } from "../../tasks/planning/task.ts";
-import { fiveShot } from "./five-shot.ts";
+import {
+  BASELINE_EXAMPLES,
+  isPlanningTask,
+  PLANNING_TASKS_IN_WORDS,
+  type PlanningTask,
+} from "../../tasks/planning/task.ts";
 
 /** A way to go on from a node of the tree. Where a sampled plan ends, the way has no action. */
 interface Branch {
@@ -93,15 +97,15 @@ export const treePlanner: Method<PlanningTask> = {
   templates: () => ["planning/vote", "planning/stop"],
   settings: () => ({
     ...EXAMPLE_SEED,
-    samples: { default: 25, min: 1, max: 1000 },
+    samples: countSetting(25),
     temperature: temperatureSetting(0.8),
-    votes: { default: 20, min: 1, max: 1000 },
+    votes: countSetting(20),
     "vote-temperature": temperatureSetting(0.7),
     corrections: { default: 10, min: 0, max: 1000 },
   }),
   async run(context) {
     const { task, problem, ask, prompts, setting } = context;
-    const { messages } = await fiveShot(context);
+    const messages = await task.pose("direct", context, BASELINE_EXAMPLES);
     const replies = await sample(
       ask,
       { messages, temperature: setting("temperature"), room: REASONING_ROOM },

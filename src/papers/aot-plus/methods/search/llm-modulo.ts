@@ -3,16 +3,16 @@
 import type { Completion, Method, MethodContext, Reply } from "../../../../core/method.ts";
 import type { Task } from "../../../../core/task.ts";
 import { type Message, message } from "../../../../core/text.ts";
-import { styleRequest } from "../../../../methods/style.ts";
+import { countSetting, temperatureSetting } from "../../../../methods/sampling.ts";
+import { styleOf, styleRequest } from "../../../../methods/style.ts";
 import type { InputResult } from "../../../../sandbox/python.ts";
-import { EXAMPLE_SEED, REASONING_ROOM } from "../../styles.ts";
+import { fewShot, REASONING_ROOM } from "../../styles.ts";
 import { acre, acreExamples, acreValues } from "../../tasks/induction/acre.ts";
 import { readRule } from "../../tasks/induction/acre-reply.ts";
 import { type AcreProblem, lightFor, showLights, showRule } from "../../tasks/induction/acre-rule.ts";
 import { provenRule } from "../../tasks/induction/acre-search.ts";
 import { failedPairs, listPrograms } from "../../tasks/induction/list-programs.ts";
 import { showList } from "../../tasks/induction/list-search.ts";
-import { fewShot } from "../../traces/worked.ts";
 
 const FOLDER = "induction/llm-modulo/";
 
@@ -31,11 +31,12 @@ const COMMON = {
   name: "llm-modulo",
   suited: "planning and induction tasks",
   templates: () => [FOLDER],
-  settings: () => ({
-    ...EXAMPLE_SEED,
+  measure: ({ notes }: Reply) => notes ?? {},
+  settings: (task: Task) => ({
+    ...styleOf(task, "cot").settings,
     rounds: { default: 3, min: 1, max: 100 },
-    samples: { default: 5, min: 1, max: 1000 },
-    temperature: { default: 0.7, min: 0, max: 2, fractional: true },
+    samples: countSetting(5),
+    temperature: temperatureSetting(0.7),
   }),
 };
 
@@ -78,7 +79,6 @@ function quote(result: InputResult): string {
 export const listModulo: Method<typeof listPrograms> = {
   ...COMMON,
   suits: (task: Task): task is typeof listPrograms => task === listPrograms,
-  measure: ({ notes }) => notes ?? {},
   async run(context) {
     const { task, problem } = context;
     return refine(context, (await styleRequest(context, "cot")).messages, "program", async (reply) => {
@@ -96,11 +96,10 @@ export const listModulo: Method<typeof listPrograms> = {
 export const acreModulo: Method<typeof acre> = {
   ...COMMON,
   suits: (task: Task): task is typeof acre => task === acre,
-  measure: ({ notes }) => notes ?? {},
   async run(context) {
-    const { problem, prompts, data, setting } = context;
+    const { problem, prompts } = context;
     const word = (one: AcreProblem) => prompts.render(`${FOLDER}acre-problem`, acreValues(one)).content;
-    const examples = await acreExamples({ exampleSeed: setting("example-seed"), data });
+    const examples = await acreExamples(context);
     const opening = fewShot(
       prompts.render(`${FOLDER}acre-instructions`),
       examples.map((one) => [word(one.problem), showRule(provenRule(one.problem.trials)).join("\n")]),

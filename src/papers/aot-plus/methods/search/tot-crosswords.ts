@@ -4,7 +4,7 @@ import type { Method } from "../../../../core/method.ts";
 import type { ReplyText, Task } from "../../../../core/task.ts";
 import { message } from "../../../../core/text.ts";
 import { countSetting, sample, temperatureSetting } from "../../../../methods/sampling.ts";
-import { EXAMPLE_SEED } from "../../styles.ts";
+import { EXAMPLE_SEED, type Exchange, fewShot } from "../../styles.ts";
 import {
   BLANK,
   EMPTY_GRID,
@@ -18,9 +18,8 @@ import {
   spell,
   wordAt,
 } from "../../tasks/search/crossword-grid.ts";
-import { crosswordExamples, crosswords } from "../../tasks/search/crosswords.ts";
+import { CROSSWORD_EXAMPLES, crosswordExamples, crosswords } from "../../tasks/search/crosswords.ts";
 import type { Entry } from "../../tasks/search/crosswords-search.ts";
-import { fewShot } from "../../traces/worked.ts";
 import { readJudgement, THOUGHT_ROOM, TOT_SEARCH } from "./tot.ts";
 
 const FOLDER = "search/tot-crosswords/";
@@ -51,9 +50,9 @@ export function rankProposals(replies: readonly ReplyText[]): Entry[] {
 const askValue = (clue: string | undefined, pattern: string) => `Clue: ${clue}\nLetters: ${spell(pattern)}`;
 
 /** From each example puzzle: a word that is nearly there, one with too few letters to tell, and another clue's word. */
-function valueExamples(examples: Awaited<ReturnType<typeof crosswordExamples>>): (readonly [string, string])[] {
+function valueExamples(examples: Awaited<ReturnType<typeof crosswordExamples>>): Exchange[] {
   return examples.flatMap(({ problem, space }) =>
-    space.solution.slice(0, 3).map(({ slot, word }, kind): readonly [string, string] => {
+    space.solution.slice(0, 3).map(({ slot, word }, kind): Exchange => {
       const clue = problem.clues[slot.index];
       if (kind === 0) return [askValue(clue, `${word.slice(0, 3)}${BLANK}${word.slice(4)}`), `${word} fits.\nsure`];
       if (kind === 1) {
@@ -78,7 +77,7 @@ export const crosswordsTot: Method<typeof crosswords> = {
     temperature: temperatureSetting(0.7),
   }),
   async run({ problem: { clues }, ask, prompts, data, setting }) {
-    const examples = valueExamples(await crosswordExamples({ exampleSeed: setting("example-seed"), data }));
+    const examples = valueExamples(await crosswordExamples({ data, setting }, CROSSWORD_EXAMPLES));
     const decoding = { temperature: setting("temperature"), room: THOUGHT_ROOM };
     const judged = new Map<string, Promise<boolean>>();
     let deepest = { grid: EMPTY_GRID, depth: 0 };

@@ -1,9 +1,6 @@
-import type { DataSource } from "../../../../core/task.ts";
-import { game24Examples } from "../../tasks/search/game24.ts";
+import type { Exchange } from "../../styles.ts";
 import { type Hand, type Operation, showHand, solve, wholeOperations } from "../../tasks/search/game24-search.ts";
-import { oncePerSeed } from "../../traces/worked.ts";
-
-type Exchange = readonly [question: string, reply: string];
+import type { Worked } from "../../traces/worked.ts";
 
 /** Steps in the example of a proposal; a model lists about as many as it is shown. */
 const SHOWN_PROPOSALS = 8;
@@ -34,12 +31,11 @@ function valued(hand: Hand, searched: boolean): Exchange {
 }
 
 /** The examples of the four prompts, from the task's own example puzzles. Every judgement in them is true. */
-export const totExamples = oncePerSeed(async (exampleSeed, data: DataSource) => {
+export function totExamples(examples: readonly Worked<unknown, Hand, Operation>[]) {
   const propose: Exchange[] = [];
   const value: Exchange[] = [];
   const finish: Exchange[] = [];
   const verify: Exchange[] = [];
-  const examples = await game24Examples({ exampleSeed, data });
   examples.forEach(({ space, answer }, index) => {
     const numbers = showHand(space.start);
     const hands = [space.start, ...space.solution.map(({ after }) => after)];
@@ -61,4 +57,4 @@ export const totExamples = oncePerSeed(async (exampleSeed, data: DataSource) => 
     );
   });
   return { propose, value, finish, verify };
-});
+}

@@ -4,10 +4,10 @@ import type { Completion, Method } from "../../../../core/method.ts";
 import type { ReplyText, Task } from "../../../../core/task.ts";
 import { countSetting, sample, temperatureSetting } from "../../../../methods/sampling.ts";
 import { cutInLine, replyLines } from "../../../../tasks/answers/reply-lines.ts";
-import { EXAMPLE_SEED } from "../../styles.ts";
-import { game24, makes24 } from "../../tasks/search/game24.ts";
+import { memo } from "../../memo.ts";
+import { EXAMPLE_SEED, fewShot } from "../../styles.ts";
+import { GAME24_EXAMPLES, game24, game24Examples, makes24 } from "../../tasks/search/game24.ts";
 import { TARGET } from "../../tasks/search/game24-search.ts";
-import { fewShot } from "../../traces/worked.ts";
 import { readJudgement, THOUGHT_ROOM, TOT_SEARCH } from "./tot.ts";
 import { askFinish, askNumbers, askVerify, totExamples } from "./tot-game24-examples.ts";
 
@@ -38,6 +38,8 @@ export function readSteps(reply: ReplyText): { step: string; left: string }[] {
   return Array.from(steps, ([step, left]) => ({ step, left }));
 }
 
+const written = new WeakMap<object, ReturnType<typeof totExamples>>();
+
 export const game24Tot: Method<typeof game24> = {
   ...TOT_SEARCH,
   suits: (task: Task): task is typeof game24 => task === game24,
@@ -49,7 +51,8 @@ export const game24Tot: Method<typeof game24> = {
     temperature: temperatureSetting(0.7),
   }),
   async run({ task, problem, ask, prompts, data, setting }) {
-    const examples = await totExamples({ exampleSeed: setting("example-seed"), data });
+    const puzzles = await game24Examples({ data, setting }, GAME24_EXAMPLES);
+    const examples = memo(written, puzzles, () => totExamples(puzzles));
     const request = (kind: keyof typeof examples, question: string) => ({
       messages: fewShot(prompts.render(`${FOLDER}${kind}`), examples[kind], question),
       temperature: setting("temperature"),

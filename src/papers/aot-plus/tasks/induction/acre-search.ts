@@ -1,6 +1,6 @@
 import type { Random } from "../../../../random.ts";
 import type { SearchSpace } from "../../traces/walk.ts";
-import type { Solved } from "../../traces/worked.ts";
+import type { Worked } from "../../traces/worked.ts";
 import {
   type AcreProblem,
   type BlicketRule,
@@ -117,7 +117,7 @@ const FINDINGS: Readonly<Record<Light, string>> = {
 export function solveAcre(
   problem: AcreProblem,
   seed: readonly (string | number)[],
-): Solved<AcreProblem, BlicketRule, Claim> {
+): Worked<AcreProblem, BlicketRule, Claim> {
   const rule = provenRule(problem.trials);
   const lights = problem.queries.map((objects) => lightFor(rule, objects));
   return {

@@ -5,7 +5,7 @@ import type { Task } from "../../../../core/task.ts";
 import { seeded } from "../../../../random.ts";
 import { workedStyles } from "../../styles.ts";
 import { labelTrace } from "../../traces/trace-lines.ts";
-import { oncePerSeed, poseWorked, writeReply } from "../../traces/worked.ts";
+import { exampleSource, poseWith, writeReply } from "../../traces/worked.ts";
 import { readLights } from "./acre-reply.ts";
 import { type AcreProblem, LIGHTS, type Light } from "./acre-rule.ts";
 import { drawAcreProblem, solveAcre } from "./acre-search.ts";
@@ -13,15 +13,13 @@ import { drawAcreProblem, solveAcre } from "./acre-search.ts";
 const FILE = "linlu-qiu/lm-inductive-reasoning/data/acre.jsonl";
 const FOLDER = "induction/acre/";
 
-const EXAMPLES = 2;
-
 const Trials = z.array(z.object({ input: z.array(z.string()), output: z.enum(LIGHTS) }));
 const Row = z.object({ train: Trials, test: Trials });
 
-export const acreExamples = oncePerSeed(async (seed) => {
+export const acreExamples = exampleSource(async (seed, count) => {
   const random = seeded("acre", seed);
   const examples = [];
-  while (examples.length < EXAMPLES) {
+  while (examples.length < count) {
     const problem = drawAcreProblem(random);
     if (problem) examples.push(solveAcre(problem, ["acre", seed, examples.length]));
   }
@@ -57,14 +55,8 @@ export const acre: Task<AcreProblem, readonly Light[]> = {
   measure: () => ({ query_accuracy: 0 }),
   labelReply: (text, problem) => labelTrace(text, readLights({ text, cutOff: false }, problem)),
   styles: workedStyles({
-    async pose(problem, style, context) {
-      return poseWorked(
-        { ...context, folder: FOLDER, values: acreValues },
-        await acreExamples(context),
-        problem,
-        style,
-      );
-    },
+    examples: { default: 2 },
+    pose: poseWith(FOLDER, acreValues, acreExamples),
     referenceTrace: async ({ id, problem }, style) => writeReply(solveAcre(problem, ["acre", "item", id]), style),
   }),
 };

@@ -7,21 +7,20 @@ import { type InputResult, runPython } from "../../../../sandbox/python.ts";
 import { wholeProgram } from "../../../../tasks/answers/program-text.ts";
 import { workedStyles } from "../../styles.ts";
 import { labelTrace } from "../../traces/trace-lines.ts";
-import { oncePerSeed, poseWorked, writeReply } from "../../traces/worked.ts";
+import { exampleSource, poseWith, writeReply } from "../../traces/worked.ts";
 import {
   bestHypothesis,
   drawListProblem,
+  EFFECTS,
   fitCount,
+  type ListPair,
   type ListProblem,
-  type Pair,
   showList,
   solvedWith,
 } from "./list-search.ts";
 
 const FILE = "linlu-qiu/lm-inductive-reasoning/data/list_function.jsonl";
 const FOLDER = "induction/list-programs/";
-
-const EXAMPLES = 2;
 
 const StoredList = z.string().transform((text) => z.array(z.number()).parse(JSON.parse(text)));
 const Pairs = z.array(z.object({ input: StoredList, output: StoredList }));
@@ -32,17 +31,19 @@ async function readRows(data: DataSource) {
   return lines.map((line) => Row.parse(JSON.parse(line)));
 }
 
-export const listExamples = oncePerSeed(async (seed, data: DataSource) => {
+export const listExamples = exampleSource(async (seed, count, data) => {
   const rows = await readRows(data);
   const random = seeded("list-programs", seed);
   const examples = [];
   const openings = new Set<string | undefined>();
-  while (examples.length < EXAMPLES) {
+  while (examples.length < count) {
     const drawn = drawListProblem(random);
     if (drawn === null || openings.has(drawn.rule[0]?.effect)) continue;
     // The file has no rules, only pairs. One that explains half of an item's is too near to that item's.
     if (rows.some(({ train }) => fitCount(drawn.rule, train) >= train.length / 2)) continue;
+    // The examples open with each kind of operation in turn.
     openings.add(drawn.rule[0]?.effect);
+    if (openings.size === EFFECTS.length) openings.clear();
     examples.push(solvedWith(drawn.problem, drawn.rule, ["list-programs", seed, examples.length]));
   }
   return examples;
@@ -66,7 +67,10 @@ function readProgram(reply: ReplyText): Answer | null {
 }
 
 /** The pairs that the program gets wrong, with what it gave. */
-export async function failedPairs(code: string, pairs: readonly Pair[]): Promise<(Pair & { got: InputResult })[]> {
+export async function failedPairs(
+  code: string,
+  pairs: readonly ListPair[],
+): Promise<(ListPair & { got: InputResult })[]> {
   const inputs = pairs.map(({ input }) => input);
   const results = await runPython(code, inputs);
   return pairs.flatMap((pair, at) => {
@@ -78,12 +82,16 @@ export async function failedPairs(code: string, pairs: readonly Pair[]): Promise
 }
 
 /** The file has no programs, so the expected answer is one that looks the test pairs up. */
-function lookUpProgram(test: readonly Pair[]): string {
+function lookUpProgram(test: readonly ListPair[]): string {
   const entries = test.map(({ input, output }) => `"${showList(input)}": ${showList(output)}`);
   return `def transform(xs):\n    return {${entries.join(", ")}}[str(xs)]`;
 }
 
-export const listPrograms: Task<ListProblem, readonly Pair[]> = {
+const listValues = ({ train }: ListProblem) => ({
+  pairs: train.map(({ input, output }) => ({ input: showList(input), output: showList(output) })),
+});
+
+export const listPrograms: Task<ListProblem, readonly ListPair[]> = {
   name: "list-programs",
   family: "induction",
   traits: { baseline: "cot", scores: ["query_accuracy"] },
@@ -107,12 +115,8 @@ export const listPrograms: Task<ListProblem, readonly Pair[]> = {
   measure: () => ({ query_accuracy: 0 }),
   labelReply: (text) => labelTrace(text, readProgram({ text, cutOff: false })),
   styles: workedStyles({
-    async pose(problem, style, context) {
-      const values = ({ train }: ListProblem) => ({
-        pairs: train.map(({ input, output }) => ({ input: showList(input), output: showList(output) })),
-      });
-      return poseWorked({ ...context, folder: FOLDER, values }, await listExamples(context), problem, style);
-    },
+    examples: { default: 2 },
+    pose: poseWith(FOLDER, listValues, listExamples),
     async referenceTrace({ id, problem }, style) {
       return writeReply(solvedWith(problem, bestHypothesis(problem.train), ["list-programs", "item", id]), style);
     },

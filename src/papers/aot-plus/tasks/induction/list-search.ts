@@ -1,15 +1,13 @@
 import type { Random } from "../../../../random.ts";
+import type { Pair } from "../../../../tasks/pattern/types.ts";
 import type { SearchSpace } from "../../traces/walk.ts";
-import type { Solved } from "../../traces/worked.ts";
+import type { Worked } from "../../traces/worked.ts";
 import { type Effect, LIST_OPERATIONS, type List, type ListOperation } from "./list-operations.ts";
 
-export interface Pair {
-  readonly input: List;
-  readonly output: List;
-}
+export type ListPair = Pair<List>;
 
 export interface ListProblem {
-  readonly train: readonly Pair[];
+  readonly train: readonly ListPair[];
 }
 
 /** Operations, applied in order. */
@@ -24,17 +22,19 @@ const RESTATED_PAIRS = 2;
 /** As many as a test item has. */
 const TRAINING_PAIRS = 8;
 
+export const EFFECTS: readonly Effect[] = ["remove", "add", "reorder", "change"];
+
 export const showList = (list: List): string => `[${list.join(", ")}]`;
 
 const same = (a: List, b: List) => a.length === b.length && a.every((x, at) => x === b[at]);
 const predict = (hypothesis: Hypothesis, input: List) => hypothesis.reduce((xs, { run }) => run(xs), input);
 const ruleOf = (hypothesis: Hypothesis) => hypothesis.map(({ words }) => words).join(", then ") || "change nothing";
 
-export const fitCount = (hypothesis: Hypothesis, pairs: readonly Pair[]): number =>
+export const fitCount = (hypothesis: Hypothesis, pairs: readonly ListPair[]): number =>
   pairs.filter(({ input, output }) => same(predict(hypothesis, input), output)).length;
 
 /** How far the predictions are from the outputs: in length, in the numbers they hold, and in their places. */
-function distance(hypothesis: Hypothesis, pairs: readonly Pair[]): number {
+function distance(hypothesis: Hypothesis, pairs: readonly ListPair[]): number {
   let total = 0;
   for (const { input, output } of pairs) {
     const got = predict(hypothesis, input);
@@ -52,7 +52,7 @@ const OBSERVATIONS: Readonly<Record<Effect, string>> = {
 };
 
 /** The kind of operation that the remaining difference calls for, if all pairs agree on one. */
-function calledFor(hypothesis: Hypothesis, pairs: readonly Pair[]): Effect | undefined {
+function calledFor(hypothesis: Hypothesis, pairs: readonly ListPair[]): Effect | undefined {
   const effects = new Set<Effect>();
   for (const { input, output } of pairs) {
     const got = predict(hypothesis, input);
@@ -62,7 +62,7 @@ function calledFor(hypothesis: Hypothesis, pairs: readonly Pair[]): Effect | und
   return effects.size === 1 ? [...effects][0] : undefined;
 }
 
-function spaceOf(pairs: readonly Pair[], solution: Hypothesis): SearchSpace<Hypothesis, ListOperation> {
+function spaceOf(pairs: readonly ListPair[], solution: Hypothesis): SearchSpace<Hypothesis, ListOperation> {
   const telling = pairs.filter(({ input, output }) => !same(input, output) && output.length > 0);
   const restated = [...new Set([...telling, ...pairs])].slice(0, RESTATED_PAIRS);
   const tally = (hypothesis: Hypothesis) => `fits ${fitCount(hypothesis, pairs)} of ${pairs.length} pairs`;
@@ -103,7 +103,7 @@ export function solvedWith(
   problem: ListProblem,
   solution: Hypothesis,
   seed: readonly (string | number)[],
-): Solved<ListProblem, Hypothesis, ListOperation> {
+): Worked<ListProblem, Hypothesis, ListOperation> {
   const fitted = fitCount(solution, problem.train);
   const all = problem.train.length;
   const verdict =
@@ -120,7 +120,7 @@ export function solvedWith(
 }
 
 /** The hypothesis that fits the most pairs; among those the nearest, then the shortest. It need not fit them all. */
-export function bestHypothesis(pairs: readonly Pair[]): Hypothesis {
+export function bestHypothesis(pairs: readonly ListPair[]): Hypothesis {
   const singles = LIST_OPERATIONS.map((operation) => [operation]);
   const doubles = LIST_OPERATIONS.flatMap((first) => LIST_OPERATIONS.map((second) => [first, second]));
   return [...singles, ...doubles]
@@ -130,7 +130,7 @@ export function bestHypothesis(pairs: readonly Pair[]): Hypothesis {
 
 /** A random rule of two operations and its pairs; null unless the pairs call for each operation in turn. */
 export function drawListProblem(random: Random): { problem: ListProblem; rule: Hypothesis } | null {
-  const effects: Effect[] = random.shuffle<Effect>(["remove", "add", "reorder", "change"]).slice(0, MAX_OPERATIONS);
+  const effects = random.shuffle(EFFECTS).slice(0, MAX_OPERATIONS);
   const rule = effects.map((effect) => random.pick(LIST_OPERATIONS.filter((one) => one.effect === effect)));
   const train = Array.from({ length: TRAINING_PAIRS }, () => {
     const input = Array.from({ length: random.int(3, 6) }, () => random.int(0, 9));

@@ -2,7 +2,9 @@ import { z } from "zod";
 import { parseProblem } from "../../pddl/pddl.ts";
 import { parsePlan } from "../../pddl/plan-file.ts";
 import { planText } from "../../pddl/world.ts";
+import { BLOCKS_KIT } from "../../planning/blocksworld/kit.ts";
 import type { DomainKit } from "../../planning/domain-kit.ts";
+import { LOGISTICS_KIT } from "../../planning/logistics/kit.ts";
 import { type PlanningTask, planningTask } from "./task.ts";
 
 const RESULTS = z.object({
@@ -13,7 +15,7 @@ const RESULTS = z.object({
 const MARK = "[QUERY PROBLEM]";
 
 /** PlanBench (Valmeekam et al.) publishes its problems, with optimal plans, inside its result files. */
-export function planBenchTask(name: string, kit: DomainKit, sets: readonly string[]): PlanningTask {
+function planBenchTask(name: string, kit: DomainKit, sets: readonly string[]): PlanningTask {
   const files = sets.map(
     (set) =>
       `karthikv792/LLMs-Planning/llm_planning_analysis/results/${set}/gpt-4_chat/task_1_plan_generation_pddl.json`,
@@ -35,3 +37,20 @@ export function planBenchTask(name: string, kit: DomainKit, sets: readonly strin
     },
   });
 }
+
+/**
+ * 500 problems of four or five blocks, then 100 of three:
+ *
+ *     Start: A on B on table, D on C on table
+ *     Goal: C on A
+ */
+export const blocksworld = planBenchTask("blocksworld", BLOCKS_KIT, ["blocksworld", "blocksworld_3"]);
+
+/**
+ * 200 problems, with two or three cities and up to seven packages:
+ *
+ *     Cities: C0 has L0-0; C1 has L1-0
+ *     Start: A0 at L1-0, A1 at L1-0, T0 at L0-0, T1 at L1-0, P0 at L1-0
+ *     Goal: P0 at L0-0
+ */
+export const logistics = planBenchTask("logistics", LOGISTICS_KIT, ["logistics"]);

@@ -1,7 +1,11 @@
 /** What every planning task shares: its prompts, the reading and checking of a plan, and the replay of a search. */
 
+import type { PromptContext } from "../../../../core/method.ts";
+import type { Prompts } from "../../../../core/prompts.ts";
 import type { DataSource, Item, Task } from "../../../../core/task.ts";
-import { CotlabError } from "../../../../errors.ts";
+import type { Message } from "../../../../core/text.ts";
+import { CotlabError, UsageError } from "../../../../errors.ts";
+import { memo } from "../../memo.ts";
 import type { Problem } from "../../pddl/pddl.ts";
 import { literalText } from "../../pddl/pddl-syntax.ts";
 import { findFailure, openWorld, planOf, planText, type World } from "../../pddl/world.ts";
@@ -10,22 +14,28 @@ import { drawExamples, type Example } from "../../planning/examples.ts";
 import { type PlanLine, readPlanLines } from "../../planning/plan-lines.ts";
 import { candidateRuns, finalRun, type Run } from "../../planning/plan-reader.ts";
 import { replay } from "../../planning/replay.ts";
-import type { PoseContext } from "../../styles.ts";
-import { workedStyles } from "../../styles.ts";
+import { clusteredByShape } from "../../planning/shape.ts";
+import { type Exchange, fewShot, type PromptStyle, workedStyles } from "../../styles.ts";
 import { labelTrace } from "../../traces/trace-lines.ts";
 import { writeTrace } from "../../traces/trace-writer.ts";
-import { exampleTurns, problemMessage, replyText, rulesMessage, TASK_TEMPLATES } from "./prompt.ts";
+import { type ExampleSource, exampleSource } from "../../traces/worked.ts";
+import { exampleExchange, problemText, replyText, rulesText, TASK_TEMPLATES } from "./prompt.ts";
 
 export interface PlanningTask extends Task<Problem> {
   readonly kit: DomainKit;
   worldOf(problem: Problem): World;
-  /** The first `count` worked examples for the context's seed. */
-  examples(context: PoseContext, count: number): Promise<readonly Example[]>;
+  /** A domain with few problems may give fewer than were asked for. */
+  readonly examples: ExampleSource<readonly Example[]>;
+  /** The prompt in a style, with `count` examples; by default as many as the setting `examples` says. */
+  pose(style: PromptStyle, context: PromptContext<Problem>, count?: number): Promise<Message[]>;
 }
 
 export function isPlanningTask(task: Task): task is PlanningTask {
   return "kit" in task;
 }
+
+/** Self-Refine and Tree-Planner are five-shot (Appendix A.4). */
+export const BASELINE_EXAMPLES = 5;
 
 export const PLANNING_TASKS_IN_WORDS = "blocksworld, logistics and PDDL domains";
 
@@ -36,28 +46,17 @@ export interface PlanningTaskSpec {
   load(data: DataSource): Promise<readonly Item<Problem>[]>;
 }
 
-function remembered<Key, Value>(
-  cache: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
-  key: Key,
-  make: () => Value,
-): Value {
-  const value = cache.get(key) ?? make();
-  cache.set(key, value);
-  return value;
-}
-
 function extent(lines: readonly PlanLine[], run: Run): { start: number; end: number } {
   return { start: lines[run.first]?.line.start ?? 0, end: lines[run.last]?.line.end ?? 0 };
 }
 
 export function planningTask({ name, kit, files, load }: PlanningTaskSpec): PlanningTask {
   const worlds = new WeakMap<Problem, World>();
-  const worldOf = (problem: Problem) => remembered(worlds, problem, () => openWorld(kit.domain, problem));
+  const worldOf = (problem: Problem) => memo(worlds, problem, () => openWorld(kit.domain, problem));
   const linesOf = (text: string, problem: Problem) => readPlanLines(text, worldOf(problem), kit.wording);
 
   const datasets = new WeakMap<DataSource, readonly Item<Problem>[]>();
-  const drawn = new Map<string, readonly Example[]>();
-  const prefixes = new WeakMap<PoseContext["prompts"], Map<string, ReturnType<typeof exampleTurns>>>();
+  const exchanges = new WeakMap<Prompts, Map<string, Exchange[]>>();
 
   const task: PlanningTask = {
     name,
@@ -69,21 +68,30 @@ export function planningTask({ name, kit, files, load }: PlanningTaskSpec): Plan
     templates: [...TASK_TEMPLATES, `planning/rules/${kit.rules.template}`],
 
     async load(data) {
-      const items = datasets.get(data) ?? (await load(data));
+      const items = datasets.get(data) ?? clusteredByShape(await load(data));
       datasets.set(data, items);
       return items;
     },
 
-    async examples({ data, exampleSeed }, count) {
-      const items = await task.load(data);
-      const draw = () =>
-        drawExamples(
-          kit,
-          items.map(({ problem }) => problem),
-          exampleSeed,
-          count,
-        );
-      return remembered(drawn, `${exampleSeed} ${count}`, draw);
+    examples: exampleSource(async (seed, count, data) => {
+      const problems = (await task.load(data)).map(({ problem }) => problem);
+      return drawExamples(kit, problems, seed, count);
+    }),
+
+    async pose(style, context, count) {
+      const { prompts, problem, setting } = context;
+      const examples = await task.examples(context, count);
+      if (count === undefined && examples.length < setting("examples") && setting("examples") !== kit.exampleCount) {
+        throw new UsageError(`${name} has only ${examples.length} problems to show as examples. Lower --set examples.`);
+      }
+      const written = memo(exchanges, prompts, () => new Map());
+      return fewShot(
+        prompts.render("planning/system", { rules: rulesText(kit, prompts) }),
+        memo(written, `${setting("example-seed")} ${examples.length} ${style}`, () =>
+          examples.map((example) => exampleExchange(kit, example, style, prompts)),
+        ),
+        problemText(kit, worldOf(problem), prompts),
+      );
     },
 
     read({ text, cutOff }, problem) {
@@ -123,25 +131,16 @@ export function planningTask({ name, kit, files, load }: PlanningTaskSpec): Plan
     },
 
     styles: workedStyles({
-      async pose(problem, style, context) {
-        const { prompts, exampleSeed } = context;
-        const examples = await task.examples(context, kit.exampleCount);
-        const prefix = remembered(
-          remembered(prefixes, prompts, () => new Map()),
-          `${exampleSeed} ${style}`,
-          () => [rulesMessage(kit, prompts), ...exampleTurns(kit, examples, style, prompts)],
-        );
-        return [...prefix, problemMessage(kit, worldOf(problem), prompts)];
-      },
-
-      async referenceTrace({ id, problem, expected }, style, { prompts, exampleSeed }) {
+      examples: { default: kit.exampleCount },
+      pose: (style, context) => task.pose(style, context),
+      async referenceTrace({ id, problem, expected }, style, { prompts, setting }) {
         if (expected === "") {
           throw new CotlabError(
             `Item ${id} of ${name} has no known plan to trace. Put one beside its file, as NAME.plan.`,
           );
         }
         const plan = planOf(expected);
-        const options = { ...kit.walks, seed: ["reference", exampleSeed, id] };
+        const options = { ...kit.walks, seed: ["reference", setting("example-seed"), id] };
         return replyText(kit, writeTrace(searchSpace(kit, worldOf(problem), plan), style, options), plan, prompts);
       },
     }),

@@ -1,6 +1,6 @@
 import { seeded } from "../../../../random.ts";
 import type { SearchSpace } from "../../traces/walk.ts";
-import type { Solved } from "../../traces/worked.ts";
+import type { Worked } from "../../traces/worked.ts";
 import {
   EMPTY_GRID,
   fits,
@@ -90,7 +90,7 @@ export function solveCrossword(
   puzzle: Puzzle,
   lexicon: Lexicon,
   seed: readonly (string | number)[],
-): Solved<CrosswordProblem, Grid, Entry> {
+): Worked<CrosswordProblem, Grid, Entry> {
   const random = seeded("order", ...seed);
   const solution: Entry[] = [];
   for (let grid = EMPTY_GRID; grid !== puzzle.solution; ) {

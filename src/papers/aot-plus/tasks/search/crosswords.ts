@@ -5,7 +5,7 @@ import type { DataSource, Task } from "../../../../core/task.ts";
 import { seeded } from "../../../../random.ts";
 import { workedStyles } from "../../styles.ts";
 import { labelTrace } from "../../traces/trace-lines.ts";
-import { oncePerSeed, poseWorked, writeReply } from "../../traces/worked.ts";
+import { exampleSource, poseWith, writeReply } from "../../traces/worked.ts";
 import { type Grid, readGrid, SIDE, SLOTS, showGrid, wordAt } from "./crossword-grid.ts";
 import { type CrosswordProblem, type Lexicon, type Puzzle, solveCrossword } from "./crosswords-search.ts";
 
@@ -16,7 +16,9 @@ const FOLDER = "search/crosswords/";
 /** The test puzzles are every fifth of the ones before this. */
 const FIRST_SPARE = 100;
 
-const EXAMPLES = 2;
+export const CROSSWORD_EXAMPLES = 2;
+/** The spare puzzles that share no word with a test puzzle. */
+const CLEAN_PUZZLES = 14;
 
 const Puzzles = z.array(
   z.tuple([z.array(z.string()).length(SLOTS.length), z.array(z.string().regex(/^[A-Z]$/)).length(SIDE * SIDE)]),
@@ -42,11 +44,13 @@ async function spareMaterial(data: DataSource): Promise<{ puzzles: Puzzle[]; lex
   return { puzzles: spare.filter((puzzle) => wordsOf(puzzle).every((word) => lexicon.has(word))), lexicon };
 }
 
-export const crosswordExamples = oncePerSeed(async (seed, data: DataSource) => {
+export const crosswordExamples = exampleSource(async (seed, count, data) => {
   const { puzzles, lexicon } = await spareMaterial(data);
-  const chosen = seeded("crosswords", seed).shuffle(puzzles).slice(0, EXAMPLES);
+  const chosen = seeded("crosswords", seed).shuffle(puzzles).slice(0, count);
   return chosen.map((puzzle, index) => solveCrossword(puzzle, lexicon, ["crosswords", seed, index]));
 });
+
+const crosswordValues = ({ clues }: CrosswordProblem) => ({ across: clues.slice(0, SIDE), down: clues.slice(SIDE) });
 
 export const crosswords: Task<CrosswordProblem, Grid> = {
   name: "crosswords",
@@ -70,10 +74,8 @@ export const crosswords: Task<CrosswordProblem, Grid> = {
   measure: () => ({ letters: 0, words: 0 }),
   labelReply: (text) => labelTrace(text, readGrid({ text, cutOff: false })),
   styles: workedStyles({
-    async pose(problem, style, context) {
-      const values = ({ clues }: CrosswordProblem) => ({ across: clues.slice(0, SIDE), down: clues.slice(SIDE) });
-      return poseWorked({ ...context, folder: FOLDER, values }, await crosswordExamples(context), problem, style);
-    },
+    examples: { default: CROSSWORD_EXAMPLES, max: CLEAN_PUZZLES },
+    pose: poseWith(FOLDER, crosswordValues, crosswordExamples),
     async referenceTrace({ id, problem, key }, style, { data }) {
       const { lexicon } = await spareMaterial(data);
       return writeReply(solveCrossword({ ...problem, solution: key }, lexicon, ["crosswords", "item", id]), style);

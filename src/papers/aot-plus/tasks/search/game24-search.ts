@@ -1,5 +1,5 @@
 import type { SearchSpace } from "../../traces/walk.ts";
-import type { Solved } from "../../traces/worked.ts";
+import type { Worked } from "../../traces/worked.ts";
 import { canonical, type Expression, equals, type Fraction, OPERATORS, type Operator, operate } from "./arithmetic.ts";
 
 export const TARGET = 24;
@@ -107,7 +107,7 @@ function spaceOf(start: Hand, solution: readonly Operation[]): SearchSpace<Hand,
 export function solveGame24(
   problem: Game24Problem,
   seed: readonly (string | number)[],
-): Solved<Game24Problem, Hand, Operation> | null {
+): Worked<Game24Problem, Hand, Operation> | null {
   const start = handOf(problem.numbers);
   const solution = solve(start);
   const last = solution?.at(-1)?.after[0];

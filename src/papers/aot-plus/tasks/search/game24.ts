@@ -7,7 +7,7 @@ import { CotlabError } from "../../../../errors.ts";
 import { seeded } from "../../../../random.ts";
 import { workedStyles } from "../../styles.ts";
 import { labelTrace } from "../../traces/trace-lines.ts";
-import { oncePerSeed, poseWorked, type Solved, writeReply } from "../../traces/worked.ts";
+import { exampleSource, poseWith, type Worked, writeReply } from "../../traces/worked.ts";
 import { equals, evaluate, parseExpression } from "./arithmetic.ts";
 import { readExpression } from "./game24-reply.ts";
 import { type Game24Problem, type Hand, type Operation, solveGame24, TARGET } from "./game24-search.ts";
@@ -18,7 +18,7 @@ const FOLDER = "search/game24/";
 /** The rows that Tree of Thoughts tests on. The file is sorted by how long people take. */
 const TEST_ROWS = [900, 1000] as const;
 
-const EXAMPLES = 5;
+export const GAME24_EXAMPLES = 5;
 
 const Rows = z.array(z.object({ Puzzles: z.string().regex(/^\d+( \d+){3}$/) }));
 
@@ -35,11 +35,11 @@ function solved(problem: Game24Problem, seed: readonly (string | number)[]) {
   return found;
 }
 
-export const game24Examples = oncePerSeed(async (seed, data: DataSource) => {
+export const game24Examples = exampleSource(async (seed, count, data) => {
   const taken = new Set((await testProblems(data)).map(({ numbers }) => multiset(numbers)));
   const random = seeded("game24", seed);
-  const examples: Solved<Game24Problem, Hand, Operation>[] = [];
-  while (examples.length < EXAMPLES) {
+  const examples: Worked<Game24Problem, Hand, Operation>[] = [];
+  while (examples.length < count) {
     const numbers = Array.from({ length: 4 }, () => random.int(1, 13)).sort((a, b) => a - b);
     const example = taken.has(multiset(numbers)) ? null : solveGame24({ numbers }, ["game24", seed, examples.length]);
     taken.add(multiset(numbers));
@@ -70,10 +70,8 @@ export const game24: Task<Game24Problem, null> = {
   check: (answer, { problem }) => ({ correct: makes24(answer.text, problem) }),
   labelReply: (text) => labelTrace(text, readExpression({ text, cutOff: false })),
   styles: workedStyles({
-    async pose(problem, style, context) {
-      const values = ({ numbers }: Game24Problem) => ({ numbers });
-      return poseWorked({ ...context, folder: FOLDER, values }, await game24Examples(context), problem, style);
-    },
+    examples: { default: GAME24_EXAMPLES },
+    pose: poseWith<Game24Problem>(FOLDER, ({ numbers }) => ({ numbers }), game24Examples),
     referenceTrace: async ({ id, problem }, style) => writeReply(solved(problem, ["game24", "item", id]), style),
   }),
 };

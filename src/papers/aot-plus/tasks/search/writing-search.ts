@@ -1,5 +1,5 @@
 import type { SearchSpace } from "../../traces/walk.ts";
-import type { Solved } from "../../traces/worked.ts";
+import type { Worked } from "../../traces/worked.ts";
 import { FALSE_BEATS, STORIES, type Story } from "./writing-stories.ts";
 
 export interface WritingProblem {
@@ -47,7 +47,7 @@ function spaceOf({ thread, paragraphs }: Story): SearchSpace<Outline, string> {
 export function solveWriting(
   story: Story,
   seed: readonly (string | number)[],
-): Solved<WritingProblem, Outline, string> {
+): Worked<WritingProblem, Outline, string> {
   return {
     problem: { endings: story.paragraphs.map(({ ending }) => ending) },
     space: spaceOf(story),

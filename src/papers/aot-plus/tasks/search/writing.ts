@@ -7,7 +7,7 @@ import { sample } from "../../../../methods/sampling.ts";
 import { seeded } from "../../../../random.ts";
 import { workedStyles } from "../../styles.ts";
 import { labelTrace } from "../../traces/trace-lines.ts";
-import { oncePerSeed, poseWorked } from "../../traces/worked.ts";
+import { exampleSource, poseWith } from "../../traces/worked.ts";
 import { endsWith, MAX_MARK, readMark, readPassage } from "./writing-reply.ts";
 import { solveWriting, type WritingProblem } from "./writing-search.ts";
 import { STORIES } from "./writing-stories.ts";
@@ -16,7 +16,6 @@ const FILE = "princeton-nlp/tree-of-thought-llm/src/tot/data/text/data_100_rando
 const FOLDER = "search/writing/";
 
 const PARAGRAPHS = 4;
-const EXAMPLES = 2;
 
 /** As in Tree of Thoughts: the mean of five sampled marks. */
 const JUDGING = { samples: 5, temperature: 0.7, room: 1024 };
@@ -24,8 +23,8 @@ const JUDGING = { samples: 5, temperature: 0.7, room: 1024 };
 /** After an end mark, or after one of the file's two "sentences" that have none. */
 const SENTENCE_BREAK = /(?<=[.!?]|Instead of a bachelorette party|The heat(?= [A-Z])) +/;
 
-export const writingExamples = oncePerSeed(async (seed) => {
-  const stories = seeded("writing", seed).shuffle(STORIES).slice(0, EXAMPLES);
+export const writingExamples = exampleSource(async (seed, count) => {
+  const stories = seeded("writing", seed).shuffle(STORIES).slice(0, count);
   return stories.map((story, index) => solveWriting(story, ["writing", seed, index]));
 });
 
@@ -66,9 +65,7 @@ export const writing: Task<WritingProblem, null> = {
   },
   labelReply: (text, problem) => labelTrace(text, readPassage({ text, cutOff: false }, problem)),
   styles: workedStyles({
-    async pose(problem, style, context) {
-      const values = ({ endings }: WritingProblem) => ({ endings });
-      return poseWorked({ ...context, folder: FOLDER, values }, await writingExamples(context), problem, style);
-    },
+    examples: { default: 2, max: STORIES.length },
+    pose: poseWith<WritingProblem>(FOLDER, ({ endings }) => ({ endings }), writingExamples),
   }),
 };

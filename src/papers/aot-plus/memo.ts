@@ -1,0 +1,10 @@
+/** The value that `cache` has for `key`, made and stored first if it has none. */
+export function memo<Key, Value>(
+  cache: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
+  key: Key,
+  make: () => Value,
+): Value {
+  const value = cache.get(key) ?? make();
+  cache.set(key, value);
+  return value;
+}
