@@ -1,8 +1,8 @@
+import { groupBy } from "../../analysis/group.ts";
 import { OUTCOMES } from "../../core/task.ts";
 import { attentionOf } from "../../store/attention.ts";
 import type { Condition } from "../../store/rows.ts";
 import type { Store } from "../../store/store.ts";
-import { grouped } from "../figures/facets.ts";
 import { sharedSettings } from "../figures/names.ts";
 import type { Report } from "../types.ts";
 import { NOT_RUN, type TaskIndex } from "./browser/data.ts";
@@ -30,7 +30,9 @@ function indexTask(name: string, conditions: readonly Condition[], report: Repor
     conditions: read.map(({ condition, codes, measured, queries }) => ({
       id: condition.id,
       model: condition.model,
+      arm: condition.arm ?? condition.method,
       method: condition.method,
+      pooled: condition.pooled.length > 0,
       variant: condition.variant,
       data: condition.dataFingerprint,
       baseline: baselines.get(condition.id) ?? null,
@@ -43,7 +45,7 @@ function indexTask(name: string, conditions: readonly Condition[], report: Repor
 
 /** Every attempt's outcome, so that the page's counts are those of the tables however few replies it holds. */
 export function indexItems(report: Report, store: Store): IndexedTask[] {
-  return [...grouped(sharedSettings(report.conditions).rest, ({ task }) => task)]
-    .map(([name, conditions]) => indexTask(name, conditions, report, store))
+  return groupBy(sharedSettings(report.conditions).rest, ({ task }) => task)
+    .map((conditions) => indexTask(conditions[0].task, conditions, report, store))
     .filter(({ items }) => items.length > 0);
 }

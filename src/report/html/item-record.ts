@@ -1,5 +1,5 @@
 import { TRACES } from "../../core/attention.ts";
-import type { JsonObject } from "../../json.ts";
+import type { Json, JsonObject } from "../../json.ts";
 import type { FullAttempt } from "../../store/attempts.ts";
 import { attentionSummary } from "../../store/attention.ts";
 import type { Store } from "../../store/store.ts";
@@ -71,20 +71,32 @@ export function readItem(task: IndexedTask, position: number, store: Store, maxC
   };
   const attempts: AttemptRecord[] = [];
   const attention: Shading[] = [];
+  let columns: JsonObject = {};
   for (const { id: condition, outcomes, measured } of task.conditions) {
     if (measured.includes(item)) attention.push(...shadingsOf(condition, item, store));
     const attempt = outcomes[position] !== NOT_RUN && store.attemptText(condition, item);
     if (!attempt) continue;
     const { outcome, score, outputTokens, looped, answer, expected, reply, error, details, links } = attempt;
+    columns = attempt.columns ?? columns;
     const calls = callsOf(attempt, store, intern);
     attempts.push({
       ...{ condition, outcome, score, outputTokens, looped, answer, expected, reply, error, calls },
-      facts: factsOf(details),
+      facts: factsOf({
+        ...(attempt.extracted && { "read after a lead-in": true }),
+        ...(attempt.strict === false && { "in the format asked for": false }),
+        ...details,
+      }),
       plan: planOf(details),
       callCount: links.length,
     });
     characters += calls.reduce((sum, call) => sum + call.thinking.length + call.reply.length, reply.length);
     if (characters > maxCharacters) return null;
   }
-  return { texts: [...texts.keys()], attempts, attention };
+  const textOf = (value: Json): string => (typeof value === "string" ? value : JSON.stringify(value));
+  return {
+    texts: [...texts.keys()],
+    columns: Object.entries(columns).map(([name, value]) => [name, textOf(value)]),
+    attempts,
+    attention,
+  };
 }

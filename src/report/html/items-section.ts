@@ -67,6 +67,7 @@ ${sampleStatement(tasks)}
 <select id="items-item" aria-label="Item"></select>
 <button type="button" id="items-next">Next →</button>
 <span id="items-position" class="note"></span>
+<button type="button" id="items-copy">Copy link to this item</button>
 <label class="check"><input type="checkbox" id="items-all"> All methods</label>
 </div>
 <div id="items-view"></div>

@@ -1,6 +1,6 @@
+import { groupBy } from "../../analysis/group.ts";
 import { counted } from "../../analysis/numbers.ts";
 import type { Json } from "../../json.ts";
-import { grouped } from "../figures/facets.ts";
 import type { Report, Run } from "../types.ts";
 import { html, type Markup } from "./markup.ts";
 import { tableView } from "./tables.ts";
@@ -32,7 +32,7 @@ ${summary && html`<div><h5>Work</h5>${valueView(summary)}</div>`}</div></details
 }
 
 export function provenanceSection({ conditions, runs }: Report): Markup {
-  const models = [...grouped(conditions, ({ model }) => model).values()].flatMap((own) => own.slice(0, 1));
+  const models = groupBy(conditions, ({ model }) => model).map(([first]) => first);
   const table = tableView({
     title: "",
     columns: [

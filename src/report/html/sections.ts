@@ -1,28 +1,33 @@
-import { grouped } from "../figures/facets.ts";
 import type { DrawnFigure } from "../figures/index.ts";
 import type { Section } from "../types.ts";
 import { html, type Markup, trusted } from "./markup.ts";
-import { foldedTable, notesView, tableView } from "./tables.ts";
+import { notesView, tableView } from "./tables.ts";
 
-/** A section has a table or two for each model. Beyond this many, all but the first start folded. */
-const MAX_OPEN_TABLES = 4;
-
-function figureView(figure: DrawnFigure): Markup {
-  return html`<figure data-view="${figure.model}" id="figure-${figure.file}">
-${trusted(figure.svg)}
-<figcaption><span><strong>${figure.title}.</strong> ${figure.caption}</span>
-<button type="button" data-file="${figure.file}" aria-label="Save SVG: ${figure.title}" hidden>Save SVG</button></figcaption>
+function figureView({ file, svg, title, caption }: DrawnFigure): Markup {
+  return html`<figure class="figure" id="figure-${file}">${trusted(svg)}
+<figcaption><span><strong>${title}.</strong> ${caption}</span>
+<button type="button" data-file="${file}" aria-label="Save SVG: ${title}" hidden>Save SVG</button></figcaption>
 </figure>\n`;
 }
 
-export function sectionView({ name, title, summary, tables, notes }: Section, figures: readonly DrawnFigure[]): Markup {
-  const own = figures.filter(({ section }) => section === name);
-  const groups = [...grouped(own, (figure) => figure.name).values()];
+/** What is about one of `models` alone is marked for the page's model menu, and comes after what is about several. */
+export function sectionView(
+  { name, title, summary, tables, notes }: Section,
+  figures: readonly DrawnFigure[],
+  models: readonly string[],
+): Markup {
+  const parts = [
+    ...figures.filter(({ section }) => section === name).map((one) => ({ model: one.model, view: figureView(one) })),
+    ...tables.map((table) => ({ model: table.model, view: tableView(table) })),
+  ];
   return html`<section id="${name}" aria-labelledby="${name}-heading">
 <h2 id="${name}-heading">${title}</h2>
 <p class="summary">${summary}</p>
-${groups.map((views) => html`<div class="views figure">${views.map(figureView)}</div>`)}
-${tables.map((table, at) => (tables.length > MAX_OPEN_TABLES ? foldedTable(table, at === 0) : tableView(table)))}
+${parts.filter(({ model = "" }) => !models.includes(model)).map(({ view }) => view)}
+${models.map((model) => {
+  const own = parts.filter((part) => part.model === model).map(({ view }) => view);
+  return own.length > 0 && html`<div data-model="${model}">${own}</div>`;
+})}
 ${notesView(notes)}
 </section>\n`;
 }

@@ -72,6 +72,7 @@ nav ul { margin: 0 0 18px; padding: 0; list-style: none; }
 nav a { display: block; padding: 5px 0; color: var(--muted); line-height: 1.3; text-decoration: none; }
 nav a:hover { color: var(--link); }
 .brand { font-weight: 700; }
+.buttons { display: flex; flex-wrap: wrap; gap: 6px; }
 `;
 
 const RESULTS = `
@@ -79,30 +80,25 @@ const RESULTS = `
 .findings li { margin: 0 0 9px; }
 .findings li::marker { color: var(--muted); }
 .claims { margin: 6px 0; padding: 0; max-width: 52rem; list-style: none; }
-.claims li { display: grid; grid-template-columns: 7rem minmax(0, 1fr); align-items: baseline; justify-items: start;
-  padding: 10px 0; border-top: 1px solid var(--rule); }
-.claims li > div { max-width: 100%; }
-.claims p { margin: 2px 0 0; font-size: 0.9rem; }
-.claims cite { display: inline-block; margin-left: 6px; }
+.claims li { padding: 10px 0; border-top: 1px solid var(--rule); }
+.claims p:not(.note) { margin: 2px 0 0; font-size: 0.9rem; }
 .claims.tally { margin-bottom: 22px; }
-.tally li { display: flex; flex-wrap: wrap; gap: 4px 10px; }
-.tally strong { margin-right: auto; }
+.tally li { display: flex; gap: 16px; justify-content: space-between; padding: 6px 0; }
+.tally span { flex: none; color: var(--muted); }
 .badge { padding: 1px 9px; border-radius: 99px; background: var(--wash); box-shadow: inset 0 0 0 1px var(--rule);
   color: var(--muted); font-size: 0.78rem; font-weight: 600; white-space: nowrap; }
 .badge.holds, .badge.correct { background: var(--good-wash); color: var(--good); box-shadow: none; }
 .badge.reversed, .badge.wrong, .badge.error { background: var(--bad-wash); color: var(--bad); box-shadow: none; }
 figure { margin: 0; }
-.figure { margin: 24px 0 32px; max-width: 860px; }
+.figure { margin: 16px 0 28px; max-width: 860px; }
 .figure svg { display: block; max-width: 100%; height: auto; zoom: 1.12; }
 .figure figcaption { display: flex; gap: 20px; justify-content: space-between; align-items: start; margin-top: 6px; }
 .figure figcaption strong { color: var(--ink); }
 .figure button { flex: none; padding: 2px 9px; font-size: 0.78rem; }
-.view-menu { display: flex; gap: 10px; align-items: center; margin: 8px 0; color: var(--muted); font-size: 0.83rem; white-space: nowrap; }
-.view-menu select { min-width: 0; color: var(--ink); }
-.view-menu ~ [data-view] > h4 { display: none; }
+.model-menu { display: flex; gap: 10px; align-items: center; margin: 20px 0 8px; color: var(--muted); font-size: 0.83rem; white-space: nowrap; }
+.model-menu select { min-width: 0; color: var(--ink); }
+@media screen { .other-model { display: none; } }
 .table { margin: 14px 0; }
-.folded > summary { color: inherit; font-size: 0.92rem; font-weight: 600; }
-.folded > .table { margin-top: 4px; }
 .scroll { width: fit-content; max-width: 100%; max-height: 78vh; overflow: auto; border-block: 1px solid var(--muted); }
 table { border-collapse: separate; border-spacing: 0; font-size: 0.83rem; font-variant-numeric: tabular-nums; }
 th, td { padding: 4px 9px; text-align: left; vertical-align: baseline; font-weight: 400; }
@@ -172,14 +168,29 @@ const SMALL_AND_PRINT = `
 @media screen and (max-width: 640px) {
   h1 { font-size: 1.65rem; }
   .figure figcaption { flex-direction: column; gap: 6px; }
-  .claims li { grid-template-columns: minmax(0, 1fr); gap: 4px; }
+  .scroll { width: auto; }
+  .scroll :is(table, tbody) { display: block; }
+  .scroll thead, .scroll :is(th, td):empty { display: none; }
+  .scroll tr { display: flex; flex-wrap: wrap; gap: 2px 14px; padding: 8px; }
+  .scroll :is(th, td) { max-width: 100%; padding: 0; text-align: left; white-space: normal; }
+  .scroll th { order: -2; font-weight: 600; }
+  .scroll tr::before { content: ""; order: -1; width: 100%; }
+  .scroll td::before { content: attr(data-header); display: block; color: var(--muted); font-size: 0.7rem; }
 }
 @media print {
-  body { display: block; }
-  nav, button, .view-menu, #items { display: none !important; }
+  body { display: block; padding: 0; font-size: 10pt; }
+  main { padding: 0; }
+  nav, button, .model-menu, .lacking, #items, #findings summary { display: none !important; }
+  #findings details::details-content { content-visibility: visible; }
+  .figure svg { max-height: 21cm; zoom: 0.9; }
   .scroll { max-height: none; overflow: visible; }
-  figure, .claims li { break-inside: avoid; }
+  table { font-size: 7pt; }
+  th, td, tbody th, td.number { padding: 2px 4px; white-space: normal; }
+  thead th { position: static; }
+  table a { text-decoration: none; }
+  figure, tr, .claims li { break-inside: avoid; }
+  h2, h3, h4, .summary { break-after: avoid; }
 }
 `;
 
-export const STYLES = THEMES + PAGE + RESULTS + ITEMS + SMALL_AND_PRINT;
+export const REPORT_STYLES = THEMES + PAGE + RESULTS + ITEMS + SMALL_AND_PRINT;

@@ -26,10 +26,9 @@ export async function openFile(browser, path, { hash = "", ...options } = {}) {
   return { page, problems };
 }
 
-/** Undoes the choice of a model, and waits for the figures to fit themselves to the page. */
-export function showEveryModel(page) {
+/** Waits for the figures to fit themselves to the page. */
+export function twoFrames(page) {
   return page.evaluate(async () => {
-    for (const view of document.querySelectorAll("[data-view]")) view.hidden = false;
     for (let frames = 0; frames < 2; frames++) await new Promise(requestAnimationFrame);
   });
 }

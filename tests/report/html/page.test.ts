@@ -6,11 +6,21 @@ import { attentionSummary } from "../../../src/store/attention.ts";
 import { withStore } from "../../../src/store/store.ts";
 import { scratch } from "../../support/cli.ts";
 import { describeShared, describeWith, sharedData } from "../../support/shared.ts";
-import { CHROMIUM, crampedText, launchChromium, openFile, showEveryModel } from "./chromium.ts";
+import { CHROMIUM, crampedText, launchChromium, openFile, twoFrames } from "./chromium.ts";
 import { fillEverySection } from "./every-section.ts";
 import { showing, storedAttempts, writePage } from "./write-page.ts";
 
 const MODEL = "qwen2.5-7b:q8_0";
+
+const CLIPBOARD = ["clipboard-read", "clipboard-write"];
+/** In pixels, within a browser's default margins. */
+const A4_TEXT_WIDTH = 718;
+const OTHER_MODEL = "qwen2.5-7b:q4_k_m";
+
+const tablesThatScrollSideways = (page) =>
+  page
+    .locator(".scroll:visible")
+    .evaluateAll((all) => all.filter((box) => box.scrollWidth > box.clientWidth + 1).map(({ ariaLabel }) => ariaLabel));
 
 describeShared("a report with every section", () =>
   describeWith(CHROMIUM, "Chromium", "in the browser", () => {
@@ -36,13 +46,15 @@ describeShared("a report with every section", () =>
     afterEach(() => expect(problems).toEqual([]));
     afterAll(() => browser?.close());
 
-    test("opens on the findings, and every entry of the contents leads somewhere", async () => {
-      expect(await page.locator("main h2").first().textContent()).toBe("Findings");
+    test("opens on numbers, then the findings, and every entry of the contents leads somewhere", async () => {
+      const [first] = written.report.sections;
+      expect((await page.locator("main h2").allTextContents()).slice(0, 2)).toEqual([first.title, "Findings"]);
+      expect((await page.locator(".figure").first().boundingBox()).y).toBeLessThan(450);
       const opening = await page.locator("#findings").textContent();
       expect(written.report.findings.length).toBeGreaterThan(2);
       for (const finding of written.report.findings) expect(opening).toContain(finding.slice(-40));
-      for (const { claim, reason } of written.report.claims)
-        for (const text of [claim, reason]) expect(opening).toContain(text);
+      for (const { claim, reason, verdict } of written.report.claims)
+        if (verdict !== "not run") for (const text of [claim, reason]) expect(opening).toContain(text);
       const targets = await page.locator("nav a").evaluateAll((links) => links.map(({ hash }) => hash.slice(1)));
       expect(targets).toEqual(await page.locator("section").evaluateAll((all) => all.map(({ id }) => id)));
       expect(await page.locator("#runs").textContent()).toContain(process.version);
@@ -69,7 +81,7 @@ describeShared("a report with every section", () =>
       ]) {
         expect(kinds).toContain(kind);
       }
-      const ids = await page.locator(".figure figure").evaluateAll((all) => all.map(({ id }) => id));
+      const ids = await page.locator(".figure").evaluateAll((all) => all.map(({ id }) => id));
       expect(ids.sort()).toEqual(written.figures.map(({ name }) => `figure-${name}`).sort());
 
       const blank = await browser.newPage();
@@ -87,7 +99,7 @@ describeShared("a report with every section", () =>
       "at %i pixels no label is tiny, clipped or overlapping, and the page does not scroll sideways",
       async (width) => {
         const opened = await openFile(browser, written.path, { viewport: { width, height: 800 } });
-        await showEveryModel(opened.page);
+        await twoFrames(opened.page);
         expect(await opened.page.locator(".figure svg:visible").count()).toBe(written.figures.length);
         expect(await crampedText(opened.page)).toEqual([]);
         const heights = await opened.page
@@ -95,6 +107,7 @@ describeShared("a report with every section", () =>
           .evaluateAll((all) => all.map((text) => text.getBoundingClientRect().height));
         expect(Math.min(...heights)).toBeGreaterThan(10);
         expect(await opened.page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+        if (width < 500) expect(await tablesThatScrollSideways(opened.page)).toEqual([]);
         await opened.page.close();
       },
     );
@@ -130,12 +143,92 @@ describeShared("a report with every section", () =>
       expect(mean).toBeCloseTo(row.spans.find(({ label }) => label === "steps").share.value, 6);
     });
 
-    test("one choice of model carries over to every figure and to the claims", async () => {
-      for (const model of ["qwen2.5-7b:q4_k_m", MODEL]) {
-        await page.locator("#accuracy .view-menu select").selectOption(model);
-        for (const section of ["findings", "accuracy", "cost"]) {
-          expect(await page.locator(`#${section} [data-view^=qwen]:visible`).getAttribute("data-view")).toBe(model);
+    test("one choice of model holds for figures, tables, verdicts and items, and the address keeps it", async () => {
+      const opened = await openFile(browser, written.path, { hash: "#cost", permissions: CLIPBOARD });
+      const shown = (selector) =>
+        opened.page.locator(selector).evaluateAll((all) =>
+          all
+            .filter((one) => one.checkVisibility())
+            .map((one) => one.textContent)
+            .join(),
+        );
+      async function expectOnly(model, other) {
+        for (const selector of [
+          "#cost .figure",
+          "#accuracy .table h3",
+          "#tokens .table h3",
+          "#findings h4",
+          "#items-model :checked",
+        ]) {
+          const text = selector.includes("checked")
+            ? await opened.page.locator(selector).textContent()
+            : await shown(selector);
+          expect(text, selector).toContain(model);
+          expect(text, selector).not.toContain(other);
         }
+      }
+      for (const models of [
+        [MODEL, OTHER_MODEL],
+        [OTHER_MODEL, MODEL],
+      ]) {
+        await opened.page.locator("#cost .model-menu select").selectOption(models[0]);
+        await expectOnly(...models);
+      }
+      expect(await shown("#attention .lacking")).toContain(`There are results for ${MODEL}`);
+
+      await opened.page.locator("#copy-link").click();
+      const link = await opened.page.evaluate(() => navigator.clipboard.readText());
+      expect(link).toMatch(/\?model=.*#cost$/);
+      await opened.page.reload();
+      await opened.page.locator("#items-browser").waitFor();
+      await expectOnly(OTHER_MODEL, MODEL);
+
+      await opened.page.emulateMedia({ media: "print" });
+      await opened.page.setViewportSize({ width: A4_TEXT_WIDTH, height: 1000 });
+      for (const selector of ["#cost .figure", "#accuracy .table h3", "#findings h4"])
+        for (const model of [MODEL, OTHER_MODEL]) expect(await shown(selector)).toContain(model);
+      expect(await tablesThatScrollSideways(opened.page)).toEqual([]);
+      expect(opened.problems).toEqual([]);
+      await opened.page.close();
+    });
+
+    test("the address names the item on screen, also where the next model lacks the one before", async () => {
+      const { condition } = cell("cogs", "cot");
+      const other = written.report.cells.find(
+        (row) =>
+          row.model === OTHER_MODEL && row.task === "cogs" && row.method === "cot" && !row.variant.includes("shots"),
+      ).condition;
+      const [own, others] = await Promise.all([condition, other].map((id) => storedAttempts(db, id)));
+      const item = [...own.keys()].find((id) => own.get(id).outcome === "wrong" && others.get(id).outcome !== "wrong");
+      const hash = `#items?cell=${condition}&baseline=none&show=wrong&item=${item}`;
+      const opened = await openFile(browser, written.path, { hash, permissions: CLIPBOARD });
+      await showing(opened.page, item);
+      await opened.page.locator("#items-model").selectOption({ label: OTHER_MODEL });
+      await opened.page.getByRole("button", { name: "Copy link to this item" }).click();
+      const link = await opened.page.evaluate(() => navigator.clipboard.readText());
+      expect(link).toBe(opened.page.url());
+      const query = new URLSearchParams(link.split("#items?")[1]);
+      expect(query.get("cell")).toBe(String(other));
+      expect(query.get("show") ?? "all").toBe(await opened.page.locator("#items-filters :checked").inputValue());
+      await showing(opened.page, query.get("item"));
+      await opened.page.close();
+    });
+
+    test("a link shows its own item or says why it cannot, and never shows another", async () => {
+      const { condition } = cell("cogs", "cot");
+      const attempts = [...(await storedAttempts(db, condition)).values()];
+      const { item } = attempts.find(({ outcome }) => outcome === "correct");
+      for (const [query, notice] of [
+        [`cell=${condition}&item=999999`, "no attempt by qwen2.5-7b:q8_0 with cot at item 999999"],
+        [`cell=${condition}&item=x`, "no attempt"],
+        [`cell=999999&item=${item}`, "not in this report"],
+        [`cell=${condition}&baseline=999999`, "not in this report"],
+      ]) {
+        await visit(`cell=${condition}&baseline=none&show=wrong&item=${item}`);
+        await showing(page, item);
+        await visit(query);
+        await page.locator("#items-view .notice", { hasText: notice }).waitFor();
+        expect(await page.locator(".attempt").count()).toBe(0);
       }
     });
 
@@ -176,6 +269,7 @@ describeShared("a report with every section", () =>
         (item) => direct.get(item).outcome === "correct" && cot.get(item).outcome !== "correct",
       );
       expect(lost.length).toBeGreaterThan(1);
+      const before = new URL(page.url()).hash;
 
       await page
         .locator(`#accuracy a[href="#items?cell=${cell("cogs", "cot").condition}"]`)
@@ -194,7 +288,7 @@ describeShared("a report with every section", () =>
       expect(left.y).toBe(right.y);
       expect(left.x + left.width).toBeLessThan(right.x);
       await page.goBack();
-      expect(new URL(page.url()).hash).toBe("");
+      expect(new URL(page.url()).hash).toBe(before);
     });
 
     test("pairs any two methods that had the same questions, and no others", async () => {

@@ -86,6 +86,11 @@ describeWith(CHROMIUM, "Chromium", "a sample in the browser", () => {
         .waitFor();
       await page.getByText(`The other ${absent.length} items`).click();
       expect(await page.locator("#items-count pre").textContent()).toBe(absent.join(", "));
+      await page.evaluate((hash) => location.assign(hash), `#items?cell=${condition}&item=${absent[0]}`);
+      await page
+        .locator("#items-view .notice", { hasText: `cotlab show --task easy-lists --item ${absent[0]}` })
+        .waitFor();
+      expect(await page.locator(".attempt").count()).toBe(0);
       expect(problems).toEqual([]);
     } finally {
       await browser.close();

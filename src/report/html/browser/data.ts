@@ -15,7 +15,11 @@ export interface TaskIndex {
 export interface ConditionIndex {
   readonly id: number;
   readonly model: string;
+  /** The name that an experiment gave it, or else its method's. */
+  readonly arm: string;
   readonly method: string;
+  /** True for one of several draws that the tables pool. */
+  readonly pooled: boolean;
   /** Without the settings that the whole report shares. */
   readonly variant: string;
   /** Conditions can be paired only where this is equal: they then answered the same questions. */
@@ -41,6 +45,8 @@ export function recordElement(task: number, item: number): string {
 export interface ItemRecord {
   /** Each distinct message once, since models share prompts and a conversation repeats its history. */
   readonly texts: readonly string[];
+  /** The other columns of the item's row in a user's file, as name and value. */
+  readonly columns: readonly (readonly [string, string])[];
   readonly attempts: readonly AttemptRecord[];
   readonly attention: readonly Shading[];
 }
@@ -55,7 +61,7 @@ export interface AttemptRecord {
   readonly expected: string;
   readonly reply: string;
   readonly error: string | null;
-  /** Further facts from grading, as name and value. */
+  /** Further facts from reading and grading, as name and value. */
   readonly facts: readonly (readonly [string, string])[];
   readonly plan: PlanVerdict | null;
   readonly calls: readonly CallRecord[];

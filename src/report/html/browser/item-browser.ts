@@ -1,8 +1,12 @@
-import { counted } from "../../../analysis/numbers.ts";
+import { copiesLink } from "./copy-link.ts";
 import { type ConditionIndex, type ItemRecord, recordElement, type TaskIndex } from "./data.ts";
-import { byId, type Child, disclosure, element, fill, textBlock } from "./dom.ts";
+import { byId, type Child, element, fill } from "./dom.ts";
 import { itemView } from "./item-view.ts";
+import { addressedModel, chooseModel, onModelChosen } from "./model-menu.ts";
+import { countNotice, missingItemNotice, UNKNOWN_LINK } from "./notices.ts";
 import {
+  ADDRESS,
+  addressOf,
   filtersOf,
   fullName,
   type ItemFilter,
@@ -20,13 +24,15 @@ type Choice = readonly [value: string | number, label: string];
 const selectOf = (name: string): HTMLSelectElement => byId(`items-${name}`, HTMLSelectElement);
 const partOf = (name: string): HTMLElement => byId(`items-${name}`, HTMLElement);
 
+const modelsOf = ({ conditions }: TaskIndex): string[] => [...new Set(conditions.map(({ model }) => model))];
+
 function offer(name: string, choices: readonly Choice[], chosen: string | number): void {
   const options = choices.map(([value, label]) => element("option", { value, selected: value === chosen }, [label]));
   fill(selectOf(name), options);
 }
 
 function drawChoices(tasks: readonly TaskIndex[], { task, condition, baseline }: Selection): void {
-  const models = [...new Set(task.conditions.map(({ model }) => model))];
+  const models = modelsOf(task);
   const methods = task.conditions.filter(({ model }) => model === condition.model);
   const partners = pairable(task, condition).sort(
     (a, b) => Number(b.model === condition.model) - Number(a.model === condition.model),
@@ -68,127 +74,142 @@ function drawItems({ task, condition, baseline, item }: Selection, readable: rea
     [baseline, condition]
       .flatMap((side) => (side ? (outcomeAt(side, positions.get(id) ?? -1) ?? "not run") : []))
       .join(" | ");
+  const at = readable.indexOf(item ?? -1);
   offer(
     "item",
     readable.map((id) => [id, `Item ${id}: ${describe(id)}`]),
     item ?? "",
   );
-  const at = readable.indexOf(item ?? -1);
+  selectOf("item").selectedIndex = at;
   // `disabled` would drop the keyboard's focus at either end.
   partOf("previous").ariaDisabled = String(at <= 0);
   partOf("next").ariaDisabled = String(at === readable.length - 1);
-  fill(partOf("position"), [`${at + 1} of ${readable.length}`]);
+  fill(partOf("position"), [at >= 0 && `${at + 1} of ${readable.length}`]);
   partOf("stepper").hidden = readable.length === 0;
-}
-
-function shellWord(text: string): string {
-  return /^[\w./:@+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}
-
-function countNotice({ task, baseline }: Selection, matching: number, absent: readonly number[]): Child[] {
-  const matches = matching === 1 ? "1 item matches" : `${counted(matching, "item")} match`;
-  const held =
-    absent.length > 0
-      ? `; this file holds the replies to ${(matching - absent.length).toLocaleString("en-US")} of them`
-      : "";
-  const meaning = baseline ? " Here “wrong” is any outcome but correct, and a pair needs both sides to have run." : "";
-  const command = `cotlab show --task ${shellWord(task.name)} --item ${absent[0]}`;
-  return [
-    element("p", { class: "note" }, [`${matches}${held}.${meaning}`]),
-    absent.length > 0 &&
-      disclosure(`The other ${counted(absent.length, "item")}`, () => [
-        textBlock([absent.join(", ")], "short"),
-        element("p", { class: "note" }, ["Read one from the database with ", element("code", {}, [command])]),
-      ]),
-  ];
 }
 
 /** The nearest thing to `like` among a task's conditions, so that changing one choice keeps the others. */
 function nearest(conditions: readonly ConditionIndex[], like: ConditionIndex): ConditionIndex | undefined {
-  const likeness = ({ model, method, variant }: ConditionIndex): number =>
-    4 * Number(model === like.model) + 2 * Number(method === like.method) + Number(variant === like.variant);
+  const likeness = ({ model, arm, variant }: ConditionIndex): number =>
+    4 * Number(model === like.model) + 2 * Number(arm === like.arm) + Number(variant === like.variant);
   return conditions.toSorted((a, b) => likeness(b) - likeness(a))[0];
+}
+
+/**
+ * Draws `wanted`, and returns what is really shown. Where the filter lacks the item, a menu's choice moves on to the
+ * first item, but a link never shows an item other than its own.
+ */
+function draw(tasks: readonly TaskIndex[], wanted: Selection, linked: boolean): Selection {
+  const { task } = wanted;
+  const filters = filtersOf(wanted);
+  const holding = linked ? filters.filter(({ items }) => items.includes(wanted.item ?? -1)) : [];
+  const offered = holding.length > 0 ? holding : filters;
+  const { key = "all", items = [] } = offered.find((filter) => filter.key === wanted.filter) ?? offered[0] ?? {};
+  const embedded = new Set(task.embedded);
+  const readable = items.filter((id) => embedded.has(id));
+  const found = readable.includes(wanted.item ?? -1);
+  const missing = linked && wanted.item !== null && !found;
+  const selection = { ...wanted, filter: key, item: found || missing ? wanted.item : (readable[0] ?? null) };
+  drawChoices(tasks, selection);
+  drawFilters(filters, key);
+  drawItems(selection, readable);
+  fill(
+    partOf("count"),
+    countNotice(
+      selection,
+      items.length,
+      items.filter((id) => !embedded.has(id)),
+    ),
+  );
+  if (missing) drawView([missingItemNotice(selection, holding.length > 0)]);
+  else if (selection.item === null) drawView([]);
+  else void drawItem(recordElement(tasks.indexOf(task), selection.item), selection);
+  return selection;
+}
+
+/** Counts what was drawn, so that an item that is slow to unpack cannot replace a later one. */
+let drawings = 0;
+
+function drawView(children: readonly Child[]): void {
+  drawings++;
+  fill(partOf("view"), children).ariaBusy = "false";
+}
+
+async function drawItem(id: string, selection: Selection): Promise<void> {
+  const drawing = ++drawings;
+  partOf("view").ariaBusy = "true";
+  const record: ItemRecord = await unpack(id).json();
+  if (drawing === drawings) drawView(itemView(selection, record, byId("items-all", HTMLInputElement).checked));
 }
 
 export function startItemBrowser(tasks: readonly TaskIndex[]): void {
   const conditions = tasks.flatMap((task) => task.conditions);
-  const first = conditions.find(({ baseline }) => baseline !== null) ?? conditions[0];
+  const ofModel = conditions.filter(({ model }) => model === addressedModel());
+  const candidates = ofModel.length > 0 ? ofModel : conditions;
+  const first = candidates.find(({ baseline }) => baseline !== null) ?? candidates[0];
   const opening = first && readAddress(itemsAddress(first.id), tasks);
   if (!opening) return;
-  let current = opening;
-  const showAll = byId("items-all", HTMLInputElement);
+  let current = draw(tasks, opening, false);
 
-  async function show(wanted: Selection): Promise<void> {
-    const filters = filtersOf(wanted);
-    const { key = "all", items = [] } = filters.find((filter) => filter.key === wanted.filter) ?? filters[0] ?? {};
-    const embedded = new Set(wanted.task.embedded);
-    const readable = items.filter((id) => embedded.has(id));
-    const item = readable.find((id) => id === wanted.item) ?? readable[0] ?? null;
-    const selection = { ...wanted, filter: key, item };
-    current = selection;
-    drawChoices(tasks, selection);
-    drawFilters(filters, key);
-    drawItems(selection, readable);
-    fill(
-      partOf("count"),
-      countNotice(
-        selection,
-        items.length,
-        items.filter((id) => !embedded.has(id)),
-      ),
+  const writeAddress = (): void => history.replaceState(null, "", addressOf(current));
+  /** Where the page shows one model, it follows the one whose items are being read. */
+  function shareModel(): void {
+    if (document.querySelector(".other-model")) chooseModel(current.condition.model);
+  }
+  function go(change: Partial<Selection>): void {
+    current = draw(tasks, { ...current, ...change }, false);
+    writeAddress();
+    shareModel();
+  }
+  /** With the condition's own baseline. */
+  function selectionOf(condition: ConditionIndex | undefined): Selection {
+    const { filter, item } = current;
+    return (condition && readAddress(itemsAddress(condition.id, undefined, filter, item), tasks)) ?? current;
+  }
+  const withId = (id: number) => current.task.conditions.find((condition) => condition.id === id);
+  const nearestOf = (model: string | undefined) =>
+    nearest(
+      current.task.conditions.filter((other) => other.model === model),
+      current.condition,
     );
-    const view = partOf("view");
-    view.ariaBusy = "true";
-    const record = item === null ? null : await unpack<ItemRecord>(recordElement(tasks.indexOf(wanted.task), item));
-    if (current !== selection) return;
-    fill(view, record ? itemView(selection, record, showAll.checked) : []);
-    view.ariaBusy = "false";
-  }
+  const onChange = (name: string, change: (value: number) => Partial<Selection>): void =>
+    selectOf(name).addEventListener("change", () => go(change(Number(selectOf(name).value))));
 
-  function go(
-    cell: number | undefined,
-    baseline: number | null | undefined,
-    filter: string,
-    item: number | null,
-  ): void {
-    const address = itemsAddress(cell ?? current.condition.id, baseline, filter, item);
-    history.replaceState(null, "", address);
-    void show(readAddress(address, tasks) ?? current);
-  }
-  const goTo = (filter: string, item: number | null): void => go(undefined, current.baseline?.id ?? null, filter, item);
-  const onChange = (name: string, act: (value: number) => void): void =>
-    selectOf(name).addEventListener("change", () => act(Number(selectOf(name).value)));
-
-  onChange("task", (at) =>
-    go(nearest(tasks[at]?.conditions ?? [], current.condition)?.id, undefined, current.filter, null),
-  );
-  onChange("model", (at) => {
-    const { task, condition, filter, item } = current;
-    const model = [...new Set(task.conditions.map((other) => other.model))][at];
-    const ofModel = task.conditions.filter((other) => other.model === model);
-    go(nearest(ofModel, condition)?.id, undefined, filter, item);
-  });
-  onChange("method", (id) => go(id, undefined, current.filter, current.item));
-  onChange("baseline", (id) => go(undefined, Number.isNaN(id) ? null : id, current.filter, current.item));
-  onChange("item", (item) => goTo(current.filter, item));
+  onChange("task", (at) => ({ ...selectionOf(nearest(tasks[at]?.conditions ?? [], current.condition)), item: null }));
+  onChange("model", (at) => selectionOf(nearestOf(modelsOf(current.task)[at])));
+  onChange("method", (id) => selectionOf(withId(id)));
+  onChange("baseline", (id) => ({ baseline: withId(id) ?? null }));
+  onChange("item", (item) => ({ item }));
   partOf("filters").addEventListener("change", ({ target }) => {
-    if (target instanceof HTMLInputElement) goTo(target.value, null);
+    if (target instanceof HTMLInputElement) go({ filter: target.value, item: null });
   });
-  for (const [name, step] of [
-    ["previous", -1],
-    ["next", 1],
-  ] as const) {
+  for (const [name, step] of Object.entries({ previous: -1, next: 1 })) {
     partOf(name).addEventListener("click", () => {
       const option = selectOf("item").options[selectOf("item").selectedIndex + step];
-      if (option) goTo(current.filter, Number(option.value));
+      if (option) go({ item: Number(option.value) });
     });
   }
-  showAll.addEventListener("change", () => void show(current));
+  partOf("all").addEventListener("change", () => draw(tasks, current, true));
+  copiesLink(partOf("copy"), writeAddress);
+  onModelChosen((model) => {
+    if (model === null || model === current.condition.model) return;
+    current = draw(tasks, selectionOf(nearestOf(model)), false);
+    if (location.hash.startsWith(ADDRESS)) writeAddress();
+  });
 
   function followAddress(): void {
+    if (!location.hash.startsWith(ADDRESS)) return;
     const selection = readAddress(location.hash, tasks);
-    if (!selection) return;
-    void show(selection);
+    if (selection) {
+      current = draw(tasks, selection, true);
+      shareModel();
+    } else {
+      drawItems(
+        { ...current, item: null },
+        [...selectOf("item").options].map(({ value }) => Number(value)),
+      );
+      drawView([element("p", { class: "notice" }, [UNKNOWN_LINK])]);
+    }
     byId("items", HTMLElement).scrollIntoView();
     partOf("heading").focus({ preventScroll: true });
   }
@@ -198,6 +219,5 @@ export function startItemBrowser(tasks: readonly TaskIndex[]): void {
     if (target instanceof Element && target.closest("a")?.hash === location.hash) followAddress();
   });
   partOf("browser").hidden = false;
-  void show(opening);
   followAddress();
 }

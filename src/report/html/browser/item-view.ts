@@ -1,6 +1,6 @@
 import { attemptView } from "./attempt-view.ts";
 import type { ConditionIndex, ItemRecord } from "./data.ts";
-import { type Child, element } from "./dom.ts";
+import { type Child, disclosure, element } from "./dom.ts";
 import { expectedView, questionView } from "./question-view.ts";
 import { fullName, pairable, type Selection } from "./selection.ts";
 import { shadingView } from "./shading.ts";
@@ -31,6 +31,14 @@ export function itemView(selection: Selection, record: ItemRecord, allMethods: b
   return [
     element("h3", {}, [`${task.name}, item ${item}`]),
     element("div", { class: "question" }, questionView(attempts, record, shared)),
+    record.columns.length > 0 &&
+      disclosure("Other columns of its row", () => [
+        element(
+          "dl",
+          { class: "note" },
+          record.columns.flatMap(([name, value]) => [element("dt", {}, [name]), element("dd", {}, [value])]),
+        ),
+      ]),
     element("div", { class: "attempts" }, shown.map(column)),
   ];
 }

@@ -16,7 +16,7 @@ export interface ItemFilter {
   readonly items: readonly number[];
 }
 
-const ADDRESS = "#items?";
+export const ADDRESS = "#items?";
 
 export function itemsAddress(
   condition: number,
@@ -36,16 +36,19 @@ export function pairable(task: TaskIndex, condition: ConditionIndex): ConditionI
   return task.conditions.filter((other) => other !== condition && other.data === condition.data);
 }
 
-/** Null unless the address names a condition of this report. */
+export const addressOf = ({ condition, baseline, filter, item }: Selection): string =>
+  itemsAddress(condition.id, baseline?.id ?? null, filter, item);
+
+/** Null where the address names a condition, or a pair of them, that this report lacks. */
 export function readAddress(address: string, tasks: readonly TaskIndex[]): Selection | null {
-  if (!address.startsWith(ADDRESS)) return null;
   const query = new URLSearchParams(address.slice(ADDRESS.length));
   for (const task of tasks) {
     const condition = task.conditions.find(({ id }) => String(id) === query.get("cell"));
     if (!condition) continue;
     const wanted = query.get("baseline") ?? String(condition.baseline);
     const baseline = pairable(task, condition).find(({ id }) => String(id) === wanted) ?? null;
-    const item = query.has("item") ? Number(query.get("item")) : null;
+    if (!baseline && query.has("baseline") && wanted !== "none") return null;
+    const item = query.get("item") ? Number(query.get("item")) : null;
     return { task, condition, baseline, filter: query.get("show") ?? "all", item };
   }
   return null;
@@ -56,13 +59,17 @@ export function outcomeAt(condition: ConditionIndex, position: number): Outcome 
   return code === NOT_RUN ? undefined : OUTCOMES[Number(code)];
 }
 
-export function fullName({ method, variant }: ConditionIndex): string {
-  return variant === "" ? method : `${method} (${variant})`;
+export function fullName({ arm, method, variant }: ConditionIndex): string {
+  const details = [arm !== method && method, variant].filter(Boolean).join(", ");
+  return details === "" ? arm : `${arm} (${details})`;
 }
 
-/** A condition's name beside `other`: its method, with its model and settings where the two differ in those. */
+/** A condition's name beside `other`: its arm, with its model and settings where those are needed to tell the two apart. */
 export function nameBeside(condition: ConditionIndex, other: ConditionIndex | null): string {
-  const name = other?.variant === condition.variant ? condition.method : fullName(condition);
+  const name =
+    other?.variant === condition.variant || (other && condition.arm !== condition.method && other.arm !== condition.arm)
+      ? condition.arm
+      : fullName(condition);
   return other && other.model !== condition.model ? `${condition.model} ${name}` : name;
 }
 
