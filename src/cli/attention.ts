@@ -2,8 +2,9 @@ import { type Command, Option } from "commander";
 import { TRACES, type Trace } from "../core/attention.ts";
 import { engineOptionsOf, thinkingOf } from "./engine-flags.ts";
 import { interruptSignal } from "./interrupt.ts";
-import { addRunFlags, experimentOf, type RunFlags } from "./options.ts";
 import { printJsonLine } from "./output.ts";
+import type { RunFlags } from "./run-flags.ts";
+import { addRunFlags, experimentOf } from "./run-flags.ts";
 
 interface AttentionFlags extends RunFlags {
   readonly file?: string;

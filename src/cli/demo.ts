@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { Experiment } from "../runner/experiment.ts";
 import type { ExecuteFlags } from "./execute.ts";
-import { experimentOf } from "./options.ts";
 import { print, warn } from "./output.ts";
 import { addExecuteFlags } from "./run.ts";
+import { experimentOf } from "./run-flags.ts";
 
 const MODEL = "smollm2-360m";
 

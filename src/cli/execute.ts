@@ -13,9 +13,9 @@ import { describeTokens } from "../runner/token-totals.ts";
 import { withStore } from "../store/store.ts";
 import { engineOptionsOf } from "./engine-flags.ts";
 import { interruptSignal } from "./interrupt.ts";
-import type { RunFlags } from "./options.ts";
 import { print, printJson, warn, write } from "./output.ts";
 import { terminalProgress } from "./progress.ts";
+import type { RunFlags } from "./run-flags.ts";
 
 export interface ExecuteFlags extends RunFlags {
   readonly attention?: boolean;

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { wholeNumber } from "./flag-values.ts";
-import { addPromptFlags, type PromptFlags } from "./options.ts";
 import { print, printJson } from "./output.ts";
+import type { PromptFlags } from "./run-flags.ts";
+import { addPromptFlags } from "./run-flags.ts";
 
 interface Flags extends PromptFlags {
   readonly task: string;
@@ -10,7 +11,17 @@ interface Flags extends PromptFlags {
   readonly json?: boolean;
 }
 
-async function action({ task, method, item: id, json, shots, replyFormat, prompts, set }: Flags): Promise<void> {
+async function action({
+  task,
+  method,
+  item: id,
+  json,
+  shots,
+  replyFormat,
+  prompts,
+  set,
+  instruction,
+}: Flags): Promise<void> {
   const [
     { UsageError },
     { expand },
@@ -29,7 +40,7 @@ async function action({ task, method, item: id, json, shots, replyFormat, prompt
     import("./progress.ts"),
   ]);
   if (shots !== undefined && shots.length > 1) throw new UsageError("A prompt has one number of shots. Give one.");
-  const design = { tasks: [task], methods: [method], items: [id], shots, replyFormat, prompts, set };
+  const design = { tasks: [task], methods: [method], items: [id], shots, replyFormat, prompts, set, instruction };
   const [spec] = await expand(design, REGISTRY, openData(terminalProgress()));
   const item = spec?.items.all[0];
   const [request] = spec && item ? await firstRequests(spec, item) : [];

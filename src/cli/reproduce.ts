@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import type { ExecuteFlags } from "./execute.ts";
-import { experimentOf } from "./options.ts";
 import { print, printJson } from "./output.ts";
 import { addExecuteFlags } from "./run.ts";
+import { experimentOf } from "./run-flags.ts";
 
 async function list(json: boolean): Promise<void> {
   const { presetNames, readExperiment } = await import("../library/experiment-file.ts");

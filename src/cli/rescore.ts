@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { addFilter, type FilterFlags, filterOf } from "./options.ts";
 import { print, printJson, warn } from "./output.ts";
+import { oneFolder } from "./run-flags.ts";
 
 interface Flags extends FilterFlags {
   readonly prompts?: string;
@@ -21,7 +22,7 @@ async function action(flags: Flags): Promise<void> {
 
 export function register(program: Command): void {
   addFilter(program.command("rescore").description("grade the stored replies again, with no model"))
-    .option("--prompts <dir>", "the run's own templates, if they changed a judge's")
+    .option("--prompts <dir>", "the run's own templates, if they changed a judge's", oneFolder)
     .option("--json", "print JSON")
     .action(action);
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { ExecuteFlags } from "./execute.ts";
-import { addRunFlags, experimentOf } from "./options.ts";
+import { addRunFlags, experimentOf } from "./run-flags.ts";
 
 /** `run`'s flags, which `reproduce` and `demo` take too. */
 export function addExecuteFlags(command: Command): Command {

@@ -30,6 +30,8 @@ export interface Request {
   readonly sample?: number;
   /** Tokens to allow beyond the task's longest answer and a model's thinking. `--max-tokens` replaces the whole sum. */
   readonly room?: number;
+  /** The `thinking` of an earlier reply that this one continues, so that the model does not think again. */
+  readonly givenThinking?: string;
 }
 
 /** A method's final reply, which is what gets graded. */

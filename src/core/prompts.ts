@@ -7,6 +7,7 @@ import type { Json } from "../json.ts";
 import { packageFile } from "../paths.ts";
 import { readTextFile } from "../text-file.ts";
 import { joinText, type LabelledText } from "./text.ts";
+import { hasParaphrases, type Rewording, reword } from "./wordings.ts";
 
 const EXTENSION = ".jinja";
 
@@ -32,7 +33,8 @@ export interface PromptSet extends Prompts {
 
 export interface PromptLibrary {
   /** `names` are templates, or folders when they end in `/`. Any other template is refused, so none escapes the fingerprint. */
-  select(names: readonly string[]): PromptSet;
+  select(names: readonly string[], rewording?: Rewording): PromptSet;
+  hasParaphrases(names: readonly string[]): boolean;
 }
 
 function readFolder(folder: string): Map<string, string> {
@@ -67,18 +69,20 @@ function isLabelled(value: Json | LabelledText): value is LabelledText {
   return typeof value === "object" && value !== null && "content" in value && "spans" in value;
 }
 
-/** Jinja prints an unknown variable as nothing, so a typo in a user's template would quietly drop part of the prompt. */
-function checkVariables(source: string, values: PromptValues): void {
-  const tags = source.match(/\{%.*?%\}/gs)?.join(" ") ?? "";
-  for (const [, name = ""] of source.matchAll(/\{\{-?\s*([A-Za-z_]\w*)\s*(?:-?\}\}|[.[])/g)) {
-    if (name === "loop" || name in values || new RegExp(`\\b${name}\\b`).test(tags)) continue;
-    throw new Error(`it is not given "${name}". It is given: ${Object.keys(values).join(", ") || "nothing"}.`);
-  }
+const PRINTED_NAME = /(\{\{-?\s*)([A-Za-z_]\w*(?:\.\w+|\[(?:\d+|'\w+')\])*)(?=\s*(?:-?\}\}|\|(?!\s*default\b)))/g;
+
+/** Jinja prints what is not defined as nothing, so a typo in a user's template would quietly drop part of the prompt. */
+function strictly(source: string): string {
+  return source.replace(PRINTED_NAME, '$1($2 if $2 is defined else not_given("$2"))');
 }
 
 function fill(template: Template, values: PromptValues): LabelledText {
   const slots: (string | LabelledText)[] = [];
-  const context: Record<string, unknown> = {};
+  const context: Record<string, unknown> = {
+    not_given(name: string) {
+      throw new Error(`it is not given "${name}". It is given: ${Object.keys(values).join(", ") || "nothing"}.`);
+    },
+  };
   for (const [key, value] of Object.entries(values)) {
     const slotted = isLabelled(value) ? value.content !== "" : typeof value === "string" && SLOT.test(value);
     if (isLabelled(value) || typeof value === "string") {
@@ -97,15 +101,17 @@ export function openPrompts(overrideFolder?: string): PromptLibrary {
     ...(overrideFolder === undefined ? [] : readOverrides(overrideFolder, shipped)),
   ]);
   const compiled = new Map<string, Template>();
+  const named = (names: readonly string[]) =>
+    [...sources].filter(([name]) => names.some((one) => (one.endsWith("/") ? name.startsWith(one) : name === one)));
 
   return {
-    select(names) {
-      const chosen = new Map(
-        [...sources].filter(([name]) => names.some((one) => (one.endsWith("/") ? name.startsWith(one) : name === one))),
-      );
-      const changed = [...chosen].filter(([name, source]) => shipped.get(name) !== source);
+    hasParaphrases: (names) => hasParaphrases(named(names)),
+    select(names, rewording = {}) {
+      const chosen = new Map(reword(named(names), rewording));
+      const changed = named(names).filter(([name, source]) => shipped.get(name) !== source);
+      const { instruction } = rewording;
       return {
-        fingerprint: fingerprint([...chosen]),
+        fingerprint: fingerprint(instruction === undefined ? [...chosen] : [...chosen, instruction]),
         changes: changed.length > 0 ? fingerprint(changed).slice(0, 6) : null,
         render(name, values = {}) {
           const source = chosen.get(name);
@@ -115,10 +121,10 @@ export function openPrompts(overrideFolder?: string): PromptLibrary {
             );
           }
           try {
-            if (!compiled.has(name) && source !== shipped.get(name)) checkVariables(source, values);
-            const template = compiled.get(name) ?? new Template(source);
-            compiled.set(name, template);
-            return fill(template, values);
+            const template =
+              compiled.get(source) ?? new Template(source === shipped.get(name) ? source : strictly(source));
+            compiled.set(source, template);
+            return fill(template, instruction === undefined ? values : { ...values, instruction });
           } catch (error) {
             throw new CotlabError(`The prompt template ${name}${EXTENSION} does not render: ${messageOf(error)}`);
           }

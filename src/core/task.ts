@@ -112,6 +112,8 @@ export interface Task<Problem = unknown, Key = unknown> extends Grader<Problem, 
   readonly name: string;
   /** Where a user's own task was read from. */
   readonly path?: string;
+  /** Every data file that was read for it, which the database keeps for `rescore`. By default the file at `path`. */
+  readonly sources?: readonly string[];
   /** One line on how a user's file was read, which is printed before a run. */
   readonly summary?: string;
   /** Tasks of one family are averaged together. */

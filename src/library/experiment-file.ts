@@ -4,7 +4,7 @@ import { z } from "zod";
 import { UsageError, unknownName } from "../errors.ts";
 import { fieldsOf } from "../fields.ts";
 import { packageFile } from "../paths.ts";
-import { gridsOf } from "../runner/expand.ts";
+import { gridsOf } from "../runner/arms.ts";
 import type { Experiment, Grid } from "../runner/experiment.ts";
 import { experimentFields, listOf, type MapOf } from "../runner/experiment-schema.ts";
 import { kebabCase, readYamlFile } from "../yaml-file.ts";
@@ -48,13 +48,27 @@ export function readExperiment(spec: string): ExperimentFile {
   const inFolder = (given: string): string => resolve(dirname(path), given);
   const beside = <T>(given: T | string): T | string =>
     typeof given === "string" && /[./\\]/.test(given) && existsSync(inFolder(given)) ? inFolder(given) : given;
-  const grids = gridsOf({ tasks, methods, grids: file.grids }, (fault) => new UsageError(`${path}: ${fault}`));
+  const grids = gridsOf(
+    { tasks, methods, grids: file.grids, arms: file.arms },
+    (fault) => new UsageError(`${path}: ${fault}`),
+  );
   return {
     description: description?.trim() ?? "",
     paper: paper?.trim() ?? "",
     tables,
     experiment: {
+      // A preset is meant for every model, so it does what it can.
+      skipUnsupported: isPreset || undefined,
       ...file,
+      arms:
+        file.arms &&
+        Object.fromEntries(
+          Object.entries(file.arms).map(([name, arm]) => [
+            name,
+            { ...arm, method: beside(arm.method), prompts: arm.prompts && inFolder(arm.prompts) },
+          ]),
+        ),
+      chatTemplate: file.chatTemplate && inFolder(file.chatTemplate),
       // In a file a grid's own settings win over the general ones, and flags are then laid over both.
       grids: grids.map((grid) => ({
         tasks: grid.tasks.map(beside),

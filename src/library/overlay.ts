@@ -4,9 +4,11 @@ import type { Method } from "../core/method.ts";
 import type { Task } from "../core/task.ts";
 import { UsageError } from "../errors.ts";
 import { type Progress, SILENT } from "../progress.ts";
+import { armNamed } from "../runner/arms.ts";
 import type { Experiment, Grid } from "../runner/experiment.ts";
 import { findNames, type Names } from "../runner/names.ts";
 import { settingNames } from "../runner/settings.ts";
+import { kebabCase } from "../yaml-file.ts";
 import type { ExperimentFile } from "./experiment-file.ts";
 import { REGISTRY } from "./registry.ts";
 
@@ -65,16 +67,32 @@ export async function overlay(
   const { tasks, methods, models = [], ...rest } = given;
   let grids = file.grids;
   if (tasks !== undefined || methods !== undefined) {
-    const all = grids.map((grid) => ({ tasks: tasks ?? grid.tasks, methods: [...grid.methods, ...(methods ?? [])] }));
-    const names = await findNames(all, REGISTRY);
+    const methodOf = (method: string | Method) => armNamed(file, method)?.method ?? method;
+    const all = grids.map((grid) => ({
+      tasks: tasks ?? grid.tasks,
+      methods: [...grid.methods, ...(methods ?? [])].map(methodOf),
+    }));
+    const found = await findNames(all, REGISTRY);
+    const names: Names = { ...found, suiting: (method, task) => found.suiting(methodOf(method), task) };
     if (tasks) grids = tasks.flatMap((task) => withTask(file.grids, task, names, methods ? SILENT : progress));
     if (methods) grids = withMethods(grids, methods, names);
     grids = grids.map((grid) => withoutStraySettings(grid, names));
   }
+  const isRun = (name: string): boolean => grids.some((grid) => grid.methods.includes(name));
+  const arms = Object.entries(file.arms ?? {}).filter(([name]) => isRun(name));
+  for (const [name, arm] of arms) {
+    const kept = Object.entries(arm).filter(
+      ([field, value]) => value !== undefined && field !== "set" && field in rest,
+    );
+    for (const [field] of kept) progress.note(`The arm ${name} keeps its own ${kebabCase(field)}.`);
+  }
+  const leftOut = methods !== undefined && file.baseline !== undefined && !isRun(file.baseline);
   return {
     ...file,
     ...(given.items === undefined ? {} : { limit: undefined }),
+    ...(leftOut && { baseline: undefined }),
     ...rest,
+    arms: file.arms && Object.fromEntries(arms),
     models: models.length > 0 ? models : file.models,
     grids,
   };

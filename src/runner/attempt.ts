@@ -5,10 +5,10 @@ import type { FullAttempt } from "../store/attempts.ts";
 import type { StoredCall } from "../store/calls.ts";
 import type { Caller } from "./caller.ts";
 import type { RunnableCondition } from "./condition.ts";
+import { callFor } from "./condition.ts";
 import type { EnginePool } from "./engine-pool.ts";
 import { extractAnswer } from "./extract-answer.ts";
 import { expectedOf, gradedFields, gradeReply } from "./grade.ts";
-import { prepareCall } from "./request.ts";
 import { contextFor } from "./spec.ts";
 import { Overflow, Transcript } from "./transcript.ts";
 
@@ -58,8 +58,7 @@ export async function makeAttempt(
           `${condition.method.name} on ${condition.task.name} asks the judge, so one of them must be \`judged\`.`,
         );
       }
-      const target = purpose === "model" ? condition.subject : condition.judge;
-      const { call, answerScore } = prepareCall(request, target, condition.limits, item.expected);
+      const { call, answerScore, target } = callFor(condition, request, item, purpose !== "model");
       return { call: await caller.call(call, target, group), answerScore };
     },
     (waiting) => pool.working(waiting ? -1 : 1),

@@ -26,6 +26,8 @@ export class Caller {
   readonly #pool: EnginePool;
   readonly #log: CallLog | undefined;
   readonly #inFlight = new Map<string, Promise<StoredCall>>();
+  /** By their key without a budget, the calls in flight that may think the longest. */
+  readonly #longest = new Map<string, { readonly budget: number; readonly call: Promise<StoredCall> }>();
 
   constructor(pool: EnginePool, log?: CallLog) {
     this.#pool = pool;
@@ -43,8 +45,18 @@ export class Caller {
         const call = await known;
         return { ...call, evaluatedTokens: 0, reusedTokens: call.promptTokens };
       }
-      const made = this.#make(request, target, group).finally(() => this.#inFlight.delete(name));
+      const {
+        unbudgetedKey,
+        options: { thinkingBudget: budget = Number.POSITIVE_INFINITY },
+      } = request;
+      const longest = this.#longest.get(unbudgetedKey);
+      const longer = longest !== undefined && longest.budget > budget ? longest.call : undefined;
+      const made: Promise<StoredCall> = this.#make(request, target, group, longer).finally(() => {
+        this.#inFlight.delete(name);
+        if (this.#longest.get(unbudgetedKey)?.call === made) this.#longest.delete(unbudgetedKey);
+      });
       this.#inFlight.set(name, made);
+      if (longer === undefined) this.#longest.set(unbudgetedKey, { budget, call: made });
       return await made;
     } catch (error) {
       if (!(error instanceof CallError)) this.#log?.stop.abort(error);
@@ -52,8 +64,20 @@ export class Caller {
     }
   }
 
-  async #make(request: CallRequest, { model, window }: ConfiguredModel, group?: string): Promise<StoredCall> {
-    const result = await this.#pool.use(model, (engine) => engine.complete(engineRequest(request, group)));
+  async #make(
+    request: CallRequest,
+    { model, window }: ConfiguredModel,
+    group?: string,
+    longer?: Promise<StoredCall>,
+  ): Promise<StoredCall> {
+    // Greedy thinking under a smaller budget is the start of that under a larger one, and is not generated again.
+    const reuses =
+      request.temperature === 0 && request.options.thinkingBudget !== undefined && model.backend !== "server";
+    const source = reuses
+      ? (this.#log?.calls.findLonger(request) ?? (await longer?.catch(() => undefined)))
+      : undefined;
+    const hints = { group, knownTokens: source?.tokens?.replyIds };
+    const result = await this.#pool.use(model, (engine) => engine.complete(engineRequest(request, hints)));
     const call =
       this.#log?.calls.add(request, result, window, this.#log.runId) ?? unstoredCall(request, result, window);
     this.totals.made++;

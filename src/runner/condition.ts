@@ -1,3 +1,4 @@
+import type { Request } from "../core/method.ts";
 import type { AnswerExtraction, Item } from "../core/task.ts";
 import { UsageError } from "../errors.ts";
 import { fingerprint } from "../hash.ts";
@@ -5,10 +6,11 @@ import { UNKNOWN_WINDOW, windowGrew } from "../store/calls.ts";
 import type { NewCondition } from "../store/conditions.ts";
 import { findCondition } from "../store/conditions.ts";
 import type { Store } from "../store/store.ts";
+import { checkAbilities, Unsupported } from "./abilities.ts";
 import { firstRequests } from "./first-requests.ts";
 import { itemAt } from "./items.ts";
 import type { ConfiguredModel } from "./model.ts";
-import { type Limits, prepareCall } from "./request.ts";
+import { prepareCall } from "./request.ts";
 import { type ConditionSpec, isJudged } from "./spec.ts";
 
 /** A condition with all that it takes to run it. */
@@ -16,7 +18,6 @@ export interface RunnableCondition extends ConditionSpec {
   readonly subject: ConfiguredModel;
   /** The subject itself where no other judge was named. */
   readonly judge: ConfiguredModel;
-  readonly limits: Limits;
   /** Present where a reply with no readable answer is continued. */
   readonly extraction: AnswerExtraction | undefined;
   /** What the store keeps of it. */
@@ -25,27 +26,47 @@ export interface RunnableCondition extends ConditionSpec {
 
 type Unrecorded = Omit<RunnableCondition, "record">;
 
-function checkForcing({ method, settings }: ConditionSpec, { model }: ConfiguredModel): void {
-  const forced =
-    (method.forces && method.name) ||
-    (settings.replyFormat === "scaffold" && "--reply-format scaffold") ||
-    (settings.extractAnswer && "--extract-answer on");
-  if (forced && model.lacks.force !== undefined) {
-    throw new UsageError(`${forced} needs a forced reply, which ${model.label} cannot give: ${model.lacks.force}`);
-  }
+/** The exact call for a request, and whom it goes to. A judge takes none of the settings but the token limit. */
+export function callFor(condition: Unrecorded, request: Request, item: Item, toJudge = request.role === "judge") {
+  const { settings, dataset } = condition;
+  const target = toJudge ? condition.judge : condition.subject;
+  const own = toJudge ? { maxTokens: settings.maxTokens } : settings;
+  return { target, ...prepareCall(request, target, { ...own, longestAnswer: dataset.longestAnswer }, item.expected) };
 }
 
 /** The first item's first calls. They stand for the code that words the prompts, which no template's hash covers. */
 async function firstCalls(condition: Unrecorded) {
-  const first = itemAt(condition.task.name, condition.dataset.items, 0);
-  return (await firstRequests(condition, first)).map((request) => {
-    const target = request.role === "judge" ? condition.judge : condition.subject;
+  const { task, method, dataset, settings } = condition;
+  const first = itemAt(task.name, dataset.items, 0);
+  const calls = (await firstRequests(condition, first)).map((request) => {
+    const { target, call } = callFor(condition, request, first);
     if (target.model.lacks.score !== undefined && request.plan?.some(({ kind }) => kind === "score")) {
-      throw new UsageError(`${condition.method.name} needs log-probabilities: ${target.model.lacks.score}`);
+      throw new Unsupported(`${method.name} needs log-probabilities: ${target.model.lacks.score}`);
     }
-    return prepareCall(request, target, condition.limits, first.expected).call;
+    return call;
   });
+  const { instruction = "" } = settings;
+  if (instruction && !calls.some(({ messages }) => messages.some(({ content }) => content.includes(instruction)))) {
+    throw new UsageError(
+      `${method.name} on ${task.name} has no wording that an instruction can replace. Use --prompts.`,
+    );
+  }
+  return calls;
 }
+
+/** The settings that are part of a condition's key only where they are given. */
+function optionalSettings({ settings }: Unrecorded) {
+  return {
+    instruction: settings.instruction && fingerprint(settings.instruction).slice(0, 6),
+    wording: settings.wording,
+    repeat: settings.repeat,
+    "thinking-budget": settings.thinkingBudget,
+    effort: settings.effort,
+    "stop-loops": settings.stopLoops && "on",
+  };
+}
+
+const isGiven = ([, value]: readonly [string, unknown]): boolean => Boolean(value) || value === 0;
 
 /** The settings that differ from the defaults, under the names that reports show. */
 function shownSettings(condition: Unrecorded): NewCondition["settings"] {
@@ -59,16 +80,20 @@ function shownSettings(condition: Unrecorded): NewCondition["settings"] {
     judge: isJudged(condition) && judge.model.fingerprint !== subject.model.fingerprint && judge.model.label,
     prompts: prompts.changes,
     "extract-answer": extracts !== (task.extraction?.byDefault ?? false) && (extracts ? "on" : "off"),
+    ...optionalSettings(condition),
     revision: undefined,
   };
   const own = Object.entries(condition.set).map(([name, value]) => [
     Object.hasOwn(general, name) ? `${method.name}.${name}` : name,
     value,
   ]);
-  return Object.fromEntries([...own, ...Object.entries(general).filter(([, value]) => value || value === 0)]);
+  return Object.fromEntries([
+    ...own,
+    ...Object.entries({ ...general, temperature: settings.temperature }).filter(isGiven),
+  ]);
 }
 
-async function recordOf(condition: Unrecorded): Promise<NewCondition> {
+async function recordOf(condition: Unrecorded, baselineArm: string | null): Promise<NewCondition> {
   const { task, method, dataset, prompts, settings, subject, judge, extraction } = condition;
   const judged = isJudged(condition);
   const replyFormat = settings.replyFormat ?? "free";
@@ -83,6 +108,7 @@ async function recordOf(condition: Unrecorded): Promise<NewCondition> {
       method.givenRule ? dataset.items.map((item) => method.givenRule?.(task, item)) : null,
       (await firstCalls(condition)).map(({ key, maxTokens }) => [key, maxTokens]),
       ...(extraction ? [["extraction", extraction.lead, extraction.stop]] : []),
+      ...Object.entries({ ...optionalSettings(condition), temperature: settings.temperature }).filter(isGiven),
     ]),
     modelFingerprint: subject.model.fingerprint,
     judgeFingerprint: judged ? judge.model.fingerprint : null,
@@ -96,9 +122,9 @@ async function recordOf(condition: Unrecorded): Promise<NewCondition> {
     method: method.name,
     methodSpec: method.path ?? null,
     methodTraits: method.traits ?? {},
-    arm: null,
-    baselineArm: null,
-    pooled: [],
+    arm: condition.arm,
+    baselineArm,
+    pooled: condition.pooled,
     settings: shownSettings(condition),
     shots: dataset.shots,
     replyFormat,
@@ -109,13 +135,13 @@ export async function withModels(
   spec: ConditionSpec,
   subject: ConfiguredModel,
   judge: ConfiguredModel,
+  baseline: string | undefined,
 ): Promise<RunnableCondition> {
-  const { task, settings, dataset } = spec;
-  checkForcing(spec, subject);
+  const { task, settings } = spec;
+  checkAbilities(spec, subject);
   const extracts = (settings.extractAnswer ?? task.extraction?.byDefault) && subject.model.lacks.force === undefined;
-  const limits = { maxTokens: settings.maxTokens, longestAnswer: dataset.longestAnswer };
-  const condition = { ...spec, subject, judge, limits, extraction: extracts ? task.extraction : undefined };
-  return { ...condition, record: await recordOf(condition) };
+  const condition = { ...spec, subject, judge, extraction: extracts ? task.extraction : undefined };
+  return { ...condition, record: await recordOf(condition, baseline ?? null) };
 }
 
 /** This shard's items that have no attempt, ended in an error, or were stopped by a smaller window than today's. */

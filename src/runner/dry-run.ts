@@ -6,11 +6,10 @@ import { UNKNOWN_WINDOW } from "../store/calls.ts";
 import { variantOf } from "../store/conditions.ts";
 import { DEFAULT_DB, type Store, withStore } from "../store/store.ts";
 import type { RunnableCondition } from "./condition.ts";
-import { missingItems } from "./condition.ts";
+import { callFor, missingItems } from "./condition.ts";
 import type { Experiment, RunOptions } from "./experiment.ts";
 import { firstRequests } from "./first-requests.ts";
 import { prepare } from "./prepare.ts";
-import { prepareCall } from "./request.ts";
 
 /** What the calls that open the missing attempts come to. Null is what only a tokenizer could tell. */
 interface Workload {
@@ -28,6 +27,7 @@ export interface DryRun {
     readonly model: string;
     readonly task: string;
     readonly method: string;
+    readonly arm: string;
     readonly variant: string;
     readonly attempts: number;
     readonly missing: number;
@@ -65,7 +65,7 @@ async function sizeUp(
   let load = NOTHING;
   for (const item of missing) {
     for (const request of await firstRequests(condition, item)) {
-      const { call } = prepareCall(request, condition.subject, condition.limits, item.expected);
+      const { call } = callFor(condition, request, item);
       if (request.role === "judge" || counted.has(call.key) || store?.callTable.find(call, window)) continue;
       counted.add(call.key);
       // Forced text takes room as the prompt does. Joining it to the last message counts it to within a token or two.
@@ -74,7 +74,7 @@ async function sizeUp(
         role,
         content: at === call.messages.length - 1 ? content + forced : content,
       }));
-      const tokens = await inspector.countTokens(messages, thinks);
+      const tokens = await inspector.countTokens(messages, thinks, call.options.effort);
       const room =
         tokens === null || window === UNKNOWN_WINDOW ? call.maxTokens : Math.min(call.maxTokens, window - tokens);
       load = add(
@@ -89,7 +89,13 @@ async function sizeUp(
     tick();
   }
   const { task, method, settings } = condition.record;
-  const names = { model: condition.subject.model.label, task, method, variant: variantOf(settings) };
+  const names = {
+    model: condition.subject.model.label,
+    task,
+    method,
+    arm: condition.arm ?? method,
+    variant: variantOf(settings),
+  };
   return { ...names, attempts: condition.items.shard.length, missing: missing.length, ...load };
 }
 

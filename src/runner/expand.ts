@@ -1,66 +1,106 @@
-import { openPrompts } from "../core/prompts.ts";
+import type { Method } from "../core/method.ts";
+import { openPrompts, type PromptLibrary } from "../core/prompts.ts";
 import type { Registry } from "../core/registry.ts";
 import type { DataSource, Task } from "../core/task.ts";
 import { UsageError } from "../errors.ts";
+import { type Progress, SILENT } from "../progress.ts";
+import { armsOf, checkBaseline, type Design, type TaskedArm } from "./arms.ts";
 import { checkShots, loadDataset, taskAt } from "./dataset.ts";
-import type { Experiment, Grid } from "./experiment.ts";
+import { type Undrawn, withDraws } from "./draws.ts";
 import { selectItems } from "./items.ts";
 import { findNames } from "./names.ts";
 import { changedSettings, checkSettingNames } from "./settings.ts";
-import { type ConditionSpec, templatesOf } from "./spec.ts";
+import { type ConditionSettings, type ConditionSpec, templatesOf } from "./spec.ts";
 
-type Design = Omit<Experiment, "models">;
+/** One for each point of a sweep. The largest budget comes first, since the smaller ones reuse its thinking. */
+function sweepOf(arm: TaskedArm, temperature: number | undefined): ConditionSettings[] {
+  const { replyFormat, maxTokens, thinking, extractAnswer, instruction, stopLoops } = arm;
+  const budgets = [arm.thinkingBudget].flat().sort((a = 0, b = 0) => b - a);
+  if (maxTokens !== undefined && maxTokens <= (budgets[0] ?? 0)) {
+    throw new UsageError(
+      `--max-tokens ${maxTokens} leaves no room for an answer after ${budgets[0]} tokens of thinking.`,
+    );
+  }
+  const fixed = { replyFormat, maxTokens, thinking, extractAnswer, instruction, stopLoops, temperature };
+  return [arm.effort]
+    .flat()
+    .flatMap((effort) => budgets.map((thinkingBudget) => ({ ...fixed, effort, thinkingBudget })));
+}
 
-export function gridsOf(
-  { grids, tasks, methods }: Design,
-  refuse = (fault: string): Error => new UsageError(`The experiment: ${fault}`),
-): readonly Grid[] {
-  if (grids && !tasks && !methods) return grids;
-  if (tasks && methods && !grids) return [{ tasks, methods }];
-  throw refuse("give either both tasks and methods, or grids.");
+/** A method with a `temperature` setting takes the temperature through it. */
+function configured(arm: TaskedArm, task: Task, method: Method) {
+  const { temperature, replyFormat } = arm;
+  if (replyFormat !== undefined && !(task.replyFormats ?? ["free"]).includes(replyFormat)) {
+    throw new UsageError(`${task.name} has no JSON reply to scaffold. Use --reply-format free for it.`);
+  }
+  const hasOwn = temperature !== undefined && method.settings?.(task).temperature !== undefined;
+  const set = changedSettings(method, task, { ...(hasOwn && { temperature }), ...arm.set });
+  return sweepOf(arm, hasOwn ? undefined : temperature || undefined).map((settings) => ({ set, settings }));
 }
 
 /** Checks every name and setting, and then loads the data. Conditions over the same items share one `dataset`. */
-export async function expand(design: Design, registry: Registry, data: DataSource): Promise<ConditionSpec[]> {
-  const { replyFormat, maxTokens, thinking, extractAnswer } = design;
-  const settings = { replyFormat, maxTokens, thinking, extractAnswer };
-  const grids = gridsOf(design).map((grid) => ({
-    ...grid,
-    shots: design.shots ?? grid.shots,
-    set: { ...grid.set, ...design.set },
-  }));
-  const names = await findNames(grids, registry);
-  const library = openPrompts(design.prompts);
-  const combinations = grids.flatMap((grid) =>
-    grid.tasks.map(names.task).flatMap((named) =>
-      (grid.shots ?? [named.shots?.default]).flatMap((shots) => {
+export async function expand(
+  design: Design,
+  registry: Registry,
+  data: DataSource,
+  progress: Progress = SILENT,
+): Promise<ConditionSpec[]> {
+  const arms = armsOf(design);
+  const names = await findNames(
+    arms.map(({ tasks, method }) => ({ tasks, methods: [method] })),
+    registry,
+  );
+  const libraries = new Map<string | undefined, PromptLibrary>();
+  const combinations = arms.flatMap((arm) => {
+    const library = libraries.get(arm.prompts) ?? openPrompts(arm.prompts);
+    libraries.set(arm.prompts, library);
+    return arm.tasks.map(names.task).flatMap((named) =>
+      [arm.shots ?? named.shots?.default].flat().flatMap((shots) => {
         const task = taskAt(named, shots);
         checkShots(task, shots);
-        if (replyFormat !== undefined && !(task.replyFormats ?? ["free"]).includes(replyFormat)) {
-          throw new UsageError(`${task.name} has no JSON reply to scaffold. Use --reply-format free for it.`);
-        }
-        return grid.methods.map((given) => {
-          const method = names.method(given, task);
-          return { task, shots, method, set: changedSettings(method, task, grid.set) };
-        });
+        const method = names.method(arm.method, task);
+        const prompts = library.select(templatesOf(task, method), { instruction: arm.instruction });
+        return configured(arm, task, method).map((own) => ({
+          arm,
+          library,
+          named,
+          task,
+          shots,
+          method,
+          prompts,
+          ...own,
+        }));
       }),
-    ),
-  );
-  checkSettingNames(Object.assign({}, ...grids.map((grid) => grid.set)), combinations);
-
-  const loaded: Pick<ConditionSpec, "dataset" | "items">[] = [];
-  const load = async (task: Task, shots: number | undefined) => {
-    const known = loaded.find(({ dataset }) => dataset.task === task && dataset.shots === (shots ?? null));
-    if (known !== undefined) return known;
-    const dataset = await loadDataset(task, data, shots);
-    const fresh = { dataset, items: selectItems(task.name, dataset.items, design) };
-    loaded.push(fresh);
-    return fresh;
-  };
-  const specs: ConditionSpec[] = [];
-  for (const { task, shots, method, set } of combinations) {
-    const prompts = library.select(templatesOf(task, method));
-    specs.push({ task, ...(await load(task, shots)), method, set, settings, prompts, data });
+    );
+  });
+  checkSettingNames(Object.assign({}, ...arms.map(({ set }) => set)), combinations);
+  for (const [name, { set = {} }] of Object.entries(design.arms ?? {})) {
+    checkSettingNames(
+      set,
+      combinations.filter(({ arm }) => arm.name === name),
+    );
   }
-  return specs;
+  checkBaseline(
+    design.baseline,
+    combinations.map(({ arm, method }) => arm.name ?? method.name),
+  );
+
+  const undrawn: Undrawn[] = [];
+  for (const named of new Set(combinations.map((one) => one.named))) {
+    const loaded = new Map<number | undefined, Pick<ConditionSpec, "dataset" | "items">>();
+    for (const { arm, library, task, shots, named: _, ...rest } of combinations.filter((one) => one.named === named)) {
+      let shared = loaded.get(shots);
+      if (shared === undefined) {
+        const dataset = await loadDataset(task, data, shots);
+        shared = { dataset, items: selectItems(task.name, dataset.items, design) };
+        loaded.set(shots, shared);
+      }
+      undrawn.push({
+        arm,
+        library,
+        spec: { ...rest, ...shared, task: shared.dataset.task, data, arm: arm.name, pooled: [] },
+      });
+    }
+  }
+  return withDraws(undrawn, progress);
 }

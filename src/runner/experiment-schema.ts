@@ -7,7 +7,9 @@ import { fieldsOf, parseFields } from "../fields.ts";
 import type { Experiment, Grid, RunOptions, Settings } from "./experiment.ts";
 
 /** Far more than any engine takes at once. */
-export const MAX_PARALLEL = 4096;
+const MAX_PARALLEL = 4096;
+/** Each draw is a condition of its own, and more items buy more than further draws do. */
+const MAX_DRAWS = 100;
 
 /** People write `a, b` or a lone `a` where a list is meant. */
 export function listOf<T extends z.ZodType>(element: T, min = 1) {
@@ -29,6 +31,7 @@ const nameOr = <T>(member: keyof T & string, what: string) =>
     `expected the name of a ${what}`,
   );
 const model = nameOr<Model>("open", "model");
+const method = nameOr<Method>("run", "method");
 
 const SETTINGS = {
   shots: listOf(whole(0)).optional(),
@@ -38,11 +41,19 @@ const SETTINGS = {
   thinking: onOrOff.optional(),
   prompts: name.optional(),
   extractAnswer: onOrOff.optional(),
+  instruction: z.string().trim().min(1).optional(),
+  temperature: numeric(z.number().min(0).max(2)).optional(),
+  repeats: whole(1, MAX_DRAWS).optional(),
+  wordings: whole(1, MAX_DRAWS).optional(),
+  exampleSeeds: whole(1, MAX_DRAWS).optional(),
+  thinkingBudget: listOf(whole(0)).optional(),
+  effort: listOf(name).optional(),
+  stopLoops: onOrOff.optional(),
 } satisfies Record<keyof Settings, z.ZodType>;
 
 const GRID = {
   tasks: listOf(nameOr<Task>("load", "task")),
-  methods: listOf(nameOr<Method>("run", "method")),
+  methods: listOf(method),
   shots: SETTINGS.shots,
   set: SETTINGS.set,
 } satisfies Record<keyof Grid, z.ZodType>;
@@ -57,6 +68,12 @@ export function experimentFields(mapOf: MapOf) {
     tasks: GRID.tasks.optional(),
     methods: GRID.methods.optional(),
     grids: z.array(mapOf(GRID)).min(1).optional(),
+    arms: z
+      .record(z.string().regex(/^[^,]+$/, "an arm's name has no comma"), mapOf({ method, ...SETTINGS }))
+      .optional(),
+    baseline: name.optional(),
+    chatTemplate: name.optional(),
+    skipUnsupported: onOrOff.optional(),
     limit: whole(1).optional(),
     seed: numeric(z.int()).optional(),
     items: listOf(whole(0)).optional(),
@@ -76,12 +93,13 @@ const OPTIONS = {
   progress: z.custom().optional(),
   signal: z.custom().optional(),
   data: z.custom().optional(),
+  offline: z.boolean().optional(),
   context: z.int().min(1).optional(),
   parallel: z.int().min(1).max(MAX_PARALLEL).optional(),
   threads: z.int().min(1).optional(),
   gpu: z.string().optional(),
   gpuLayers: z.int().min(0).optional(),
-};
+} satisfies Record<keyof RunOptions, z.ZodType>;
 
 export function checkOptions(given: RunOptions): void {
   parseFields("The options", given, OPTIONS);

@@ -8,7 +8,7 @@ const ROOM = 64;
 
 /** Continues a reply with a lead-in, so that the model states its answer. Undefined where that does not fit. */
 export async function extractAnswer(
-  { messages, text }: StoredCall,
+  { messages, text, thinks, thinking }: StoredCall,
   { lead, stop }: AnswerExtraction,
   ask: Ask,
 ): Promise<Completion | undefined> {
@@ -17,7 +17,13 @@ export async function extractAnswer(
     { kind: "generate", stop },
   ] as const;
   try {
-    return await ask({ messages, plan, temperature: 0, room: ROOM });
+    return await ask({
+      messages,
+      plan,
+      temperature: 0,
+      room: ROOM,
+      givenThinking: thinks || thinking !== "" ? thinking : undefined,
+    });
   } catch (error) {
     if (error instanceof Overflow) return undefined;
     throw error;

@@ -2,9 +2,10 @@ import { z } from "zod";
 import type { EngineOptions } from "../core/engine.ts";
 import type { Ask } from "../core/method.ts";
 import { openPrompts } from "../core/prompts.ts";
-import type { Outcome, ReplyText, Task } from "../core/task.ts";
+import type { Outcome, Task } from "../core/task.ts";
 import { openData } from "../download/datasets.ts";
 import { resolveModel } from "../engines/resolve.ts";
+import { splitThinking } from "../engines/thinking.ts";
 import { CotlabError } from "../errors.ts";
 import type { JsonObject } from "../json.ts";
 import { readJsonLines } from "../json-lines.ts";
@@ -31,14 +32,6 @@ export interface GradedReply {
   /** Null where the score is a judge's and no judge was given. */
   readonly score: number | null;
   readonly details: JsonObject | null;
-}
-
-/** Takes the thinking off a reply made elsewhere. Some templates open it themselves, so a closing tag is enough. */
-export function withoutThinking(reply: string, cutOff: boolean): ReplyText {
-  const closed = reply.lastIndexOf("</think>");
-  const rest = closed < 0 ? reply : reply.slice(closed + "</think>".length);
-  const unclosed = rest.indexOf("<think>");
-  return { text: unclosed < 0 ? rest : rest.slice(0, unclosed), cutOff: cutOff || unclosed >= 0 };
 }
 
 const NO_JUDGE: Ask = async () => ({ text: "", cutOff: false, thinking: "", callId: 0, logprobs: [] });
@@ -87,7 +80,8 @@ export async function* gradeFile(
   const unscored = task.judged && judge === NO_JUDGE;
   try {
     for (const { item, reply, stop } of work) {
-      const grade = await gradeReply(grading, item, withoutThinking(reply, stop === "length"), judge);
+      const { text, unfinished } = splitThinking(reply);
+      const grade = await gradeReply(grading, item, { text, cutOff: stop === "length" || unfinished }, judge);
       yield {
         item: item.id,
         outcome: stop === "overflow" ? "overflow" : grade.outcome,

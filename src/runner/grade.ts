@@ -1,11 +1,11 @@
 import type { Ask, Method, Reply } from "../core/method.ts";
 import type { Prompts } from "../core/prompts.ts";
 import type { Answer, DataSource, Item, Outcome, Task } from "../core/task.ts";
+import { endsInLoop } from "../engines/loop.ts";
 import { CotlabError } from "../errors.ts";
 import type { JsonObject } from "../json.ts";
 import type { StoredCall } from "../store/calls.ts";
 import { contextualDistance } from "./distance.ts";
-import { endsInLoop } from "./loop.ts";
 
 /** What grading a reply takes. */
 export interface Grading {

@@ -4,6 +4,7 @@ import { openData } from "../download/datasets.ts";
 import { resolveModel } from "../engines/resolve.ts";
 import { UsageError } from "../errors.ts";
 import { type Progress, SILENT } from "../progress.ts";
+import { Unsupported } from "./abilities.ts";
 import { type RunnableCondition, withModels } from "./condition.ts";
 import { expand } from "./expand.ts";
 import type { Experiment, RunOptions } from "./experiment.ts";
@@ -28,6 +29,18 @@ function noteExtraction({ task, settings, subject, extraction }: RunnableConditi
   progress.note(`${why}, so a reply with no readable answer is not asked for one.`);
 }
 
+/** A condition that is asked for twice is run once, under its arm's name if it has one. */
+function addDistinct(conditions: Map<string, RunnableCondition>, condition: RunnableCondition): void {
+  const { arm, record, subject } = condition;
+  const twin = conditions.get(record.key);
+  if (arm !== null && twin?.arm && twin.arm !== arm) {
+    throw new UsageError(
+      `The arms ${twin.arm} and ${arm} are the same for ${subject.model.label} on ${record.task}. Remove or change one.`,
+    );
+  }
+  if (twin === undefined || arm !== null) conditions.set(record.key, condition);
+}
+
 /** Fetches a checked experiment's data and models, and expands it into conditions. No weights are loaded. */
 export async function prepare(
   experiment: Experiment,
@@ -37,28 +50,38 @@ export async function prepare(
 ): Promise<RunnableCondition[]> {
   if (experiment.models.length === 0) throw new UsageError("The experiment: models: name at least one model.");
   const progress = withoutRepeats(options.progress ?? SILENT);
-  const specs = await expand(experiment, registry, options.data ?? openData(progress));
+  const specs = await expand(experiment, registry, options.data ?? openData(progress), progress);
   for (const { task } of specs) if (task.summary !== undefined) progress.note(task.summary);
-  const resolve = (given: string | Model) =>
-    typeof given === "string" ? resolveModel(given, { progress, weights }) : given;
+  const resolve = (given: string | Model, chatTemplate?: string) =>
+    typeof given === "string" ? resolveModel(given, { progress, weights, chatTemplate }) : given;
   const judged = specs.some(isJudged);
   if (experiment.judge !== undefined && !judged) progress.note("Nothing here asks a judge, so --judge is not used.");
   const judge = experiment.judge !== undefined && judged ? await resolve(experiment.judge) : undefined;
 
   const conditions = new Map<string, RunnableCondition>();
+  const skipped: Unsupported[] = [];
   for (const given of experiment.models) {
-    const model = await resolve(given);
+    const model = await resolve(given, experiment.chatTemplate);
     if (experiment.attention !== undefined && model.lacks.attention !== undefined) {
       throw new UsageError(`Attention cannot be measured on ${model.label}: ${model.lacks.attention}`);
     }
     for (const spec of specs) {
       const { thinking } = spec.settings;
-      checkModel(model, thinking, options.context, progress);
+      const mustThink = experiment.skipUnsupported && thinking === false && model.thinking === "always";
+      if (mustThink) progress.note(`${model.label} cannot switch thinking off, so it thinks under every method.`);
+      checkModel(model, mustThink ? undefined : thinking, options.context, progress);
       const configured = (one: Model) => configure(one, thinking, options.context);
-      const condition = await withModels(spec, configured(model), configured(judge ?? model));
-      noteExtraction(condition, progress);
-      if (!conditions.has(condition.record.key)) conditions.set(condition.record.key, condition);
+      try {
+        const condition = await withModels(spec, configured(model), configured(judge ?? model), experiment.baseline);
+        noteExtraction(condition, progress);
+        addDistinct(conditions, condition);
+      } catch (error) {
+        if (!(experiment.skipUnsupported && error instanceof Unsupported)) throw error;
+        skipped.push(error);
+      }
     }
   }
+  if (conditions.size === 0) throw skipped[0];
+  for (const { message } of skipped) progress.note(`Left out: ${message}`);
   return [...conditions.values()];
 }

@@ -1,8 +1,9 @@
 import type { EngineRequest, Segment } from "../core/engine.ts";
 import type { Request } from "../core/method.ts";
 import { fingerprint } from "../hash.ts";
-import type { CallRequest } from "../store/calls.ts";
+import type { CallOptions, CallRequest } from "../store/calls.ts";
 import type { ConfiguredModel } from "./model.ts";
+import type { ConditionSettings } from "./spec.ts";
 
 /** About twice the longest mean rationale that has been published for the built-in tasks (2,125 tokens). */
 export const RATIONALE_TOKENS = 4096;
@@ -11,9 +12,9 @@ export const THINKING_TOKENS = 28_672;
 
 const FREE_REPLY: readonly Segment[] = [{ kind: "generate" }];
 
-export interface Limits {
-  /** The user's `--max-tokens`. */
-  readonly maxTokens: number | undefined;
+/** What a call takes from its condition. */
+export interface CallSettings
+  extends Pick<ConditionSettings, "maxTokens" | "temperature" | "thinkingBudget" | "effort" | "stopLoops" | "repeat"> {
   readonly longestAnswer: number;
 }
 
@@ -24,20 +25,36 @@ export interface PreparedCall {
 }
 
 /** Turns a method's request into the exact call: the plan filled in, the token limit set, the key worked out. */
-export function prepareCall(request: Request, target: ConfiguredModel, limits: Limits, expected: string): PreparedCall {
+export function prepareCall(
+  request: Request,
+  target: ConfiguredModel,
+  settings: CallSettings,
+  expected: string,
+): PreparedCall {
   const { model, thinks } = target;
-  const { messages, temperature = 0, sample = 0, room = RATIONALE_TOKENS } = request;
+  const {
+    messages,
+    temperature = settings.temperature ?? 0,
+    sample = 0,
+    room = RATIONALE_TOKENS,
+    givenThinking,
+  } = request;
+  // On a server, scoring would cost a second request with log-probabilities for the whole prompt.
+  const scores =
+    !thinks &&
+    model.lacks.score === undefined &&
+    (model.backend !== "server" || request.plan?.some(({ kind }) => kind === "forced"));
   const plan: Segment[] = [];
   let answerScore = -1;
   for (const segment of request.plan ?? FREE_REPLY) {
     if (segment.kind !== "score-answer") plan.push(segment);
-    else if (!thinks && model.lacks.score === undefined) {
+    else if (scores) {
       answerScore = plan.filter(({ kind }) => kind === "score").length;
       plan.push({ kind: "score", lead: segment.lead, text: ` ${segment.plain ? expected : JSON.stringify(expected)}` });
     }
   }
   // Spelled out as arrays, so that the key does not depend on how a method happened to write its objects.
-  const key = fingerprint([
+  const identity = [
     model.fingerprint,
     messages.map(({ role, content }) => [role, content]),
     plan.map((segment) =>
@@ -48,16 +65,30 @@ export function prepareCall(request: Request, target: ConfiguredModel, limits: L
     thinks,
     temperature,
     sample,
-  ]);
-  const maxTokens = limits.maxTokens ?? limits.longestAnswer + room + (thinks ? THINKING_TOKENS : 0);
-  return {
-    call: { key, modelFingerprint: model.fingerprint, messages, plan, temperature, sample, thinks, maxTokens },
-    answerScore,
+  ];
+  const keyOf = (given: CallOptions): string => {
+    const set = Object.entries(given).filter(([, value]) => value !== undefined);
+    return fingerprint([...identity, ...set]);
   };
+  const all = {
+    thinkingBudget: givenThinking === undefined ? settings.thinkingBudget : undefined,
+    effort: settings.effort,
+    givenThinking,
+    stopLoops: (temperature === 0 && settings.stopLoops) || undefined,
+    repeat: temperature > 0 ? settings.repeat : undefined,
+  };
+  const options: CallOptions = JSON.parse(JSON.stringify(all));
+  const key = keyOf(options);
+  const unbudgetedKey = options.thinkingBudget === undefined ? key : keyOf({ ...options, thinkingBudget: undefined });
+  const thinking = thinks && givenThinking === undefined ? (options.thinkingBudget ?? THINKING_TOKENS) : 0;
+  const maxTokens = settings.maxTokens ?? settings.longestAnswer + room + thinking;
+  const call = { key, unbudgetedKey, messages, plan, temperature, sample, thinks, maxTokens, options };
+  return { call: { ...call, modelFingerprint: model.fingerprint }, answerScore };
 }
 
-export function engineRequest(call: CallRequest, group?: string): EngineRequest {
+export function engineRequest(call: CallRequest, hints: Pick<EngineRequest, "group" | "knownTokens">): EngineRequest {
   const { messages, plan, temperature, maxTokens, thinks } = call;
+  const { repeat: _, ...options } = call.options;
   const seed = Number.parseInt(call.key.slice(0, 8), 16) >>> 1;
-  return { messages, plan, temperature, seed, maxTokens, thinking: thinks, group };
+  return { messages, plan, temperature, seed, maxTokens, thinking: thinks, ...options, ...hints };
 }

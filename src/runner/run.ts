@@ -40,7 +40,7 @@ async function runConditions(
   experiment: Experiment,
   options: RunOptions,
 ) {
-  const { progress = SILENT, signal, db: _db, data: _data, ...engineOptions } = options;
+  const { progress = SILENT, signal, db: _db, data: _data, offline: _offline, ...engineOptions } = options;
   const started = performance.now();
   const stop = new AbortController();
   const interrupt = () => stop.abort(signal?.reason);

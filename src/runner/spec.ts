@@ -6,6 +6,20 @@ import type { Dataset } from "./dataset.ts";
 import type { Settings } from "./experiment.ts";
 import type { ItemSelection } from "./items.ts";
 
+/** One value for each setting, where an experiment may give several. */
+export interface ConditionSettings
+  extends Pick<
+    Settings,
+    "replyFormat" | "maxTokens" | "thinking" | "extractAnswer" | "instruction" | "temperature" | "stopLoops"
+  > {
+  readonly thinkingBudget?: number;
+  readonly effort?: string;
+  /** Which draw it is, from 2. The first has no number, so that it is the run without repeats. */
+  readonly repeat?: number;
+  /** Which wording it has, from 2. */
+  readonly wording?: number;
+}
+
 /** A condition but for its model: one task and one method under one set of settings. */
 export interface ConditionSpec {
   readonly task: Task;
@@ -14,7 +28,11 @@ export interface ConditionSpec {
   readonly method: Method;
   /** The method's settings that differ from its defaults. */
   readonly set: Readonly<Record<string, number>>;
-  readonly settings: Omit<Settings, "shots" | "set" | "prompts">;
+  readonly settings: ConditionSettings;
+  /** Null where the experiment gave it no name. */
+  readonly arm: string | null;
+  /** The settings over which its draws are pooled. */
+  readonly pooled: readonly string[];
   readonly prompts: PromptSet;
   readonly data: DataSource;
 }

@@ -8,7 +8,7 @@ import { makeAttempt } from "./attempt.ts";
 import { idOf, type RunnableCondition } from "./condition.ts";
 
 /** Enough to keep the widest batch full and give the scheduler a choice, and few enough for memory to stay flat. */
-const OPEN_ATTEMPTS = 256;
+const OPEN_ATTEMPTS = 1024;
 /** With a separate judge, each round of open attempts costs two loads of weights, so rounds are longer. */
 const OPEN_ATTEMPTS_WITH_JUDGE = 2048;
 /** So many errors with no success between them mean that something is wrong with the whole run. */
@@ -33,8 +33,10 @@ export function openWidth(parallel: number | undefined): number {
 
 /** Task by task and item by item, so that the prompts that share a prefix reach the engine together. */
 function* inOrder(todos: readonly Todo[]): Generator<{ condition: RunnableCondition; item: Item }> {
-  for (const task of new Set(todos.map(({ condition }) => condition.task))) {
-    const cursors = todos.filter(({ condition }) => condition.task === task).map((todo) => ({ ...todo, at: 0 }));
+  for (const spec of new Set(todos.map(({ condition }) => condition.record.taskSpec))) {
+    const cursors = todos
+      .filter(({ condition }) => condition.record.taskSpec === spec)
+      .map((todo) => ({ ...todo, at: 0 }));
     for (;;) {
       const id = Math.min(...cursors.map(({ items, at }) => items[at]?.id ?? Number.POSITIVE_INFINITY));
       if (id === Number.POSITIVE_INFINITY) break;

@@ -1,6 +1,12 @@
 import type { Database, Statement } from "better-sqlite3";
-import type { EngineResult, Segment } from "../core/engine.ts";
+import type { EngineRequest, EngineResult, Segment } from "../core/engine.ts";
 import type { Message } from "../core/text.ts";
+
+/** What else a call depends on. Each is absent at its default. */
+export interface CallOptions extends Pick<EngineRequest, "thinkingBudget" | "effort" | "givenThinking" | "stopLoops"> {
+  /** Tells apart the draws of a sampled call. */
+  readonly repeat?: number;
+}
 
 /** What was asked. `key` covers all of it but `maxTokens`, so that a higher limit finds the replies that had ended. */
 export interface CallRequest {
@@ -12,6 +18,9 @@ export interface CallRequest {
   readonly sample: number;
   readonly thinks: boolean;
   readonly maxTokens: number;
+  readonly options: CallOptions;
+  /** The key that it would have with no thinking budget. */
+  readonly unbudgetedKey: string;
 }
 
 export interface StoredCall extends CallRequest, Omit<EngineResult, "windowFull"> {
@@ -45,6 +54,8 @@ interface CallRow {
   prompt_ids: Buffer | null;
   reply_ids: Buffer | null;
   reply_offsets: Buffer | null;
+  options: string | null;
+  unbudgeted_key: string | null;
 }
 
 /** The window of a server that does not tell its own. It may have grown, so what it stopped is always tried again. */
@@ -79,6 +90,8 @@ function fromRow(row: CallRow): StoredCall {
     sample: row.sample,
     thinks: row.thinks === 1,
     maxTokens: row.max_tokens,
+    options: JSON.parse(row.options ?? "{}"),
+    unbudgetedKey: row.unbudgeted_key ?? row.key,
     fullWindow: row.full_window,
     raw: row.raw,
     text: Buffer.from(row.raw).subarray(row.text_start).toString(),
@@ -116,6 +129,7 @@ export class Calls {
   readonly #byId: Statement<[number], CallRow>;
   readonly #candidates: Statement<{ key: string; maxTokens: number }, { id: number; full_window: number | null }>;
   readonly #exact: Statement<[string, number, number], CallRow>;
+  readonly #longer: Statement<{ key: string; budget: number }, CallRow>;
   readonly #insert: Statement<unknown[]>;
 
   constructor(db: Database) {
@@ -127,11 +141,15 @@ export class Calls {
        ORDER BY full_window IS NOT NULL, full_window DESC, max_tokens DESC`,
     );
     this.#exact = db.prepare("SELECT * FROM calls WHERE key = ? AND max_tokens = ? AND ifnull(full_window, -1) = ?");
+    this.#longer = db.prepare(
+      `SELECT * FROM calls WHERE key = :key OR unbudgeted_key = :key AND options ->> 'thinkingBudget' >= :budget
+       ORDER BY thinking_tokens DESC`,
+    );
     this.#insert = db.prepare(
       `INSERT INTO calls (key, max_tokens, full_window, model, run_id, temperature, sample, thinks, stop, prompt_tokens,
          output_tokens, thinking_tokens, evaluated_tokens, reused_tokens, logprobs, text_start, raw, thinking, messages,
-         plan, prompt_spans, prompt_ids, reply_ids, reply_offsets)
-       VALUES (${Array(24).fill("?").join(", ")}) ON CONFLICT DO NOTHING`,
+         plan, prompt_spans, prompt_ids, reply_ids, reply_offsets, options, unbudgeted_key)
+       VALUES (${Array(26).fill("?").join(", ")}) ON CONFLICT DO NOTHING`,
     );
   }
 
@@ -144,6 +162,12 @@ export class Calls {
   find({ key, maxTokens }: CallRequest, window: number): StoredCall | undefined {
     const best = this.#candidates.get({ key, maxTokens });
     return best === undefined || windowGrew(best.full_window, window) ? undefined : this.get(best.id);
+  }
+
+  /** A stored call that differs from this request only in that it could think for longer. */
+  findLonger({ unbudgetedKey, options }: CallRequest): StoredCall | undefined {
+    const row = this.#longer.get({ key: unbudgetedKey, budget: options.thinkingBudget ?? 0 });
+    return row && fromRow(row);
   }
 
   /** Commits a call. If another process stored it first, that one counts, so that both go on from the same reply. */
@@ -175,6 +199,8 @@ export class Calls {
       pack(result.tokens?.promptIds),
       pack(result.tokens?.replyIds),
       pack(result.tokens?.replyOffsets),
+      Object.keys(request.options).length > 0 ? JSON.stringify(request.options) : null,
+      request.unbudgetedKey === request.key ? null : request.unbudgetedKey,
     );
     const earlier = changes === 0 ? this.#exact.get(request.key, request.maxTokens, fullWindow ?? -1) : undefined;
     return earlier ? fromRow(earlier) : { ...call, id: Number(lastInsertRowid) };

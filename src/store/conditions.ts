@@ -22,7 +22,7 @@ export function addModel(db: Database, model: ModelRecord): string {
   if (label !== undefined) return label;
   const taken = db.prepare("SELECT 1 FROM models WHERE label = ?").get(model.label) !== undefined;
   const unique = taken ? `${model.label}@${model.fingerprint.slice(0, 8)}` : model.label;
-  db.prepare("INSERT INTO models VALUES (?, ?, ?, ?, ?)").run(
+  db.prepare("INSERT INTO models (fingerprint, label, name, quant, backend) VALUES (?, ?, ?, ?, ?)").run(
     model.fingerprint,
     unique,
     model.name,

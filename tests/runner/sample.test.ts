@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
+import { endsInLoop } from "../../src/engines/loop.ts";
 import { selectItems } from "../../src/runner/items.ts";
-import { endsInLoop } from "../../src/runner/loop.ts";
 
 const items = (length) => Array.from({ length }, (_, id) => ({ id }));
 const ids = (list) => list.map(({ id }) => id);

@@ -1,16 +1,22 @@
 const TABLES = `
-ALTER TABLE runs ADD command TEXT;                          -- JSON: the arguments after "cotlab"
-ALTER TABLE runs ADD folder TEXT;                           -- where it ran, from the database's folder
-ALTER TABLE runs ADD process TEXT;                          -- a hash of the machine and the process id, while it runs
+ALTER TABLE runs ADD command TEXT;
+ALTER TABLE runs ADD folder TEXT;
+ALTER TABLE runs ADD process TEXT;
 ALTER TABLE runs ADD hidden INTEGER NOT NULL DEFAULT 0;
 
 ALTER TABLE conditions ADD task_traits TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE conditions ADD method_traits TEXT NOT NULL DEFAULT '{}';
-ALTER TABLE conditions ADD method_spec TEXT;                -- the path of a user's own method
+ALTER TABLE conditions ADD method_spec TEXT;
 ALTER TABLE conditions ADD arm TEXT;
 ALTER TABLE conditions ADD baseline_arm TEXT;
-ALTER TABLE conditions ADD pooled TEXT NOT NULL DEFAULT '[]';  -- JSON: the settings over which it is pooled
+ALTER TABLE conditions ADD pooled TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE conditions ADD set_aside INTEGER NOT NULL DEFAULT 0;
+
+ALTER TABLE models ADD successor TEXT;
+
+ALTER TABLE calls ADD options TEXT;
+ALTER TABLE calls ADD unbudgeted_key TEXT;
+CREATE INDEX calls_by_unbudgeted_key ON calls (unbudgeted_key) WHERE unbudgeted_key IS NOT NULL;
 
 ALTER TABLE attempts ADD strict INTEGER;
 ALTER TABLE attempts ADD extracted INTEGER NOT NULL DEFAULT 0;
