@@ -17,6 +17,16 @@ pattern/methods/cot:
     - First explain your thinking, and only then state the result.
     - Write out your reasoning in full, and draw the answer from it.
 
+question/methods/direct:
+  sentence: 'Give only the final answer, with no explanation, in'
+  after: " Give the answer in"
+  paraphrases: *direct
+
+question/methods/cot:
+  sentence: 'Think step by step\. Then give'
+  after: " Give"
+  paraphrases: *cot
+
 planning/system:
   sentence: 'Answer in the manner of the examples\.'
   paraphrases:

@@ -33,7 +33,7 @@ function addTask(store: Store, runId: string, model: string, [task, size, perClu
       family: "pattern",
       taskTraits: { baseline: "direct" },
       methodTraits: {},
-      ...{ methodSpec: null, arm: null, baselineArm: null, pooled: [] },
+      ...{ arm: null, baselineArm: null, pooled: [] },
       dataFingerprint: fingerprint(task),
       taskSize: size,
       method,

@@ -13,7 +13,7 @@ const SONNETS = "GITenberg/Shakespeare-s-Sonnets_1041/1041.txt";
 
 /** Each dataset's files, under the name of its task. */
 async function datasets(): Promise<Map<string, PinnedFile[]>> {
-  const { TASKS } = await import("../library/registry.ts");
+  const { TASKS } = await import("../library/built-in.ts");
   const { pinnedFile } = await import("../download/datasets.ts");
   const named = [...TASKS, { name: "sonnets", files: [SONNETS] }];
   return new Map(named.map(({ name, files = [] }) => [name, files.map(pinnedFile)]));

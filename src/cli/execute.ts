@@ -2,10 +2,9 @@ import prettyBytes from "pretty-bytes";
 import prettyMs from "pretty-ms";
 import { UsageError } from "../errors.ts";
 import { buildReport } from "../library/results.ts";
-import { dryRun, run } from "../library/run.ts";
+import { dryRun, pull, runCommand } from "../library/run.ts";
 import { reportData } from "../report/formats/data.ts";
 import { renderReport } from "../report/render.ts";
-
 import type { DryRun } from "../runner/dry-run.ts";
 import type { Experiment } from "../runner/experiment.ts";
 import type { RunSummary } from "../runner/run.ts";
@@ -13,6 +12,7 @@ import { describeTokens } from "../runner/token-totals.ts";
 import { withStore } from "../store/store.ts";
 import { engineOptionsOf } from "./engine-flags.ts";
 import { interruptSignal } from "./interrupt.ts";
+import { recordedArguments } from "./invocation.ts";
 import { print, printJson, warn, write } from "./output.ts";
 import { terminalProgress } from "./progress.ts";
 import type { RunFlags } from "./run-flags.ts";
@@ -20,6 +20,7 @@ import type { RunFlags } from "./run-flags.ts";
 export interface ExecuteFlags extends RunFlags {
   readonly attention?: boolean;
   readonly dryRun?: boolean;
+  readonly pull?: boolean;
 }
 
 const count = (value: number) => value.toLocaleString("en-US");
@@ -41,7 +42,7 @@ function describeDryRun({ cells, models }: DryRun): string {
       .filter((cell) => cell.model === model.model)
       .map(
         (cell) =>
-          `  ${[cell.task, cell.method, cell.variant].join(" ").trim()}: ${count(cell.missing)} of ` +
+          `  ${[cell.task, cell.arm, cell.variant].join(" ").trim()}: ${count(cell.missing)} of ` +
           `${count(cell.attempts)} attempts to make, ${count(cell.calls)} calls, ` +
           `${known(cell.prompt_tokens)} prompt tokens, ${known(cell.overflows)} overflows`,
       ),
@@ -70,14 +71,21 @@ export async function execute(given: Experiment, tables: readonly string[], flag
     );
   }
   const experiment: Experiment = flags.attention ? { ...given, attention: "own" } : given;
-  const options = { ...engineOptionsOf(flags), db: flags.db, progress: terminalProgress() };
+  const options = { ...engineOptionsOf(flags), db: flags.db, offline: flags.offline, progress: terminalProgress() };
+  if (flags.pull) {
+    const pulled = await pull(experiment, options);
+    return flags.json
+      ? printJson(pulled)
+      : print("Everything that this experiment needs is on disk. It runs with --offline.");
+  }
   if (flags.dryRun) {
     const plan = await dryRun(experiment, options);
     return flags.json ? printJson(plan) : print(describeDryRun(plan));
   }
 
+  const command = recordedArguments(process.argv.slice(2));
   const signal = interruptSignal(`Finished calls are in ${flags.db}; run the same command again to resume.`);
-  const { summary, filter } = await run(experiment, { ...options, signal });
+  const { summary, filter } = await runCommand(experiment, { ...options, signal }, { command, id: flags.continues });
   if (experiment.attention !== "reference") warn(describeSummary(summary));
   const sections = [...new Set([...tables, ...(experiment.attention ? (["attention"] as const) : [])])];
   await withStore(flags.db, { readonly: true }, async (store) => {

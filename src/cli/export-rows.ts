@@ -1,24 +1,14 @@
-import { createWriteStream } from "node:fs";
-import { Readable } from "node:stream";
+import { Readable, type Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { csvStream } from "../report/csv.ts";
 import { conditionsWithResults, RESULT_COLUMNS, type ResultRow, resultRows } from "../store/results.ts";
 import type { Filter } from "../store/rows.ts";
 import { withStore } from "../store/store.ts";
 import { safeJson } from "../terminal-text.ts";
-import { checkOutputFile } from "./output-file.ts";
+import { checkOutputFile, writeOutputFile } from "./output-file.ts";
 
 function* jsonLines(rows: Iterable<ResultRow>): Generator<string> {
   for (const row of rows) yield `${safeJson(row)}\n`;
-}
-
-function* flatRows(rows: Iterable<ResultRow>): Generator<object> {
-  for (const row of rows)
-    yield {
-      ...row,
-      details: row.details && JSON.stringify(row.details),
-      columns: row.columns && JSON.stringify(row.columns),
-    };
 }
 
 export async function exportResults(
@@ -31,11 +21,12 @@ export async function exportResults(
   await withStore(db, { readonly: true }, async (store) => {
     conditionsWithResults(store, filter);
     const rows = resultRows(store, filter);
-    const sink = output === undefined ? process.stdout : createWriteStream(output);
-    const options = { end: output !== undefined };
+    const write = (sink: Writable, end = true) =>
+      format === "jsonl"
+        ? pipeline(Readable.from(jsonLines(rows)), sink, { end })
+        : pipeline(Readable.from(rows), csvStream(RESULT_COLUMNS), sink, { end });
     try {
-      if (format === "jsonl") await pipeline(Readable.from(jsonLines(rows)), sink, options);
-      else await pipeline(Readable.from(flatRows(rows)), csvStream(RESULT_COLUMNS), sink, options);
+      await (output === undefined ? write(process.stdout, false) : writeOutputFile(output, write));
     } finally {
       // A query that is left open would keep the database from closing.
       rows.return(undefined);

@@ -1,6 +1,7 @@
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
 import type { ShownAttempt, ShownCall } from "../store/item.ts";
+import type { ResultRow } from "../store/results.ts";
 import { visible } from "../terminal-text.ts";
 
 /** Narrower than this, a column of prose is harder to read than one below another. */
@@ -13,8 +14,25 @@ const promptOf = ({ messages }: ShownCall) =>
 const replyOf = ({ thinking, reply }: Pick<ShownCall, "thinking" | "reply">) =>
   thinking === "" ? reply : `[thinking]\n${thinking}\n\n[reply]\n${reply}`;
 
-function nameOf({ model, method, variant }: ShownAttempt, severalModels: boolean): string {
-  return [severalModels && model, method, variant && `(${variant})`].filter(Boolean).join(" ");
+function nameOf({ model, arm, variant }: ResultRow, severalModels: boolean): string {
+  return [severalModels && model, arm, variant && `(${variant})`].filter(Boolean).join(" ");
+}
+
+function gradedReply(attempt: ResultRow, name: string): string {
+  const { outcome, answer, expected, error, calls, output_tokens, score, extracted } = attempt;
+  return [
+    heading(name),
+    `outcome:  ${outcome}${score > 0 && score < 1 ? `, score ${score.toFixed(2)}` : ""}${error ? `: ${error}` : ""}`,
+    `answer:   ${answer ?? "(none)"}${extracted ? " (asked for with a lead-in)" : ""}`,
+    `expected: ${expected}`,
+    `cost:     ${calls} ${calls === 1 ? "call" : "calls"}, ${output_tokens ?? "unknown"} tokens generated`,
+    "",
+    replyOf(attempt),
+  ].join("\n");
+}
+
+export function describeReply(row: ResultRow): string {
+  return gradedReply(row, `${row.task}, item ${row.item}, ${nameOf(row, true)}`);
 }
 
 function sideBySide(columns: readonly string[], width: number): string {
@@ -41,7 +59,7 @@ export function describeItem(attempts: readonly ShownAttempt[], everyCall: boole
   const transcripts: string[] = [];
   const columns = attempts.map((attempt) => {
     const name = nameOf(attempt, severalModels);
-    const { transcript, outcome, answer, expected, error, calls, output_tokens, score } = attempt;
+    const { transcript } = attempt;
     const last = transcript.find(({ final }) => final) ?? transcript[0];
     if (everyCall) {
       for (const [index, call] of transcript.entries()) {
@@ -49,15 +67,7 @@ export function describeItem(attempts: readonly ShownAttempt[], everyCall: boole
         transcripts.push(`${heading(title)}\n${promptOf(call)}\n${heading(`reply (${call.stop})`)}\n${replyOf(call)}`);
       }
     } else if (last) prompts.set(promptOf(last), [...(prompts.get(promptOf(last)) ?? []), name]);
-    return [
-      heading(name),
-      `outcome:  ${outcome}${score > 0 && score < 1 ? `, score ${score.toFixed(2)}` : ""}${error ? `: ${error}` : ""}`,
-      `answer:   ${answer ?? "(none)"}`,
-      `expected: ${expected}`,
-      `cost:     ${calls} ${calls === 1 ? "call" : "calls"}, ${output_tokens ?? "unknown"} tokens generated`,
-      "",
-      replyOf(attempt),
-    ].join("\n");
+    return gradedReply(attempt, name);
   });
   return [
     `${attempts[0]?.task}, item ${attempts[0]?.item}${severalModels ? "" : `, ${attempts[0]?.model}`}`,

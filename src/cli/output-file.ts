@@ -1,5 +1,17 @@
-import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
+import {
+  closeSync,
+  createWriteStream,
+  existsSync,
+  openSync,
+  readSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from "node:fs";
 import { dirname } from "node:path";
+import type { Writable } from "node:stream";
+import { pipeline } from "node:stream/promises";
 import { UsageError } from "../errors.ts";
 
 const SQLITE_MAGIC = "SQLite format 3\0";
@@ -16,5 +28,24 @@ export function checkOutputFile(path: string): void {
   closeSync(file);
   if (start.toString("latin1") === SQLITE_MAGIC) {
     throw new UsageError(`${path} is a database, and -o would overwrite it. Name another file.`);
+  }
+}
+
+/** Replaces a file only once the new one is whole, so that a full disk leaves the old one as it was. */
+export async function writeOutputFile(
+  path: string,
+  content: string | ((sink: Writable) => Promise<void>),
+): Promise<void> {
+  const write = typeof content === "string" ? (sink: Writable) => pipeline([content], sink) : content;
+  const old = statSync(path, { throwIfNoEntry: false });
+  // A pipe or a device cannot be replaced.
+  if (old && !old.isFile()) return write(createWriteStream(path));
+  const target = old ? realpathSync(path) : path;
+  const part = `${target}.${process.pid}.part`;
+  try {
+    await write(createWriteStream(part, { fd: openSync(part, "w", old?.mode) }));
+    renameSync(part, target);
+  } finally {
+    rmSync(part, { force: true });
   }
 }

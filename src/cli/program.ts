@@ -14,13 +14,14 @@ import * as report from "./report.ts";
 import * as reproduce from "./reproduce.ts";
 import * as rescore from "./rescore.ts";
 import * as run from "./run.ts";
+import * as runs from "./runs.ts";
 import * as show from "./show.ts";
 import * as validate from "./validate.ts";
 
 /** In the order of `--help`. Each imports what it needs only when it runs, which keeps `--help` quick. */
-const COMMANDS = [
+const COMMANDS: readonly { register(program: Command, create: () => Command): void }[] = [
   ...[demo, run, reproduce, attention],
-  ...[report, exportRows, show, rescore, merge],
+  ...[runs, report, exportRows, show, rescore, merge],
   ...[prompt, generate, grade, validate],
   ...[models, datasets, doctor],
 ];
@@ -30,6 +31,6 @@ export function createProgram(): Command {
     .description("Prompting experiments on open-weight models, on your own hardware, logged to SQLite")
     .version(cotlabVersion())
     .exitOverride();
-  for (const command of COMMANDS) command.register(program);
+  for (const command of COMMANDS) command.register(program, createProgram);
   return program;
 }

@@ -5,12 +5,8 @@ import { addExecuteFlags } from "./run.ts";
 import { experimentOf } from "./run-flags.ts";
 
 async function list(json: boolean): Promise<void> {
-  const { presetNames, readExperiment } = await import("../library/experiment-file.ts");
+  const presets = (await import("../library/presets.ts")).presets();
   const { packageFile } = await import("../paths.ts");
-  const presets = presetNames().map((name) => {
-    const { description, paper } = readExperiment(name);
-    return { name, description, paper, file: packageFile("experiments", `${name}.yaml`) };
-  });
   if (json) return printJson(presets);
   const entries = presets.map(({ name, description, paper }) => `${name}  (${paper})\n    ${description}`);
   await print(

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { ExecuteFlags } from "./execute.ts";
 import { addRunFlags, experimentOf } from "./run-flags.ts";
 
@@ -6,7 +6,10 @@ import { addRunFlags, experimentOf } from "./run-flags.ts";
 export function addExecuteFlags(command: Command): Command {
   return addRunFlags(command)
     .option("--attention", "also measure attention over the replies")
-    .option("--dry-run", "count calls, tokens, overflows and memory, without loading weights");
+    .option("--dry-run", "count calls, tokens, overflows and memory, without loading weights")
+    .addOption(
+      new Option("--pull", "only download its models and data, for a later --offline").conflicts(["dryRun", "offline"]),
+    );
 }
 
 export function register(program: Command): void {

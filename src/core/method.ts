@@ -89,6 +89,8 @@ export interface MethodContext<T extends Task = Task> extends PromptContext<Prob
 export interface MethodTraits {
   /** True when it explains a result and is not a way to solve a task. */
   readonly diagnostic?: boolean;
+  /** True for a user's own, which only prompts and leaves grading to the task. */
+  readonly own?: boolean;
   /** Present when it puts text that means nothing before the answer. */
   readonly dummy?: {
     readonly kind: string;
@@ -101,8 +103,6 @@ export interface MethodTraits {
 
 export interface Method<T extends Task = Task> {
   readonly name: string;
-  /** Where a user's own method was read from. */
-  readonly path?: string;
   readonly traits?: MethodTraits;
   /** For messages: the tasks that it suits, in words. */
   readonly suited: string;

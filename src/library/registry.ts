@@ -1,36 +1,39 @@
-/** The lists of everything that can be run. */
+/** Finds a task or a method by its name, or a user's own by its path. */
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Method } from "../core/method.ts";
-import type { Paper, Registry } from "../core/registry.ts";
+import type { Registry } from "../core/registry.ts";
 import type { Task } from "../core/task.ts";
 import { UsageError, unknownName } from "../errors.ts";
-import { cotSelfConsistency } from "../methods/cot-sc.ts";
-import { cot, direct } from "../methods/style.ts";
-import { aotPlus } from "../papers/aot-plus/index.ts";
-import { curseOfCot } from "../papers/curse-of-cot/index.ts";
+import { fingerprint } from "../hash.ts";
 import { openOwnTask } from "../tasks/files/index.ts";
+import { builtInTask, fromPapers, METHODS, PAPERS, TASKS } from "./built-in.ts";
+import { defineMethod, type MethodDefinition } from "./define-method.ts";
+import { defineTask, type TaskDefinition } from "./define-task.ts";
+import { isModule, loadModule } from "./modules.ts";
 
-export const PAPERS: readonly Paper[] = [curseOfCot, aotPlus];
+// A module exports what `defineTask` or `defineMethod` made, or else a definition, which they check. Hence the casts.
 
-export const TASKS: readonly Task[] = [...PAPERS.flatMap(({ tasks }) => tasks)];
+async function openTask(path: string): Promise<Task> {
+  if (!isModule(path)) return fromPapers((paper) => paper.openTask?.(path)) ?? openOwnTask(path);
+  const { value } = await loadModule(path, "task from defineTask");
+  if ("run" in value) throw new UsageError(`${path} exports a method. Give it to --method.`);
+  return "load" in value && "styles" in value ? (value as Task) : defineTask(value as TaskDefinition);
+}
 
-/** Methods may share a name where they suit different tasks. */
-export const METHODS: readonly Method[] = [
-  direct,
-  cot,
-  cotSelfConsistency,
-  ...PAPERS.flatMap(({ methods }) => methods),
-];
-
-const fromPapers = <T>(find: (paper: Paper) => T | undefined): T | undefined => PAPERS.map(find).find(Boolean);
+async function openMethod(path: string): Promise<Method> {
+  const { value, version } = await loadModule(path, "method from defineMethod");
+  if (!("run" in value)) throw new UsageError(`${path} exports no method: it has no \`run\`.`);
+  const method = "suits" in value ? (value as Method) : defineMethod(value as MethodDefinition);
+  return { ...method, version: fingerprint([method.version, version]) };
+}
 
 /** A name wins over a file; write `./name` for the file. */
 export async function findTask(spec: string): Promise<Task> {
-  const builtIn = TASKS.find(({ name }) => name === spec) ?? fromPapers((paper) => paper.makeTask?.(spec));
+  const builtIn = builtInTask(spec);
   if (builtIn !== undefined) return builtIn;
   if (existsSync(spec)) {
-    const task = fromPapers((paper) => paper.openTask?.(spec)) ?? (await openOwnTask(spec));
+    const task = await openTask(spec);
     return { ...task, path: resolve(spec), traits: { ...task.traits, own: true } };
   }
   if (/[./\\]/.test(spec)) throw new UsageError(`There is no task file or folder ${spec}. Check the path.`);
@@ -41,8 +44,8 @@ export async function findTask(spec: string): Promise<Task> {
   );
 }
 
-export async function findMethods(spec: string): Promise<readonly Method[]> {
-  const made = fromPapers((paper) => paper.makeMethod?.(spec));
+async function findMethods(spec: string): Promise<readonly Method[]> {
+  const made = isModule(spec) ? await openMethod(spec) : fromPapers((paper) => paper.makeMethod?.(spec));
   const named = made ? [made] : METHODS.filter(({ name }) => name === spec);
   if (named.length > 0) return named;
   const patterns = PAPERS.flatMap(({ methodPatterns = [] }) => methodPatterns);

@@ -1,10 +1,18 @@
 /** The runner's functions, with their arguments checked and every task and method at hand. */
+
+import { z } from "zod";
+import { openData } from "../download/datasets.ts";
+import { parseFields } from "../fields.ts";
+import { SILENT } from "../progress.ts";
 import * as sizing from "../runner/dry-run.ts";
 import type { Experiment, RunOptions } from "../runner/experiment.ts";
 import { checkExperiment, checkOptions } from "../runner/experiment-schema.ts";
+import { prepare } from "../runner/prepare.ts";
 import type { Invocation } from "../runner/record-run.ts";
 import * as grading from "../runner/rescore.ts";
 import * as running from "../runner/run.ts";
+import { FILTER } from "../store/filter.ts";
+import { PAPERS } from "./built-in.ts";
 import { REGISTRY } from "./registry.ts";
 
 /** As `run`, for the command line, whose arguments are recorded so that the run can be resumed. */
@@ -28,7 +36,34 @@ export async function dryRun(experiment: Experiment, options: RunOptions = {}): 
   return sizing.dryRun(checkExperiment(experiment), options, REGISTRY);
 }
 
+/** Downloads and imports the models and data that an experiment needs, and runs nothing. */
+export async function pull(experiment: Experiment, options: RunOptions = {}) {
+  checkOptions(options);
+  const source = options.data ?? openData(options.progress ?? SILENT);
+  const files = new Set<string>();
+  const data = { read: (file: string) => source.read(file).finally(() => files.add(file)) };
+  const conditions = await prepare(checkExperiment(experiment), { ...options, data }, REGISTRY, true);
+  // Some files are read only for a solver's traces, or once a reply is graded.
+  const later = conditions.flatMap(({ task, method }) => [
+    ...(task.files ?? []),
+    ...PAPERS.flatMap(({ methodFiles }) => methodFiles?.[method.traits?.dummy?.kind ?? ""] ?? []),
+  ]);
+  for (const file of new Set(later)) await data.read(file);
+  const models = new Set(conditions.flatMap(({ subject, judge }) => [subject.model.label, judge.model.label]));
+  return { models: [...models], files: [...files] };
+}
+
 /** Grades the stored replies again with today's graders. No model is loaded. */
-export function rescore(options: grading.RescoreOptions = {}): Promise<grading.RescoreSummary> {
+export async function rescore(options: grading.RescoreOptions = {}): Promise<grading.RescoreSummary> {
+  const any = z.custom().optional();
+  parseFields("The options", options, {
+    db: any,
+    filter: FILTER,
+    tasks: any,
+    methods: any,
+    prompts: any,
+    data: any,
+    progress: any,
+  });
   return grading.rescore(options, REGISTRY);
 }

@@ -120,7 +120,6 @@ async function recordOf(condition: Unrecorded, baselineArm: string | null): Prom
     dataFingerprint: dataset.fingerprint,
     taskSize: dataset.items.length,
     method: method.name,
-    methodSpec: method.path ?? null,
     methodTraits: method.traits ?? {},
     arm: condition.arm,
     baselineArm,

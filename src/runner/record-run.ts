@@ -1,9 +1,12 @@
 /** Writes down what a run is about to do. */
+import { dirname, relative, resolve } from "node:path";
 import type { JsonObject } from "../json.ts";
 import { SILENT } from "../progress.ts";
 import { addModel } from "../store/conditions.ts";
+import { isRunning, shortId, thisProcess } from "../store/progress.ts";
 import { makeCurrent } from "../store/revisions.ts";
 import type { Store } from "../store/store.ts";
+import { keepTaskFiles } from "../store/task-files.ts";
 import { idOf, type RunnableCondition } from "./condition.ts";
 import { describeEnvironment } from "./environment.ts";
 import type { Experiment, RunOptions } from "./experiment.ts";
@@ -21,7 +24,7 @@ const snakeCase = (field: string): string => field.replace(/[A-Z]/g, (letter) =>
 /** What was asked, by name. A model's spec stays out, since a server's address may hold a secret. */
 function describeExperiment(
   conditions: readonly RunnableCondition[],
-  { grids: _grids, prompts: _prompts, shard, ...experiment }: Experiment,
+  { grids: _grids, prompts: _prompts, chatTemplate: _template, arms, shard, ...experiment }: Experiment,
   { db: _db, progress: _progress, signal: _signal, data: _data, ...engine }: RunOptions,
 ): JsonObject {
   const distinct = (name: (condition: RunnableCondition) => string) => [...new Set(conditions.map(name))];
@@ -32,6 +35,7 @@ function describeExperiment(
     tasks: distinct(({ task }) => task.name),
     methods: distinct(({ method }) => method.name),
     judge: conditions.find(({ record }) => record.settings.judge !== undefined)?.judge.model.label,
+    arms: arms && Object.keys(arms),
     shard: shard && `${shard.index}/${shard.count}`,
   };
   const entries = Object.entries(given).map(([field, value]) => [snakeCase(field), value]);
@@ -61,11 +65,25 @@ export function recordRun(
         `The data, a prompt or a method has changed, so older results are set aside (conditions: ${setAside}). --old-revisions shows them.`,
       );
     }
-    const runId = store.runTable.start(
-      describeExperiment(conditions, experiment, options),
-      describeEnvironment(),
-      invocation,
+    const rivals = store.runs().filter((run) => run.id !== invocation?.id && isRunning(run));
+    const runId = store.runTable.start(describeExperiment(conditions, experiment, options), describeEnvironment(), {
+      ...invocation,
+      folder: invocation ? relative(dirname(resolve(store.db.name)), process.cwd()) : null,
+      process: thisProcess(),
+    });
+    const rival = rivals.find(({ id }) =>
+      conditions.some((one) => store.runTable.idsFor(idOf(one, store)).includes(id)),
     );
+    if (rival !== undefined) {
+      progress.note(
+        `Run ${shortId(rival)} is working on the same conditions in this database, so both may make the same calls. ` +
+          "To share the work, give each a --shard.",
+      );
+    }
+    for (const { task, record } of new Map(conditions.map((one) => [one.dataset, one])).values()) {
+      const refusal = keepTaskFiles(store.db, task, record.dataFingerprint);
+      if (refusal !== undefined) progress.note(refusal);
+    }
     for (const condition of conditions) {
       const conditionId = idOf(condition, store);
       const items = condition.items.all.map(({ id }) => id);

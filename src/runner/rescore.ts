@@ -1,3 +1,6 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import type { Method, Reply } from "../core/method.ts";
 import { openPrompts, type PromptLibrary } from "../core/prompts.ts";
 import type { Registry } from "../core/registry.ts";
@@ -9,6 +12,7 @@ import type { FullAttempt } from "../store/attempts.ts";
 import { conditionsWithResults } from "../store/results.ts";
 import type { Condition, Filter } from "../store/rows.ts";
 import { DEFAULT_DB, type Store, withStore } from "../store/store.ts";
+import { restoreTaskFiles } from "../store/task-files.ts";
 import { type Dataset, loadDataset, taskAt } from "./dataset.ts";
 import type { Grading } from "./grade.ts";
 import { expectedOf, gradedFields, gradeReply } from "./grade.ts";
@@ -62,45 +66,62 @@ async function regrade(store: Store, grading: Grading, item: Item, old: FullAtte
   };
 }
 
+interface Sources {
+  readonly store: Store;
+  readonly registry: Registry;
+  readonly data: DataSource;
+  readonly library: PromptLibrary;
+  readonly loaded: Map<string, Dataset>;
+}
+
+/** The condition's items: from the task that it names, or else from the database's copy of a user's file. */
+async function datasetFor(condition: Condition, given: Task | undefined, sources: Sources): Promise<Dataset> {
+  const { store, registry, data } = sources;
+  const { shots, dataFingerprint, taskSpec } = condition;
+  const load = async (task: string | Task): Promise<Dataset> => {
+    const found = typeof task === "string" ? await registry.findTask(task) : task;
+    const dataset = await loadDataset(taskAt(found, shots), data, shots ?? undefined);
+    if (dataset.fingerprint !== dataFingerprint) throw new CotlabError("its items have changed since the run");
+    return dataset;
+  };
+  try {
+    return await load(given ?? taskSpec);
+  } catch (error) {
+    const folder = mkdtempSync(join(tmpdir(), "cotlab-"));
+    try {
+      const copy = restoreTaskFiles(store.db, dataFingerprint, folder);
+      if (copy === undefined || !(error instanceof CotlabError)) throw error;
+      return await load(copy);
+    } finally {
+      rmSync(folder, { recursive: true });
+    }
+  }
+}
+
 async function gradingFor(
   condition: Condition,
   { tasks, methods }: RescoreOptions,
-  {
-    data,
-    library,
-    loaded,
-    registry,
-  }: { registry: Registry; data: DataSource; library: PromptLibrary; loaded: Map<string, Dataset> },
+  sources: Sources,
 ): Promise<Grading & { dataset: Dataset }> {
-  const name = JSON.stringify([condition.taskSpec, condition.shots]);
-  const dataset =
-    loaded.get(name) ??
-    (await loadDataset(
-      taskAt(
-        tasks?.find((task) => task.name === condition.task) ?? (await registry.findTask(condition.taskSpec)),
-        condition.shots,
-      ),
-      data,
-      condition.shots ?? undefined,
-    ));
+  const { data, library, loaded, registry } = sources;
+  const name = JSON.stringify([condition.task, condition.dataFingerprint]);
+  const givenTask = tasks?.find((task) => task.name === condition.task);
+  const dataset = loaded.get(name) ?? (await datasetFor(condition, givenTask, sources));
   loaded.set(name, dataset);
-  if (dataset.fingerprint !== condition.dataFingerprint) throw new CotlabError("its items have changed since the run");
   const { task } = dataset;
-  const given = methods?.find((one) => one.name === condition.method) ?? condition.methodSpec ?? condition.method;
-  const method = (await findNames([{ tasks: [], methods: [given] }], registry)).method(given, task);
+  // A user's method takes no part in grading, so its module is not needed.
+  const given = methods?.find((one) => one.name === condition.method) ?? condition.method;
+  const isOwn = typeof given === "string" && condition.methodTraits.own;
+  const method = isOwn ? undefined : (await findNames([{ tasks: [], methods: [given] }], registry)).method(given, task);
   return { task, method, dataset, data, prompts: library.select(templatesOf(task, method)) };
 }
 
 /** Grades the stored replies again with today's graders. No model is loaded. */
 export function rescore(options: RescoreOptions, registry: Registry): Promise<RescoreSummary> {
   const { db = DEFAULT_DB, filter = {}, progress = SILENT } = options;
-  const shared = {
-    registry,
-    data: options.data ?? openData(progress),
-    library: openPrompts(options.prompts),
-    loaded: new Map(),
-  };
+  const [data, library] = [options.data ?? openData(progress), openPrompts(options.prompts)];
   return withStore(db, { mustExist: true }, async (store) => {
+    const shared = { store, registry, data, library, loaded: new Map() };
     const work = conditionsWithResults(store, filter).map((condition) => ({
       condition,
       // An overflow or an error left no reply to grade.

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Registry } from "../core/registry.ts";
+import { codeOf } from "../errors.ts";
 import { SILENT } from "../progress.ts";
 import type { Filter } from "../store/rows.ts";
 import { DEFAULT_DB, openStore, type Store, withStore } from "../store/store.ts";
@@ -124,7 +125,11 @@ export async function run(
   const conditions = await prepare(experiment, options, registry, true);
   return withStore(db, {}, async (store) => {
     const runId = recordRun(store, conditions, experiment, options, invocation);
-    const summary = await runConditions(store, runId, conditions, experiment, options);
+    const summary = await runConditions(store, runId, conditions, experiment, options).catch((error: unknown) => {
+      // A database that has failed cannot record that the run stopped, and its failure is the one to tell.
+      if (!codeOf(error)?.startsWith("SQLITE_")) store.runTable.end(runId);
+      throw error;
+    });
     const scope = new Map(conditions.map((one) => [idOf(one, store), new Set(one.items.all.map(({ id }) => id))]));
     // Programs may read `scope`, but a Map does not survive JSON, so it is not among the enumerable fields.
     return { summary, filter: Object.defineProperty({ runs: [runId] }, "scope", { value: scope }) };

@@ -122,7 +122,7 @@ export class Attempts {
         conditionId,
         looped: Number(attempt.looped),
         details: stringify(attempt.details),
-        strict: attempt.strict == null ? null : Number(attempt.strict),
+        strict: attempt.strict === null ? null : Number(attempt.strict),
         extracted: attempt.extracted ? 1 : 0,
         columns: stringify(attempt.columns),
       };

@@ -75,14 +75,8 @@ export function taskLabel(db: Database, { task, taskSpec, dataFingerprint }: New
 
 /** Writes a condition as it is given, over the one with its key if there is one. Returns its id. */
 export function putCondition(db: Database, condition: NewCondition, setAside = false): number {
-  const {
-    settings,
-    taskTraits = { baseline: condition.family === "pattern" ? "direct" : "cot" },
-    methodTraits = {},
-    pooled = [],
-  } = condition;
+  const { settings, taskTraits, methodTraits, pooled } = condition;
   const row = {
-    ...{ methodSpec: null, arm: null, baselineArm: null },
     ...condition,
     thinking: Number(condition.thinking),
     setAside: Number(setAside),
@@ -94,13 +88,13 @@ export function putCondition(db: Database, condition: NewCondition, setAside = f
   };
   const upsert = db.prepare<[typeof row], number>(
     `INSERT INTO conditions (key, model, judge, thinking, task, task_spec, family, data_fingerprint, task_size, method,
-       variant, settings, shots, reply_format, task_traits, method_traits, method_spec, arm, baseline_arm, pooled,
+       variant, settings, shots, reply_format, task_traits, method_traits, arm, baseline_arm, pooled,
        set_aside)
      VALUES (:key, :modelFingerprint, :judgeFingerprint, :thinking, :task, :taskSpec, :family, :dataFingerprint,
-       :taskSize, :method, :variant, :settings, :shots, :replyFormat, :taskTraits, :methodTraits, :methodSpec, :arm,
+       :taskSize, :method, :variant, :settings, :shots, :replyFormat, :taskTraits, :methodTraits, :arm,
        :baselineArm, :pooled, :setAside)
      ON CONFLICT (key) DO UPDATE SET task_spec = :taskSpec, variant = :variant, settings = :settings,
-       task_traits = :taskTraits, method_traits = :methodTraits, method_spec = :methodSpec, arm = :arm,
+       task_traits = :taskTraits, method_traits = :methodTraits, arm = :arm,
        baseline_arm = :baselineArm, pooled = :pooled, set_aside = :setAside
      RETURNING id`,
   );
@@ -138,7 +132,7 @@ export function readConditions(db: Database): Condition[] {
          c.thinking, c.task, c.task_spec AS taskSpec, c.family, c.data_fingerprint AS dataFingerprint,
          c.task_size AS taskSize, c.method, c.variant, c.settings, c.shots, c.reply_format AS replyFormat,
          j.label AS judge, c.judge AS judgeFingerprint, c.task_traits AS taskTraits, c.method_traits AS methodTraits,
-         c.method_spec AS methodSpec, c.arm, c.baseline_arm AS baselineArm, c.pooled, c.set_aside AS setAside
+         c.arm, c.baseline_arm AS baselineArm, c.pooled, c.set_aside AS setAside
        FROM conditions c JOIN models m ON m.fingerprint = c.model LEFT JOIN models j ON j.fingerprint = c.judge
        ORDER BY c.id`,
     )

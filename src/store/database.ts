@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, statSync } from "node:fs";
-import { dirname } from "node:path";
+import { chmodSync, copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, dirname, join } from "node:path";
 import Database from "better-sqlite3";
 import { CotlabError, codeOf, messageOf, UsageError } from "../errors.ts";
 import { APPLICATION_ID, MIGRATIONS } from "./migrations.ts";
@@ -77,6 +78,46 @@ export interface OpenOptions {
   readonly mustExist?: boolean;
 }
 
+function open(file: string, name: string, readonly: boolean): Database.Database {
+  const db = new Database(file, { timeout: BUSY_TIMEOUT_MS });
+  try {
+    const version = versionOf(db, name);
+    if (!readonly) useWal(db);
+    // In WAL mode this survives any crash of the process; a power cut can cost the last commits, never the file.
+    db.pragma("synchronous = NORMAL");
+    if (version < MIGRATIONS.length) migrate(db, name);
+    db.pragma(`query_only = ${readonly}`);
+    return db;
+  } catch (error) {
+    db.close();
+    throw error;
+  }
+}
+
+/** Reading in WAL mode, and migrating, both write. A database in a read-only place is read from a temporary copy. */
+function openCopy(path: string): Database.Database {
+  const folder = mkdtempSync(join(tmpdir(), "cotlab-"));
+  const remove = () => rmSync(folder, { recursive: true, force: true });
+  const copy = join(folder, basename(path));
+  try {
+    for (const ending of ["", "-wal"].filter((one) => existsSync(path + one))) {
+      copyFileSync(path + ending, copy + ending);
+      chmodSync(copy + ending, 0o600);
+    }
+    const db = open(copy, path, true);
+    const close = db.close.bind(db);
+    db.close = () => {
+      close();
+      remove();
+      return db;
+    };
+    return db;
+  } catch (error) {
+    remove();
+    throw explainDatabaseError(error, path);
+  }
+}
+
 /** Opens one of our databases at the present schema. */
 export function openDatabase(path: string, { readonly = false, mustExist = readonly }: OpenOptions): Database.Database {
   if (path === "") throw new UsageError("--db is empty. Name a file.");
@@ -86,19 +127,11 @@ export function openDatabase(path: string, { readonly = false, mustExist = reado
   if (existsSync(path) && statSync(path).isDirectory()) {
     throw new UsageError(`${path} is a folder. Give --db the name of a file.`);
   }
-  let db: Database.Database | undefined;
   try {
     mkdirSync(dirname(path), { recursive: true });
-    db = new Database(path, { timeout: BUSY_TIMEOUT_MS });
-    const version = versionOf(db, path);
-    if (!readonly) useWal(db);
-    // In WAL mode this survives any crash of the process; a power cut can cost the last commits, never the file.
-    db.pragma("synchronous = NORMAL");
-    if (version < MIGRATIONS.length) migrate(db, path);
-    db.pragma(`query_only = ${readonly}`);
-    return db;
+    return open(path, path, readonly);
   } catch (error) {
-    db?.close();
+    if (readonly && /^SQLITE_(?:READONLY|CANTOPEN)/.test(codeOf(error) ?? "")) return openCopy(path);
     throw explainDatabaseError(error, path);
   }
 }

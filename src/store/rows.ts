@@ -26,8 +26,6 @@ export interface Condition {
   /** The number of items in the whole dataset. */
   readonly taskSize: number;
   readonly method: string;
-  /** The path of a user's own method. */
-  readonly methodSpec: string | null;
   readonly methodTraits: MethodTraits;
   /** The name that an experiment gave to this method with these settings; null where it gave none. */
   readonly arm: string | null;

@@ -72,6 +72,7 @@ export class Runs {
     environment: JsonObject,
     { id = randomUUID(), command = null, folder = null, process = null }: Partial<RunRecord> = {},
   ): string {
+    this.#db.prepare("DELETE FROM run_items WHERE run_id = ?").run(id);
     this.#db
       .prepare(
         `INSERT INTO runs (id, started_at, experiment, environment, command, folder, process) VALUES (?, ?, ?, ?, ?, ?, ?)

@@ -1,5 +1,5 @@
 import { fingerprint } from "../../src/hash.ts";
-import { METHODS, TASKS } from "../../src/library/registry.ts";
+import { METHODS, TASKS } from "../../src/library/built-in.ts";
 import { buildReport } from "../../src/library/results.ts";
 import { addCondition, addModel } from "../../src/store/conditions.ts";
 import { openStore } from "../../src/store/store.ts";

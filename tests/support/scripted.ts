@@ -14,7 +14,7 @@ export { scriptedModel };
  */
 export async function runScripted({ script, task, method, db = join(scratch(), "results.db"), options, ...rest }) {
   const models = rest.models ?? [scriptedModel(script)];
-  const lists = rest.grids ? {} : { tasks: rest.tasks ?? [task], methods: rest.methods ?? [method] };
+  const lists = rest.grids ? {} : { tasks: rest.tasks ?? [task], methods: rest.methods ?? (method && [method]) };
   const { summary, filter } = await run({ ...rest, ...lists, models }, { db, data: sharedData, ...options });
   const attempts = await withStore(db, { readonly: true }, (store) =>
     store

@@ -6,7 +6,6 @@ ALTER TABLE runs ADD hidden INTEGER NOT NULL DEFAULT 0;
 
 ALTER TABLE conditions ADD task_traits TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE conditions ADD method_traits TEXT NOT NULL DEFAULT '{}';
-ALTER TABLE conditions ADD method_spec TEXT;
 ALTER TABLE conditions ADD arm TEXT;
 ALTER TABLE conditions ADD baseline_arm TEXT;
 ALTER TABLE conditions ADD pooled TEXT NOT NULL DEFAULT '[]';

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { METHODS } from "../../../../src/library/registry.ts";
+import { METHODS } from "../../../../src/library/built-in.ts";
 import { aotPlus } from "../../../../src/papers/aot-plus/index.ts";
 import { solve } from "../../../../src/papers/aot-plus/pddl/solver.ts";
 import { findFailure, planOf } from "../../../../src/papers/aot-plus/pddl/world.ts";

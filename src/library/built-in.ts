@@ -1,0 +1,24 @@
+import type { Method } from "../core/method.ts";
+import type { Paper } from "../core/registry.ts";
+import type { Task } from "../core/task.ts";
+import { cotSelfConsistency } from "../methods/cot-sc.ts";
+import { cot, direct } from "../methods/style.ts";
+import { aotPlus } from "../papers/aot-plus/index.ts";
+import { curseOfCot } from "../papers/curse-of-cot/index.ts";
+
+export const PAPERS: readonly Paper[] = [curseOfCot, aotPlus];
+
+export const TASKS: readonly Task[] = [...PAPERS.flatMap(({ tasks }) => tasks)];
+
+/** Methods may share a name where they suit different tasks. */
+export const METHODS: readonly Method[] = [
+  direct,
+  cot,
+  cotSelfConsistency,
+  ...PAPERS.flatMap(({ methods }) => methods),
+];
+
+export const fromPapers = <T>(find: (paper: Paper) => T | undefined): T | undefined => PAPERS.map(find).find(Boolean);
+
+export const builtInTask = (spec: string): Task | undefined =>
+  TASKS.find(({ name }) => name === spec) ?? fromPapers((paper) => paper.makeTask?.(spec));

@@ -1,0 +1,32 @@
+import { packageFile } from "../paths.ts";
+import { type Progress, SILENT } from "../progress.ts";
+import type { Experiment } from "../runner/experiment.ts";
+import { presetNames, readExperiment } from "./experiment-file.ts";
+import { overlay } from "./overlay.ts";
+
+export interface Preset {
+  readonly name: string;
+  readonly description: string;
+  /** Which figure or table it makes. */
+  readonly paper: string;
+  /** The sections of the report that show its results. */
+  readonly tables: readonly string[];
+  readonly file: string;
+}
+
+/** The papers' experiments. */
+export function presets(): Preset[] {
+  return presetNames().map((name) => {
+    const { description, paper, tables } = readExperiment(name);
+    return { name, description, paper, tables, file: packageFile("experiments", `${name}.yaml`) };
+  });
+}
+
+/** A preset or an experiment file, ready for `run`. `changes` are laid over it as the flags of `reproduce` are. */
+export async function loadExperiment(
+  spec: string,
+  changes: Partial<Experiment> = {},
+  progress: Progress = SILENT,
+): Promise<Experiment> {
+  return overlay(readExperiment(spec), changes, progress);
+}

@@ -1,0 +1,16 @@
+import { z } from "zod";
+import { fieldsOf } from "../fields.ts";
+import type { Filter } from "./rows.ts";
+
+const names = z.array(z.string()).optional();
+
+/** Checks a filter that a program gives. */
+export const FILTER = fieldsOf({
+  models: names,
+  tasks: names,
+  methods: names,
+  arms: names,
+  runs: names,
+  oldRevisions: z.boolean().optional(),
+  scope: z.instanceof(Map).optional(),
+} satisfies Record<keyof Filter, z.ZodType>).optional();
