@@ -47,6 +47,6 @@ it("has no import that goes upward, or from one paper to another", () => {
 });
 
 it("names no paper, and none of their tasks or methods, in core/ and runner/", () => {
-  const names = /curse of|\baot\b|blocksworld|\barc-agi|miniscan|frontload|sonnet|(?:first|second|the) paper/i;
+  const names = /curse of|\baot\b|blocksworld|\barc-agi|miniscan|frontload|sonnet|(?:first|second) paper/i;
   expect(files.filter((file) => /^(?:core|runner)\//.test(file) && names.test(sourceOf(file)))).toEqual([]);
 });

@@ -1,11 +1,11 @@
 // Disturbs real runs and checks that nothing is lost: npx tsx scripts/faults/main.ts [--seed N] [--kills N]
 // It needs `npm run build`, bash and ps.
+
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { locate } from "../../src/models/locate.ts";
-import { parseSpec } from "../../src/models/spec.ts";
+import { pullModel } from "../../src/engines/resolve.ts";
 import { SILENT } from "../../src/progress.ts";
 import { seeded } from "../../src/random.ts";
 import { SCENARIOS } from "./scenarios.ts";
@@ -14,7 +14,7 @@ const { values } = parseArgs({
   options: { seed: { type: "string", default: "0" }, kills: { type: "string", default: "50" } },
 });
 const kills = Number(values.kills);
-const [gguf = ""] = (await locate(parseSpec("smollm2-135m"), { progress: SILENT })).weights.files;
+const { path: gguf } = await pullModel("smollm2-135m", SILENT);
 const folder = mkdtempSync(join(tmpdir(), "cotlab-faults-"));
 
 for (const [name, scenario] of Object.entries(SCENARIOS)) {

@@ -129,7 +129,7 @@ describe("thinking as a dial", () => {
     ]);
     expect(requests[0].maxTokens - requests[1].maxTokens).toBe(60);
     const later = await study({ db, models: [thinker()], method: "direct", thinkingBudget: [8, 100], items: [0] });
-    expect(later.requests.map(({ knownTokens }) => Boolean(knownTokens))).toEqual([false, true]);
+    expect(later.requests.filter(({ knownTokens }) => knownTokens)).toMatchObject([{ thinkingBudget: 8 }]);
   });
 
   it("sweeps efforts that the model knows", async () => {
