@@ -2,7 +2,7 @@
 # then follows the new sentence, so that the reply's format is still asked for.
 
 pattern/methods/direct:
-  sentence: 'Give only the final answer, with no explanation, as JSON'
+  sentence: "Give only the final answer, with no explanation, as JSON"
   after: " Reply as JSON"
   paraphrases: &direct
     - Answer straight away, and do not explain.
@@ -10,7 +10,7 @@ pattern/methods/direct:
     - No reasoning is wanted, only the answer itself.
 
 pattern/methods/cot:
-  sentence: 'Reason it through first, then give the final answer, as JSON'
+  sentence: "Reason it through first, then give the final answer, as JSON"
   after: " Reply as JSON"
   paraphrases: &cot
     - Work it out step by step before you answer.
@@ -18,7 +18,7 @@ pattern/methods/cot:
     - Write out your reasoning in full, and draw the answer from it.
 
 question/methods/direct:
-  sentence: 'Give only the final answer, with no explanation, in'
+  sentence: "Give only the final answer, with no explanation, in"
   after: " Give the answer in"
   paraphrases: *direct
 
