@@ -9,7 +9,9 @@ const cell = (text: string) => text.replaceAll("|", "\\|");
 
 function optionRows(command: Command): string[] {
   const help = command.createHelp();
-  return command.options.map((option) => `| \`${cell(option.flags)}\` | ${cell(help.optionDescription(option))} |`);
+  return command.options
+    .filter(({ hidden }) => !hidden)
+    .map((option) => `| \`${cell(option.flags)}\` | ${cell(help.optionDescription(option))} |`);
 }
 
 function section(command: Command, path: string, common: readonly string[]): string[] {
@@ -21,7 +23,10 @@ function section(command: Command, path: string, common: readonly string[]): str
   return [
     `## ${path}`,
     `\`cotlab ${path} ${command.usage()}\`: ${command.description()}.${takesRuns ? " It takes `run`'s flags." : ""}`,
-    command.registeredArguments.map((one) => `- \`${one.name()}\`: ${one.description}`).join("\n"),
+    command.registeredArguments
+      .filter((one) => one.description)
+      .map((one) => `- \`${one.name()}\`: ${one.description}`)
+      .join("\n"),
     rows.length > 0 ? ["| Flag | Does |", "| --- | --- |", ...rows].join("\n") : "",
   ].filter(Boolean);
 }

@@ -1,4 +1,5 @@
 /** A made-up database with the shape of the whole first paper, for timing reports. Its results mean nothing. */
+import { GRADER_VERSION } from "../../src/core/task.ts";
 import { fingerprint } from "../../src/hash.ts";
 import { seeded } from "../../src/random.ts";
 import { addCondition, addModel } from "../../src/store/conditions.ts";
@@ -69,7 +70,7 @@ function addTask(store: Store, runId: string, model: string, [task, size, perClu
         answerLogprob: at === 0 ? -10 * random.float() : null,
         looped: cutOff,
         details: null,
-        ...{ strict: null, extracted: false, columns: null },
+        ...{ strict: null, extracted: false, columns: null, graderVersion: GRADER_VERSION },
         answer: cutOff ? null : right ? "[1, 2]" : "[2, 1]",
         expected: "[1, 2]",
         reply: text.slice(start, start + length),

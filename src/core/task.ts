@@ -7,6 +7,9 @@ import type { LabelledText, Span } from "./text.ts";
 export const OUTCOMES = ["correct", "wrong", "unparsed", "cut-off", "overflow", "error"] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
+/** Raise it in a release that reads or checks replies differently, so that older grades are known for what they are. */
+export const GRADER_VERSION = 2;
+
 /** Plain JSON throughout, since a dataset is identified by the hash of its items. */
 export interface Item<Problem = unknown, Key = unknown> {
   /** The position in the dataset, from 0. */

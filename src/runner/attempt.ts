@@ -1,5 +1,6 @@
 import type { Reply } from "../core/method.ts";
 import type { Item } from "../core/task.ts";
+import { GRADER_VERSION } from "../core/task.ts";
 import { CallError, CotlabError, messageOf } from "../errors.ts";
 import type { FullAttempt } from "../store/attempts.ts";
 import type { StoredCall } from "../store/calls.ts";
@@ -93,6 +94,7 @@ export async function makeAttempt(
   const final = finalEntry();
   return {
     ...graded,
+    graderVersion: GRADER_VERSION,
     item: item.id,
     cluster: item.cluster ?? null,
     columns: item.columns ?? null,

@@ -1,25 +1,24 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Method, Reply } from "../core/method.ts";
+import type { Method } from "../core/method.ts";
 import { openPrompts, type PromptLibrary } from "../core/prompts.ts";
 import type { Registry } from "../core/registry.ts";
-import type { DataSource, Item, Task } from "../core/task.ts";
+import type { DataSource, Task } from "../core/task.ts";
 import { openData } from "../download/datasets.ts";
-import { CallError, CotlabError, messageOf } from "../errors.ts";
+import { CotlabError, messageOf } from "../errors.ts";
 import { type Progress, SILENT } from "../progress.ts";
-import type { FullAttempt } from "../store/attempts.ts";
 import { conditionsWithResults } from "../store/results.ts";
 import type { Condition, Filter } from "../store/rows.ts";
 import { DEFAULT_DB, type Store, withStore } from "../store/store.ts";
 import { restoreTaskFiles } from "../store/task-files.ts";
 import { type Dataset, loadDataset, taskAt } from "./dataset.ts";
 import type { Grading } from "./grade.ts";
-import { expectedOf, gradedFields, gradeReply } from "./grade.ts";
 import { itemAt } from "./items.ts";
 import { findNames } from "./names.ts";
+import { hasReply, regrade } from "./regrade.ts";
 import { templatesOf } from "./spec.ts";
-import { Overflow, Transcript } from "./transcript.ts";
+import { Overflow } from "./transcript.ts";
 
 export interface RescoreOptions {
   readonly db?: string;
@@ -39,31 +38,6 @@ export interface RescoreSummary {
   readonly changed: number;
   /** What was left as it is, and why. */
   readonly skipped: readonly { readonly cell: string; readonly attempts: number; readonly reason: string }[];
-}
-
-/** Grades one stored reply again. The judge answers only with what it told this attempt before. */
-async function regrade(store: Store, grading: Grading, item: Item, old: FullAttempt): Promise<FullAttempt> {
-  const isGrading = ({ purpose }: { purpose: string }) => purpose === "grading";
-  const verdicts = old.links.filter(isGrading).flatMap(({ callId }) => store.callTable.get(callId) ?? []);
-  const said = (messages: readonly { role: string; content: string }[]) =>
-    JSON.stringify(messages.map(({ role, content }) => [role, content]));
-  const transcript = new Transcript(async ({ messages, temperature = 0, sample = 0 }) => {
-    const call = verdicts.find(
-      (one) => one.sample === sample && one.temperature === temperature && said(one.messages) === said(messages),
-    );
-    if (call === undefined) throw new CallError("it now needs a call to the judge that was never made");
-    return { call, answerScore: -1 };
-  });
-  const reply: Reply = { text: old.reply, cutOff: old.cutOff, notes: old.notes ?? undefined };
-  const grade = await gradeReply(grading, item, reply, transcript.judge);
-  const final = old.finalCallId === null ? undefined : store.callTable.get(old.finalCallId);
-  return {
-    ...old,
-    ...gradedFields(grade, reply, final, old.extracted),
-    expected: expectedOf(grading, item),
-    cluster: item.cluster ?? null,
-    columns: item.columns ?? null,
-  };
 }
 
 interface Sources {
@@ -124,10 +98,9 @@ export function rescore(options: RescoreOptions, registry: Registry): Promise<Re
     const shared = { store, registry, data, library, loaded: new Map() };
     const work = conditionsWithResults(store, filter).map((condition) => ({
       condition,
-      // An overflow or an error left no reply to grade.
       items: store
         .attempts(condition.id, filter)
-        .filter(({ outcome }) => outcome !== "overflow" && outcome !== "error")
+        .filter(hasReply)
         .map(({ item }) => item),
     }));
     const total = work.reduce((sum, { items }) => sum + items.length, 0);

@@ -13,6 +13,7 @@ import type { Experiment, RunOptions } from "./experiment.ts";
 import { prepare } from "./prepare.ts";
 import type { Invocation } from "./record-run.ts";
 import { recordRun } from "./record-run.ts";
+import { regradeStale } from "./regrade.ts";
 import type { TokenTotals } from "./token-totals.ts";
 import { workThrough } from "./work.ts";
 
@@ -63,6 +64,9 @@ async function runConditions(
     for (const model of new Set(conditions.map((condition) => condition.subject.model))) {
       const own = conditions.filter((condition) => condition.subject.model === model);
       const generated = experiment.attention === "reference" ? [] : own;
+      let regraded = 0;
+      for (const condition of generated) regraded += await regradeStale(condition, store, stop.signal);
+      if (regraded > 0) progress.note(`${regraded} replies that an earlier release graded were graded again.`);
       const todos = generated.map((condition) => ({ condition, items: missingItems(condition, store) }));
       const missing = todos.reduce((sum, { items }) => sum + items.length, 0);
       counts.attempts += generated.reduce((sum, condition) => sum + condition.items.shard.length, 0);

@@ -25,7 +25,8 @@ type OriginRow = Pick<FullAttempt, "runId" | "finalCallId" | "fullWindow"> & { i
 export type AttemptStatus = Pick<FullAttempt, "item" | "outcome" | "fullWindow">;
 
 const ATTEMPT_COLUMNS = `item, cluster, shots, outcome, score, prompt_tokens, output_tokens,
-  thinking_tokens, calls, distance, answer_logprob, looped, details, strict, extracted, columns`;
+  thinking_tokens, calls, distance, answer_logprob, looped, details, strict, extracted, columns,
+  grader_version`;
 
 const parse = (json: string | null): JsonObject | null => (json === null ? null : JSON.parse(json));
 const stringify = (value: JsonObject | null): string | null => (value ? JSON.stringify(value) : null);
@@ -48,6 +49,7 @@ type AttemptValues = [
   Count,
   number,
   string | null,
+  number,
 ];
 
 /** `ATTEMPT_COLUMNS` in order. A report reads every attempt, and the driver is much slower at making objects. */
@@ -71,6 +73,7 @@ function fromValues(values: AttemptValues): Attempt {
     strict: values[13] === null ? null : values[13] === 1,
     extracted: values[14] === 1,
     columns: parse(values[15]),
+    graderVersion: values[16],
   };
 }
 
@@ -107,10 +110,10 @@ export class Attempts {
     const insert = db.prepare(
       `INSERT INTO attempts (condition_id, item, run_id, cluster, shots, outcome, score, prompt_tokens, output_tokens,
          thinking_tokens, calls, distance, answer_logprob, looped, full_window, final_call_id, details, strict, extracted,
-         columns)
+         columns, grader_version)
        VALUES (:conditionId, :item, :runId, :cluster, :shots, :outcome, :score, :promptTokens, :outputTokens,
          :thinkingTokens, :calls, :distance, :answerLogprob, :looped, :fullWindow, :finalCallId, :details, :strict,
-         :extracted, :columns)`,
+         :extracted, :columns, :graderVersion)`,
     );
     const insertText = db.prepare("INSERT INTO attempt_texts VALUES (?, ?, ?, ?, ?, ?, ?)");
     const insertLink = db.prepare("INSERT INTO attempt_calls VALUES (?, ?, ?, ?)");
@@ -119,6 +122,7 @@ export class Attempts {
       remove.run(conditionId, attempt.item);
       const row = {
         ...attempt,
+        graderVersion: attempt.graderVersion ?? 2,
         conditionId,
         looped: Number(attempt.looped),
         details: stringify(attempt.details),

@@ -68,6 +68,8 @@ export interface Attempt {
   readonly strict: boolean | null;
   /** True when the reply had no readable answer, and was continued with a lead-in. */
   readonly extracted: boolean;
+  /** The `GRADER_VERSION` of the release that graded it. */
+  readonly graderVersion: number;
   /** The other columns of the item's row in a user's file. */
   readonly columns: JsonObject | null;
 }

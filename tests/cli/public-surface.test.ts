@@ -7,11 +7,12 @@ import { doubles, toyMethod, toyTask } from "../support/toy.ts";
 
 const having = (names) => expect.arrayContaining(names.split(/\s+/));
 
-const ENGINE = "--max-tokens --context --parallel --threads --gpu --thinking";
+const ENGINE = "--max-tokens --context --parallel --threads --gpu --thinking --gpu-layers";
 const GRID = `--model --task --method --limit --seed --items --shard --judge --shots --reply-format --prompts --set
-  ${ENGINE} --db --json`;
-const RUN = `${GRID} --attention --dry-run`;
-const FILTER = "--db --model --task --method";
+  --baseline --instruction --temperature --repeats --wordings --example-seeds --thinking-budget --effort --stop-loops
+  --extract-answer --chat-template --offline ${ENGINE} --db --json`;
+const RUN = `${GRID} --attention --dry-run --pull`;
+const FILTER = "--db --model --task --method --arm --run --old-revisions";
 
 it.each([
   ["demo", RUN],
@@ -20,7 +21,11 @@ it.each([
   ["attention", `${GRID} --trace --file`],
   ["report", `${FILTER} --format --output --table --baseline --baseline-model --figures --theme`],
   ["export", `${FILTER} --format --output`],
-  ["show", `${FILTER} --item --json`],
+  ["show", `${FILTER} --item --outcome --limit --calls --json`],
+  ["runs list", "--db --json"],
+  ["runs resume", "--db --json"],
+  ["runs hide", "--db"],
+  ["runs unhide", "--db"],
   ["rescore", `${FILTER} --json`],
   ["prompt", "--task --method --item --shots --reply-format --prompts --set --json"],
   ["generate", `--model ${ENGINE}`],
@@ -41,7 +46,7 @@ it.each([
 it("keeps the library's exports", () => {
   expect(Object.keys(library)).toEqual(
     having(`run report formatReport results rescore defineTask defineMethod userMessage validatePlan
-      CotlabError UsageError`),
+      CotlabError UsageError dryRun presets loadExperiment loadTask`),
   );
 });
 
@@ -50,7 +55,7 @@ it("keeps the fields of the export and the report", async () => {
   const [row] = library.results({ db });
   expect(Object.keys(row)).toEqual(
     having(`model task item method variant shots outcome score answer expected reply prompt_tokens output_tokens calls
-      distance answer_logprob thinking_tokens thinking quant cluster details error`),
+      distance answer_logprob thinking_tokens thinking quant cluster details error arm strict extracted columns`),
   );
   const report = await library.report({ db });
   expect(Object.keys(report)).toEqual(

@@ -36,6 +36,9 @@ it("refuses a misnamed override, a broken template and an undeclared one", () =>
 
 it("refuses a variable that the template is not given, which would silently leave a gap in the prompt", () => {
   expect(() => overriding("{{ questoin }} Think.").render(NAME, { question: "?" })).toThrow(/questoin.*question/s);
+  const field = overriding("{% for d in pairs %}{{ d.input }}{{ d.rationale | trim }}{% endfor %}");
+  expect(() => field.render(NAME, { pairs: [{ input: "a" }] })).toThrow(/not given "d.rationale"/);
+  expect(field.render(NAME, { pairs: [{ input: "a", rationale: " b " }] }).content).toBe("ab");
   const fine = "{% set end = '.' %}{% for word in words %}{{ loop.index }}{{ word }}{% endfor %}{{ end }}";
   expect(overriding(fine).render(NAME, { words: ["a"] }).content).toBe("1a.");
 });

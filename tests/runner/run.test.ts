@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { CallError, CotlabError, UsageError } from "../../src/errors.ts";
+import { results } from "../../src/index.ts";
 import { dryRun } from "../../src/library/run.ts";
 import { withStore } from "../../src/store/store.ts";
 import { scratch } from "../support/cli.ts";
@@ -158,6 +159,8 @@ describe("results made under different settings are never pooled", () => {
     const reworded = toyMethod("once", ({ ask, problem }) => ask({ messages: toyPrompt(problem, "?") }));
     expect((await toy({ db, method: reworded })).attempts[0].variant).toBe("");
     expect((await toy({ db, task: toyTask(11) })).attempts[0].variant).toBe("");
+    const variants = (filter) => [...new Set([...results({ db, filter })].map(({ variant }) => variant))];
+    expect([variants({}), variants({ oldRevisions: true })]).toEqual([[""], ["", "revision=1", "revision=2"]]);
     const retrained = scriptedModel(doubles, { fingerprint: "0123456789abcdef" });
     expect((await toy({ db, models: [retrained] })).attempts[0]).toMatchObject({
       model: "scripted@01234567",

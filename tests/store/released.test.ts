@@ -50,5 +50,6 @@ describe.each(MIGRATIONS.map((_, index) => index + 1))("a database of schema ver
     const { code, stderr } = await cli(["run", "--model", "smollm2-135m", ...grid, ...settings, "--db", copy()]);
     expect(code, stderr).toBe(0);
     expect(stderr).toContain("0 attempts made and 8 already stored");
+    expect(stderr.includes("8 replies that an earlier release graded")).toBe(version === 1);
   });
 });

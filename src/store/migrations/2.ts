@@ -20,6 +20,7 @@ CREATE INDEX calls_by_unbudgeted_key ON calls (unbudgeted_key) WHERE unbudgeted_
 ALTER TABLE attempts ADD strict INTEGER;
 ALTER TABLE attempts ADD extracted INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE attempts ADD columns TEXT;
+ALTER TABLE attempts ADD grader_version INTEGER NOT NULL DEFAULT 1;
 
 CREATE TABLE run_items (
   condition_id INTEGER NOT NULL REFERENCES conditions (id),
