@@ -99,7 +99,7 @@ function compareShares(ours: readonly unknown[], theirs: readonly unknown[], lim
 
 async function* reference(): AsyncGenerator<Verdict> {
   if (!existsSync(REFERENCE)) return yield { result: "skipped", detail: `there is no ${REFERENCE}` };
-  const lines = readJsonLines(REFERENCE, Reply.extend({ messages: MESSAGES, margins: Ids.optional() }).loose());
+  const lines = await readJsonLines(REFERENCE, Reply.extend({ messages: MESSAGES, margins: Ids.optional() }).loose());
   const greedy = lines.map(({ value }) => value).filter(({ margins }) => margins !== undefined);
   const fixed = lines.map(({ value }) => value).filter(({ share }) => share !== undefined);
   for (const [quant, limits] of Object.entries(TOLERANCES)) {

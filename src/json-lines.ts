@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { buffer } from "node:stream/consumers";
 import { z } from "zod";
 import { CotlabError, messageOf } from "./errors.ts";
 import { decodeText, readTextFile } from "./text-file.ts";
@@ -8,8 +8,8 @@ export const MESSAGES = z
   .min(1);
 
 /** Reads and checks a whole JSON Lines file, or stdin for `-`, so that a bad line is told before any work starts. */
-export function readJsonLines<T>(path: string, schema: z.ZodType<T>): { line: number; value: T }[] {
-  const text = path === "-" ? decodeText(readFileSync(0), "stdin") : readTextFile(path);
+export async function readJsonLines<T>(path: string, schema: z.ZodType<T>): Promise<{ line: number; value: T }[]> {
+  const text = path === "-" ? decodeText(await buffer(process.stdin), "stdin") : readTextFile(path);
   const rows = text.split("\n").flatMap((source, index) => {
     if (source.trim() === "") return [];
     const where = `${path}, line ${index + 1}`;

@@ -5,10 +5,11 @@ import { cotSelfConsistency } from "../methods/cot-sc.ts";
 import { cot, direct } from "../methods/style.ts";
 import { aotPlus } from "../papers/aot-plus/index.ts";
 import { curseOfCot } from "../papers/curse-of-cot/index.ts";
+import { gsm8k } from "../tasks/question/gsm8k.ts";
 
 export const PAPERS: readonly Paper[] = [curseOfCot, aotPlus];
 
-export const TASKS: readonly Task[] = [...PAPERS.flatMap(({ tasks }) => tasks)];
+export const TASKS: readonly Task[] = [...PAPERS.flatMap(({ tasks }) => tasks), gsm8k];
 
 /** Methods may share a name where they suit different tasks. */
 export const METHODS: readonly Method[] = [

@@ -6,7 +6,16 @@ export const TEST = ["test"];
 export const CLUSTER = ["cluster", "group", "task"];
 export const RULE = ["rule"];
 export const SPLIT = ["split", "role"];
+export const TRAINING = /^(?:train|training|demo|demonstration|example)s?$/i;
 /** With a split, these also tell which rows belong together. */
 export const ITEM = ["item", "id"];
 /** `input1`, `demo 2 output` or `train_input_3`. */
 export const NUMBERED = /^(?:demonstration|demo|example|train)?(?:(input|output)(\d{1,4})|(\d{1,4})(input|output))$/;
+
+/** In a question file. Each list is in order of preference. */
+export const QUESTION = ["question", "input", "problem"];
+export const TARGET = ["answer", "target", "output", "answers", "answerkey", "label"];
+export const OPTIONS = ["choices", "options"];
+/** `A`, `option_b` or `choice 3`. */
+export const OPTION_COLUMN = /^(?:(?:option|choice)?([a-z])|(?:option|choice)([1-9]\d?))$/;
+export const RATIONALE = ["rationale"];

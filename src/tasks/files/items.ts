@@ -15,7 +15,8 @@ export interface OwnItems {
 }
 
 const plain = ({ input, output }: LocatedPair): Pair => ({ input, output });
-const groupOf = ({ group, rule }: Entry): string | undefined => group ?? (rule && fingerprint(rule).slice(0, 12));
+export const groupOf = ({ group, rule }: Entry): string | undefined =>
+  group ?? (rule && fingerprint(rule).slice(0, 12));
 
 /** Rules, groups and the like hold for all entries or for none; a gap is more likely a slip than a wish. */
 function checkUniform(entries: readonly Entry[], field: "demonstrations" | "split" | "group" | "rule"): void {
@@ -83,14 +84,21 @@ function drawnItems(tests: readonly Entry[], pools: Pools): OwnItems {
   return { items: withClusters(items), shots: { default: Math.min(DEFAULT_DRAWN, max), min: 1, max } };
 }
 
-export function itemsOf(entries: readonly Entry[], path: string): OwnItems {
+/** With a split, ids that repeat tell which rows belong together. Ids that do not are only row numbers. */
+function groupedById(entries: readonly Entry[]): readonly Entry[] {
+  const ids = entries.flatMap(({ id }) => id ?? []);
+  if (new Set(ids).size === ids.length) return entries;
+  return entries.map((entry) => ({ ...entry, group: entry.group ?? entry.id }));
+}
+
+export function itemsOf(given: readonly Entry[]): OwnItems {
+  const entries = groupedById(given);
   for (const field of ["demonstrations", "split", "group"] as const) checkUniform(entries, field);
   const tests = entries.filter(({ split }) => split !== "train");
   checkUniform(tests, "rule");
   const [first] = tests;
-  if (first === undefined) throw fault(path, "there are no test items. Add at least one.");
-  if (first.demonstrations) return givenItems(tests, ({ demonstrations = [] }) => demonstrations);
-  if (first.split === undefined) return drawnItems(tests, poolsOf(entries));
+  if (first?.demonstrations) return givenItems(tests, ({ demonstrations = [] }) => demonstrations);
+  if (first?.split === undefined) return drawnItems(tests, poolsOf(entries));
 
   const pools = poolsOf(entries.filter(({ split }) => split === "train"));
   if ([...pools.values()].some(({ size }) => size > MAX_DRAWN)) return drawnItems(tests, pools);

@@ -1,7 +1,8 @@
 import { printParseErrorCode, visit } from "jsonc-parser";
 import type { Json, JsonObject } from "../../json.ts";
 import { MAX_NESTING } from "../answers/answer-kinds.ts";
-import { type FileRecord, fault, fieldOf, isObject, MAX_ITEMS, type TaskFile, tooMany } from "./records.ts";
+import { DEMONSTRATIONS, INPUT, QUESTION, TEST } from "./fields.ts";
+import { type DataFile, type FileRecord, fault, fieldName, fieldOf, isObject, MAX_ITEMS, tooMany } from "./records.ts";
 
 type Open = { readonly list: Json[] } | { readonly entries: Map<string, Json>; readonly line: number; key: string };
 
@@ -84,13 +85,43 @@ function readLines(text: string, path: string): FileRecord[] {
   return records;
 }
 
-/** JSON Lines, a list of records, an object with `items`, or one record such as an ARC task. */
-export function readJsonFile(text: string, path: string): TaskFile {
+/** An object of equally long columns, as `datasets` (lists) and pandas (objects by row number) write a table. */
+function rowsOfColumns(root: JsonObject, path: string): FileRecord[] | undefined {
+  const columns = Object.entries(root).map(([name, cells]) => {
+    const isColumn =
+      typeof cells === "object" && cells !== null && Object.keys(cells).every((row) => /^\d+$/.test(row));
+    return { name, cells: new Map<string, Json>(isColumn ? Object.entries(cells) : []) };
+  });
+  const rows = [...(columns[0]?.cells.keys() ?? [])];
+  if (columns.length < 2 || columns.some(({ cells }) => cells.size === 0)) return undefined;
+  const odd = columns.find(({ cells }) => cells.size !== rows.length || !rows.every((row) => cells.has(row)));
+  if (odd) throw fault(path, `the columns "${columns[0]?.name}" and "${odd.name}" differ in their rows. Even them.`);
+  return rows.map((row) => ({
+    where: `${path}, row ${row}`,
+    fields: Object.fromEntries(columns.map(({ name, cells }) => [name, cells.get(row) ?? null])),
+  }));
+}
+
+/** The list of records in an object that is not itself one: under `items`, or the only list of objects. */
+function listIn(header: FileRecord): Json | undefined {
+  const items = fieldOf(header, ["items"]);
+  const isRecord = Object.keys(header.fields).some((name) => [...QUESTION, ...INPUT].includes(fieldName(name)));
+  if (items !== undefined || isRecord) return items;
+  const lists = Object.values(header.fields).filter((value) => Array.isArray(value) && value.some(isObject));
+  return lists.length === 1 ? lists[0] : undefined;
+}
+
+/** JSON Lines, a list of records alone or in an object, an object of columns, or one record such as an ARC task. */
+export function readJsonFile(text: string, path: string): DataFile {
   if (hasLines(text, path)) return { records: readLines(text, path) };
   const root = parseJson(text, (line) => `${path}, line ${line + 1}`);
   const header = isObject(root) ? recordOf(root, path, "the file") : undefined;
-  const list = header ? fieldOf(header, ["items"]) : root;
-  if (header && list === undefined) return { records: [header] };
+  if (header && fieldOf(header, TEST) !== undefined && !fieldOf(header, ["items"])) return { records: [header] };
+  const list = header ? listIn(header) : root;
+  if (header && list === undefined) {
+    const hasDemonstrations = fieldOf(header, DEMONSTRATIONS) !== undefined;
+    return { records: (hasDemonstrations ? undefined : rowsOfColumns(header.fields, path)) ?? [header] };
+  }
   if (!Array.isArray(list)) throw fault(header?.where ?? path, 'expected a list of items, alone or under "items".');
   return { header, records: list.map((value, index) => recordOf(value, path, `item ${index}`)) };
 }

@@ -1,10 +1,35 @@
 import { CsvError, type Options, parse } from "csv-parse/sync";
-import { INPUT, OUTPUT, TEST } from "./fields.ts";
-import { type FileRecord, fault, fieldName, MAX_ITEMS, type TaskFile, tooMany } from "./records.ts";
+import { INPUT, OUTPUT, QUESTION, TARGET, TEST } from "./fields.ts";
+import {
+  type DataFile,
+  type FileRecord,
+  fault,
+  fieldName,
+  listed,
+  MAX_ITEMS,
+  MAX_VALUE_LENGTH,
+  tooMany,
+} from "./records.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 /** How far down the header may stand, below titles and notes. */
 const HEADER_LINES = 50;
+/** Stops the parser early, where a cell is sure to be over its own limit. */
+const MAX_ROW_BYTES = 8 * MAX_VALUE_LENGTH;
+
+/** What a task file says about its table. */
+export interface TableLayout {
+  /** The names of the columns, for a table with no header. */
+  readonly columns?: readonly string[];
+  /** Names to know the header by, beyond the usual ones. */
+  readonly expected?: readonly string[];
+}
+
+interface Start {
+  readonly line: number;
+  readonly offset: number;
+  readonly delimiter: string;
+}
 
 const optionsFor = (delimiter: string): Options => ({
   delimiter,
@@ -14,30 +39,59 @@ const optionsFor = (delimiter: string): Options => ({
   ltrim: delimiter !== "\t",
 });
 
-function isHeader(line: string, delimiter: string): boolean {
-  const names = line.split(delimiter).map((cell) => fieldName(cell.replaceAll('"', "")));
-  const has = (wanted: readonly string[]): boolean => names.some((name) => wanted.includes(name));
-  return (has(INPUT) && has(OUTPUT)) || (has(TEST) && names.length > 1);
+/** The cells of the first row, under the separator that gives it the most. */
+function firstRow(text: string, fits = (_cells: readonly string[]) => true): { delimiter: string; cells: string[] } {
+  const rows = DELIMITERS.map((delimiter) => {
+    const options = { ...optionsFor(delimiter), to: 1, skip_empty_lines: true, skip_records_with_error: true };
+    const [cells = []] = parse(text.slice(0, 100_000), options);
+    return { delimiter, cells };
+  });
+  // A tab is seldom part of the text, as the other separators are.
+  const rank = ({ delimiter, cells }: (typeof rows)[number]): number =>
+    cells.length * (delimiter === "\t" && cells.length > 1 ? 100 : 1) + (fits(cells) ? 1e6 : 0);
+  return rows.reduce((best, row) => (rank(row) > rank(best) ? row : best));
 }
 
-function findHeader(text: string, path: string): { line: number; offset: number; delimiter: string } {
-  let offset = 0;
-  for (const [index, line] of text.split("\n", HEADER_LINES).entries()) {
-    const delimiter = DELIMITERS.find((candidate) => isHeader(line, candidate));
-    if (delimiter !== undefined) return { line: index + 1, offset, delimiter };
-    offset += line.length + 1;
+function findHeader(text: string, path: string, expected: readonly string[]): Start {
+  type Has = (wanted: readonly string[]) => boolean;
+  const tests: ((has: Has) => boolean)[] = [
+    (has) => (has(INPUT) && has(OUTPUT)) || has(TEST),
+    (has) => has(QUESTION) && has(TARGET),
+    (has) => has(expected.map(fieldName)),
+  ];
+  const lines = text.split("\n", HEADER_LINES);
+  for (const isHeader of tests) {
+    let offset = 0;
+    for (const [index, line] of lines.entries()) {
+      const delimiter = DELIMITERS.find((candidate) => {
+        const cells = line.slice(0, 100_000).split(candidate);
+        const names = cells.map((cell) => fieldName(cell.replaceAll('"', "")));
+        return names.length > 1 && isHeader((wanted) => names.some((name) => wanted.includes(name)));
+      });
+      if (delimiter !== undefined) return { line: index + 1, offset, delimiter };
+      offset += line.length + 1;
+    }
   }
+  const wanted =
+    expected.length > 0 ? `any of ${listed(expected)}` : '"question" and "answer", or "input" and "output",';
   throw fault(
     `${path}, line 1`,
-    `no header with the columns "input" and "output" is in the first ${HEADER_LINES} lines. Add one, or rename them.`,
+    `no header with ${wanted} is in the first ${HEADER_LINES} lines. The first row is ${listed(firstRow(text).cells)}.\n` +
+      "Rename the columns, or name them in a task file (docs/own-tasks.md), with `columns` if there is no header.",
   );
 }
 
+/** A quote that opens a cell and is closed by chance in a later row swallows the rows between. */
+function swallowsRows(cells: readonly string[], raw: string, width: number, delimiter: string): boolean {
+  const spanning = cells.filter((cell) => cell.includes("\n"));
+  const isMalformed = (cell: string): boolean => cell.startsWith('"') && !raw.includes(cell.replaceAll('"', '""'));
+  if (spanning.some(isMalformed)) return true;
+  // Many programs write TSV with no quoting at all, and then each line is a whole row.
+  const lines = raw.replace(/\n$/, "").split("\n");
+  return spanning.length > 0 && delimiter === "\t" && lines.every((line) => line.split("\t").length === width);
+}
+
 function fieldsOf(cells: readonly string[], header: readonly string[], where: string): FileRecord["fields"] {
-  // A quote that opens a cell and is closed by chance in a later row swallows the rows between.
-  if (cells.some((cell) => cell.startsWith('"') && cell.includes("\n"))) {
-    throw fault(where, 'a cell opens a quote that it does not close. Write a quote inside a cell as "".');
-  }
   const named = header.findLastIndex(Boolean) + 1;
   if (cells.slice(named).some(Boolean)) {
     const filled = cells.findLastIndex(Boolean) + 1;
@@ -46,31 +100,50 @@ function fieldsOf(cells: readonly string[], header: readonly string[], where: st
   return Object.fromEntries(header.flatMap((name, index) => (name ? [[name, cells[index] ?? ""]] : [])));
 }
 
-/** CSV or TSV with a header. The separator is whichever one makes the header. */
-export function readTableFile(text: string, path: string): TaskFile {
-  const { line: headerLine, offset, delimiter } = findHeader(text, path);
+/** CSV, TSV or a Markdown table. The separator is whichever one makes the header. */
+export function readTableFile(text: string, path: string, { columns, expected = [] }: TableLayout): DataFile {
+  const start: Start = columns
+    ? { line: 1, offset: 0, delimiter: firstRow(text, (cells) => cells.length === columns.length).delimiter }
+    : findHeader(text, path, expected);
+  const { delimiter } = start;
   const records: FileRecord[] = [];
-  let header: readonly string[] | undefined;
-  let line = headerLine;
-  const take = (raw: readonly string[], linesRead: number): null => {
+  let header = columns;
+  let { line } = start;
+  const take = (written: readonly string[], raw: string, linesRead: number): null => {
     const where = `${path}, line ${line}`;
-    line = headerLine + linesRead;
-    const cells = raw.map((cell) => cell.trim());
+    line = start.line + linesRead;
+    const cells = written.map((cell) => cell.trim());
     if (header === undefined) {
       const names = cells.filter(Boolean).map(fieldName);
       const twice = names.toSorted().find((name, index, sorted) => name === sorted[index + 1]);
       if (twice !== undefined) throw fault(where, `two columns are called "${twice}". Rename one.`);
       header = cells;
-    } else if (cells.some(Boolean) && cells.join() !== header.join()) {
-      if (records.push({ where, fields: fieldsOf(cells, header, where) }) > MAX_ITEMS) throw tooMany(where);
+      return null;
     }
+    const isRule = delimiter === "|" && records.length === 0 && cells.every((cell) => /^(?::?-+:?)?$/.test(cell));
+    if (isRule || !cells.some(Boolean) || cells.join() === header.join()) return null;
+    if (swallowsRows(written, raw, header.length, delimiter)) {
+      throw fault(where, 'a cell opens a quote that it does not close. Put that cell in quotes, with "" for its own.');
+    }
+    if (records.push({ where, fields: fieldsOf(cells, header, where) }) > MAX_ITEMS) throw tooMany(where);
     return null;
   };
   try {
-    parse(text.slice(offset), { ...optionsFor(delimiter), on_record: (cells, { lines }) => take(cells, lines) });
+    const body = Buffer.from(text.slice(start.offset));
+    let from = 0;
+    const onRecord = (cells: string[], { lines, bytes }: { lines: number; bytes: number }): null => {
+      const raw = cells.some((cell) => cell.includes("\n")) ? body.toString("utf8", from, bytes) : "";
+      from = bytes;
+      return take(cells, raw, lines);
+    };
+    parse(body, { ...optionsFor(delimiter), max_record_size: MAX_ROW_BYTES, on_record: onRecord });
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
-    throw fault(`${path}, line ${line}`, 'a quote is not closed. Close it, and write a quote inside a cell as "".');
+    const problem =
+      error.code === "CSV_MAX_RECORD_SIZE"
+        ? `the row is too long, or a quote is not closed. The limit is ${MAX_VALUE_LENGTH} characters in a cell.`
+        : 'a quote is not closed. Close it, and write a quote inside a cell as "".';
+    throw fault(`${path}, line ${line}`, problem);
   }
   return { records, untyped: true };
 }

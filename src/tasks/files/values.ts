@@ -19,7 +19,7 @@ function structureIn(text: string, where: string): Json | undefined {
 const isNumeral = (value: Json): boolean =>
   typeof value === "string" && /\d$/.test(value) && `${+value}` === value.replace(/^(-?\d+)\.0+$/, "$1");
 
-const SPREADSHEET_ERROR = /^#(?:DIV\/0!|N\/A|NAME\?|NULL!|NUM!|REF!|VALUE!)$/;
+export const SPREADSHEET_ERROR = /^#(?:DIV\/0!|N\/A|NAME\?|NULL!|NUM!|REF!|VALUE!)$/;
 
 /** The inputs are decided together, and so are the outputs. Where most are lists, one that is not is a fault. */
 export function typeValues(pairs: readonly LocatedPair[], untyped: boolean): void {

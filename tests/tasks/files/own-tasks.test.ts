@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { CotlabError } from "../../../src/errors.ts";
 import { authorsFile, miniArc } from "../../../src/papers/curse-of-cot/tasks/authors-files.ts";
+import { packageFile } from "../../../src/paths.ts";
 import { openOwnTask } from "../../../src/tasks/files/index.ts";
 import { scratch } from "../../support/cli.ts";
 import { runScripted } from "../../support/scripted.ts";
@@ -18,7 +19,7 @@ function save(name, content) {
 }
 
 const open = (name, content) => openOwnTask(save(name, content));
-const load = async (name, content, shots) => open(name, content).load(undefined, shots);
+const load = async (name, content, shots) => (await open(name, content)).load(undefined, shots);
 const lines = (records) => records.map((record) => JSON.stringify(record)).join("\n");
 const pair = (input, output) => ({ input, output });
 
@@ -50,7 +51,7 @@ describe("items with their own demonstrations", () => {
       "id;split;input;output\na;train;[1,2];[2,1]\na;train;[3,4];[4,3]\nb;train;[7];[]\na;test;[5,6];[6,5]\nb;Test;[8];[]",
     ],
   ])("are the same from %s", async (name, content) => {
-    const task = open(name, content);
+    const task = await open(name, content);
     const items = await task.load();
     expect(items.map(({ problem, expected: output }) => ({ ...problem, output }))).toEqual(expected);
     expect(task).toMatchObject({ name, answers: "list", shots: undefined });
@@ -62,9 +63,9 @@ describe("items with their own demonstrations", () => {
     save("arc/a.json", JSON.stringify({ train: [pair([[0]], [[0]])], test: [pair([[9]], [[9]])] }, null, 1));
     save("arc/._a.json", "\0\0junk");
     save("arc/README.md", "notes");
-    const task = openOwnTask(join(folder, "arc"));
+    const task = await openOwnTask(join(folder, "arc"));
     const items = await task.load();
-    expect(task).toMatchObject({ name: "arc/", answers: "grid", wording: "grids" });
+    expect(task).toMatchObject({ name: "arc/", answers: "grid", templates: ["pattern/tasks/grids/"] });
     expect(items.map((item) => item.expected)).toEqual(["[[9]]", "[[4]]", "[[6]]"]);
     expect(items.map(({ cluster }) => cluster === items[2].cluster)).toEqual([false, true, true]);
   });
@@ -72,7 +73,7 @@ describe("items with their own demonstrations", () => {
 
 describeShared("the authors' own file", () => {
   it("gives the items of the built-in task", async () => {
-    const mine = await openOwnTask(join(UPSTREAM, authorsFile("miniarc"))).load();
+    const mine = await (await openOwnTask(join(UPSTREAM, authorsFile("miniarc")))).load();
     expect(mine.map(({ problem }) => problem)).toEqual((await miniArc.load(sharedData)).map(({ problem }) => problem));
   });
 });
@@ -103,7 +104,7 @@ describe("plain rows", () => {
   it("get nested demonstrations from the other rows of their group", async () => {
     const many = Array.from({ length: 16 }, (_, at) => ({ input: at >> 1, output: at, group: at % 2 }));
     const content = lines([...many, many[0]]);
-    expect(open("groups.jsonl", content).shots).toEqual({ default: 5, min: 1, max: 7 });
+    expect((await open("groups.jsonl", content)).shots).toEqual({ default: 5, min: 1, max: 7 });
     const [few, all] = [await load("groups.jsonl", content, 2), await load("groups.jsonl", content, 7)];
     for (const { id, problem, expected, cluster } of all) {
       const others = many.filter(({ group, output }) => `${group}` === cluster && `${output}` !== expected);
@@ -121,14 +122,52 @@ describe("plain rows", () => {
   });
 
   it.each([
-    ["1,2.0\n3,4.5", "json", ["2", "4.5"]],
-    ["1,1.50\n3,1E3", "json", ["1.50", "1E3"]],
+    ["1,2.0\n3,4.5", "number", ["2", "4.5"]],
+    ["1,1.50\n3,1E3", "number", ["1.50", "1E3"]],
     ["10,01\n110,011", "words", ["01", "011"]],
     ["a,\"['x', None]\"\nb,[]", "json", ['["x", null]', "[]"]],
     ["a,[x y]\nb,[z]", "words", ["[x y]", "[z]"]],
   ])("%j keeps its values", async (body, answers, outputs) => {
-    const task = open("values.csv", `input,output\n${body}`);
+    const task = await open("values.csv", `input,output\n${body}`);
     expect([task.answers, (await task.load()).map(({ expected }) => expected)]).toEqual([answers, outputs]);
+  });
+});
+
+describe("layouts that people save pairs in", () => {
+  const fixture = (name) => openOwnTask(packageFile("tests/fixtures/task-files", name));
+
+  it.each([
+    ["examples-only.json", ["Yes", "No"], 1],
+    ["columns.json", ["cats", "boxes", "cities"], 2],
+    ["id-split.csv", ["cities", "dogs"], 2],
+    ["row-desc.csv", ["cats", "boxes", "cities"], 2],
+    ["empty-out.jsonl", ["", "1", "2"], 2],
+    ["markdown-table.txt", ["cats", "boxes"], 1],
+  ])("%s", async (name, outputs, shots) => {
+    const items = await (await fixture(name)).load();
+    expect(items.map((item) => [item.expected, item.shots])).toEqual(outputs.map((output) => [output, shots]));
+  });
+
+  it("keep notes that differ by row as a column", async () => {
+    const task = await fixture("row-desc.csv");
+    const [, { columns, problem }] = await task.load();
+    expect([columns, problem.description]).toEqual([{ description: "sibilant" }, undefined]);
+    expect(task.summary).toMatch(/3 items .* hidden rule .* left out of the prompt: "description"/);
+  });
+
+  it("keep columns a and b as operands, and a cell that starts with a quote and spans lines", async () => {
+    const items = await load("sums.csv", 'a,b,input,output\n0,1,"""zero""\nand one",1\n2,3,two and three,5');
+    expect(items[0].problem).toMatchObject({ input: '"zero"\nand one', demonstrations: [pair("two and three", "5")] });
+  });
+
+  it("are asked as plain questions with no shots, even where they could not be demonstrations", async () => {
+    const task = save("twice.csv", "input,output\nIs it day?,yes\nIs it day?,no\nIs 4 even?,yes");
+    const { attempts, requests } = await runScripted({ task, method: "cot", shots: [0], script: () => "Answer: Yes" });
+    expect(attempts.map(({ outcome }) => outcome)).toEqual(["correct", "wrong", "correct"]);
+    expect(requests[0].messages[0].content).toMatch(/^Question: Is it day\?\n\nThink/);
+    await expect(runScripted({ task, method: "cot", script: () => "" })).rejects.toThrow(
+      /another output.*\n.*--shots 0/,
+    );
   });
 });
 
@@ -162,6 +201,9 @@ describe("a bad file is refused with its line", () => {
     ["a.csv", `input,output\na,${"[".repeat(1_000_000)}\nb,c`, /line 2: a value is nested more than 64 deep/],
     ["a.csv", `input,output\n${"a,b\n".repeat(100_001)}`, /line 100002: there are more than 100000 items/],
     ["a.csv", "input,output\n1,2\n0,#DIV/0!", /line 3: the output is the spreadsheet error/],
+    ["a.tsv", 'input\toutput\n"a\tb\nc\td\ne"\tf\ng\th', /line 2: a cell opens a quote/],
+    ["a.csv", `input,output\na,b\n${"x".repeat(1_000_001)},c`, /line 3: "input" has 1000001 characters and the limit/],
+    ["a.json", '{"input": ["a", "b"], "output": ["c"]}', /"input" and "output" differ in their rows/],
     ["a.xlsx", "PK", /Save it as CSV/],
   ])("%s, case %#", async (name, content, message) => {
     const failure = await load(name, content).catch((error) => error);

@@ -1,0 +1,52 @@
+import { pathToFileURL } from "node:url";
+import { z } from "zod";
+import { CallError, CotlabError, messageOf } from "../../errors.ts";
+import { fingerprint } from "../../hash.ts";
+import type { JsonObject } from "../../json.ts";
+import { readTextFile } from "../../text-file.ts";
+import { AS_STATED, type Scorer } from "./scorers.ts";
+
+const SCORE = z.number().min(0).max(1);
+const VERDICT = z.union([
+  z.boolean().transform((correct) => ({ correct })),
+  SCORE.transform((score) => ({ correct: score === 1, score })),
+  z.strictObject({ correct: z.boolean(), score: SCORE.optional(), details: z.record(z.string(), z.json()).optional() }),
+]);
+
+/** A user's own comparison: the default export of the module at `path`, called as `(answer, target, row)`. */
+export async function moduleScorer(path: string, name: string): Promise<Scorer> {
+  const id = fingerprint(readTextFile(path));
+  // Node keeps a module by its URL, and a program may load the task again after the file has changed.
+  const { default: score } = await import(`${pathToFileURL(path)}?${id}`).catch((error: unknown) => {
+    throw new CotlabError(`The scorer ${path} does not load: ${messageOf(error)}`);
+  });
+  if (typeof score !== "function") {
+    throw new CotlabError(`${path} must export a function as its default: (answer, target, row) => true or false.`);
+  }
+  return functionScorer(score, name, id);
+}
+
+export type ScoreFunction = (answer: string, target: string, row: JsonObject) => unknown;
+
+/** `id` must change whenever the function's verdicts might. */
+export function functionScorer(score: ScoreFunction, name: string, id: string): Scorer {
+  return {
+    name,
+    id,
+    ...AS_STATED,
+    async check(answer, { id: item, expected, key }) {
+      let result: unknown;
+      try {
+        result = await score(answer.text, expected, structuredClone(key.fields ?? {}));
+      } catch (error) {
+        throw new CallError(`The scorer ${name} failed on item ${item}: ${messageOf(error)}`);
+      }
+      const { data } = VERDICT.safeParse(result);
+      if (data !== undefined) return data;
+      throw new CotlabError(
+        `The scorer ${name} returned ${JSON.stringify(result)} for item ${item}. ` +
+          "It must return true or false, a score from 0 to 1, or { correct, score, details }.",
+      );
+    },
+  };
+}

@@ -1,0 +1,127 @@
+/** How a question's answer is read from a reply, and compared with the targets. */
+import type { Answer, GradingContext, Item, ReplyText, Verdict } from "../../core/task.ts";
+import { message } from "../../core/text.ts";
+import { CallError, messageOf } from "../../errors.ts";
+import { ANSWER_KINDS, type AnswerKind, canonical } from "../answers/answer-kinds.ts";
+import { optionsIn } from "../answers/kinds/choices.ts";
+import { readAnswer, statedAnswer } from "../answers/read-answer.ts";
+import { askedOf, questionText } from "./form.ts";
+import { letterOf, type QuestionKey, type QuestionProblem, type QuestionText } from "./types.ts";
+
+export interface Scorer {
+  /** What the user calls it. */
+  readonly name: string;
+  /** Changes whenever its verdicts might. */
+  readonly id: string;
+  /** What the prompt asks for. */
+  readonly kind: AnswerKind;
+  /** The templates that it asks the judge with. */
+  readonly judgeTemplates?: readonly string[];
+  /** True when it would not read an answer that follows `Answer:`, so that there is no use in asking again. */
+  readonly ownFormat?: boolean;
+  /** Why no answer could ever match the target; undefined if one could. */
+  fault?(target: string, question: QuestionText): string | undefined;
+  read(reply: ReplyText, question: QuestionText): Answer | null;
+  check(answer: Answer, item: Item<QuestionProblem, QuestionKey>, context: GradingContext): Verdict | Promise<Verdict>;
+}
+
+/** A number and nothing else: `-7`, `$6,500`, `.5`, `1/3` or `25%`. A code such as `007` is not one. */
+export const isNumber = (text: string): boolean =>
+  /^[-+−]?[$€£]?(?:(?:0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d{1,3}|\/[1-9]\d*| ?%)?$/.test(
+    text,
+  );
+
+function choiceFault(target: string, { question, options = optionsIn(question) }: QuestionText): string | undefined {
+  const letter = canonical("choice", target);
+  if (letter === null) return "is not an option's letter";
+  const isOption = options.length === 0 || options.some((_, index) => letterOf(index) === letter);
+  return isOption ? undefined : `is not among the question's ${options.length} options`;
+}
+
+/** Files that mix words with numbers are scored as text, and files answer yes-or-no questions with booleans. */
+function meaningOf(text: string | null): string | null {
+  if (text === "true" || text === "false") return text === "true" ? "yes" : "no";
+  return text !== null && isNumber(text) ? canonical("number", text) : text;
+}
+
+/** Compares in the canonical form of a kind of answer. */
+export function kindScorer(kind: AnswerKind): Scorer {
+  const meaning = kind === "text" ? meaningOf : (text: string | null) => text;
+  const matches = (answer: string, target: string): boolean => meaning(answer) === meaning(canonical(kind, target));
+  return {
+    name: kind,
+    id: kind,
+    kind,
+    fault(target, question) {
+      if (kind === "choice") return choiceFault(target, question);
+      return canonical(kind, target) === null ? `cannot be compared as "${kind}"` : undefined;
+    },
+    read: (reply, question) => readAnswer(reply, askedOf(question), kind),
+    check: (answer, { key }) => ({ correct: key.targets.some((target) => matches(answer.text, target)) }),
+  };
+}
+
+/** For scorers that take the final statement of a reply as it is written. */
+export const AS_STATED = {
+  kind: "text",
+  read: (reply: ReplyText, question: QuestionText) => statedAnswer(reply, askedOf(question)),
+} as const;
+
+/** Each target is a regular expression, which the whole answer must match, in any case. */
+const targetRegexScorer: Scorer = {
+  name: "regex",
+  id: "regex",
+  ...AS_STATED,
+  fault(target) {
+    try {
+      new RegExp(target);
+      return undefined;
+    } catch (error) {
+      return `is not a regular expression (${messageOf(error)})`;
+    }
+  },
+  check({ text }, { key }) {
+    const spellings = [text, text.replace(/\.$/, "")];
+    const isMatched = (target: string): boolean =>
+      spellings.some((one) => new RegExp(`^(?:${target})$`, "i").test(one));
+    return { correct: key.targets.some(isMatched) };
+  },
+};
+
+/** The answer is the last match of `pattern` in the reply, or its first group, and is compared as text. */
+export function replyRegexScorer(pattern: string): Scorer {
+  const regex = new RegExp(pattern, "dgm");
+  return {
+    ...kindScorer("text"),
+    name: "regex",
+    id: `regex ${pattern}`,
+    ownFormat: true,
+    read({ text: reply, cutOff }) {
+      const indices = cutOff ? undefined : [...reply.matchAll(regex)].at(-1)?.indices;
+      const [start, end] = indices?.slice(1).find(Boolean) ?? indices?.[0] ?? [0, 0];
+      const text = canonical("text", reply.slice(start, end));
+      return text === null ? null : { text, start, end, strict: true };
+    },
+  };
+}
+
+const JUDGE_TEMPLATE = "question/judge";
+
+/** The judge says whether the answer means the same as a target. One that is the same text is not sent to it. */
+const judgeScorer: Scorer = {
+  name: "judge",
+  id: "judge",
+  ...AS_STATED,
+  judgeTemplates: [JUDGE_TEMPLATE],
+  async check({ text: answer }, { problem, key: { targets } }, { judge, prompts }) {
+    if (targets.includes(answer)) return { correct: true };
+    const prompt = prompts.render(JUDGE_TEMPLATE, { question: questionText(problem, prompts), targets, answer });
+    const reply = await judge({ messages: [message("user", prompt)], room: 256 });
+    const verdict = readAnswer(reply, { input: "", options: ["yes", "no"] }, "choice")?.text;
+    if (verdict === undefined) throw new CallError("The judge answered neither yes nor no. Choose a stronger --judge.");
+    return { correct: verdict === letterOf(0) };
+  },
+};
+
+/** The scorers that a name is enough for. */
+export const SCORERS: readonly Scorer[] = [...ANSWER_KINDS.map(kindScorer), targetRegexScorer, judgeScorer];
