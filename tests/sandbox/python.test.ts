@@ -38,6 +38,33 @@ describe("programs", () => {
     ["a failing demonstration", "def f(xs):\n    return 1\nassert f([]) == 2\nf(input())", 1],
     ["a constant after it", "def f(xs):\n    return N\nN = 7", 7],
     ["types and defaults", "from typing import List\ndef f(xs: List[int], n=1) -> List[int]:\n    return xs[n:]", [2]],
+    ["an unused predicate", "def f(xs):\n    return 1\ndef odd(n):\n    return n % 2 == 1", 1],
+    ["an unused helper", "def transform(xs):\n    return 1\ndef twice(n):\n    return 2 * n", 1],
+    ["a checker by any name", "def f(xs):\n    return 1\ndef go(pairs):\n    return len([f(a) for a in pairs])", 1],
+    ["a checker that prints", "def f(xs):\n    return 1\ndef look(xs):\n    print(f(xs))", 1],
+    [
+      "a method",
+      "class S:\n    def go(self, xs):\n        return self.h(xs)\n    def h(self, xs):\n        return xs[1:]",
+      [2],
+    ],
+    ["unused imports", "import pandas as pd, math\ndef f(xs):\n    import scipy\n    return math.isqrt(9)", 3],
+    ["an import for a test", "import pytest\ndef f(xs):\n    return 1\n@pytest.fixture\ndef test_f(a):\n    pass", 1],
+    [
+      "a fallback for an import",
+      "try:\n    from no import g\nexcept ImportError:\n    g = len\ndef f(xs):\n    return g(xs)",
+      2,
+    ],
+    ["types that are not imported", "def f[T](xs: List[T]) -> Optional[int]:\n    return 1", 1],
+    [
+      "an assert between definitions",
+      "def g(a, b):\n    return 1\nassert g(0, 0) == 2\ndef f(xs):\n    return g(0, 0)",
+      1,
+    ],
+    [
+      "flat arrays",
+      "import numpy as np\ndef f(xs):\n    a = np.array(xs)\n    return np.append(np.roll(a, 1) * 2, a[a > 1])",
+      [4, 2, 2],
+    ],
     ["a tuple", "def f(xs):\n    return tuple(xs)", [1, 2]],
     ["text that is not ASCII", "def f(xs):\n    print('é')\n    return 'é😀'", "é😀"],
     [
@@ -52,7 +79,8 @@ describe("programs", () => {
   it.each([
     ["def f(x) return x", /^SyntaxError/],
     ["x = 1", /no function of one argument/],
-    ["import numpy\ndef f(x): return x", /No module named 'numpy'/],
+    ["import pandas\ndef f(x): return pandas.Series(x)", /No module named 'pandas'/],
+    ["import numpy\ndef f(x): return numpy.linalg", /only a part of NumPy/],
     ["def f(x): return {1}", /not JSON serializable/],
     ["def f(x): return float('nan')", /^ValueError/],
     ["def f(x): return f(x)", /^RecursionError/],

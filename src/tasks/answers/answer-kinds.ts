@@ -33,18 +33,3 @@ export const KINDS: Readonly<Record<AnswerKind, Kind>> = {
 export function canonical(kind: AnswerKind, written: string): string | null {
   return KINDS[kind].canonical(normalized(written.trim())) || null;
 }
-
-/** Whether prose states an answer, which is given in canonical form. */
-export function mentions(kind: AnswerKind, prose: string, answer: string): boolean {
-  if (kind === "words" || kind === "exact" || (kind === "json" && !/^[[{]/.test(answer))) {
-    const fold = (text: string): string => (kind === "exact" ? text : text.toLowerCase());
-    const spaced = (text: string): string =>
-      ` ${fold(text)
-        .match(/[\p{L}\p{M}\p{N}_]+|[^\s,"']/gu)
-        ?.join(" ")} `;
-    return spaced(normalized(prose)).includes(spaced(answer));
-  }
-  const packed = (text: string): string => text.replace(/[\s"']+/g, "");
-  const oneRow = kind === "grid" && !answer.includes("], [");
-  return packed(prose).includes(packed(oneRow ? answer.slice(1, -1) : answer));
-}

@@ -1,4 +1,6 @@
+/** Finds the Python program in a reply. */
 import type { ReplyText } from "../../core/task.ts";
+import { fieldValues } from "./fields.ts";
 
 export interface FoundProgram {
   /** Without fences and common indentation. */
@@ -14,7 +16,7 @@ interface Line {
 }
 
 /** A function that takes something: a `def`, or a named lambda. */
-const FUNCTION = /^(?:def [ ]*[\p{L}\p{N}_]+ *\((?! *\))|[\p{L}\p{N}_]+ *= *lambda +[\p{L}_*])/u;
+const FUNCTION = /^(?:def [ ]*[\p{L}\p{N}_]+ *(?:\[[^\]]*\])?\((?! *\))|[\p{L}\p{N}_]+ *= *lambda +[\p{L}_*])/u;
 
 /** What else stands at the top level of a program that has no fence around it. */
 const TOP_LEVEL = /^(?:def |class \w+ *[:(]|import [\w.]+(?: as \w+)?(?:,|$| +#)|from [\w.]+ import |@\w)/;
@@ -22,8 +24,9 @@ const TOP_LEVEL = /^(?:def |class \w+ *[:(]|import [\w.]+(?: as \w+)?(?:,|$| +#)
 /** An assignment, unless it goes on in words as `output = the third element` does. */
 const ASSIGNMENT = /^\w+ *= *(?!(?!not )[a-z]+ (?!(?:if|in|is|not|and|or) )[a-z])[^=\s]/i;
 
-/** A function that, by its name, only exercises a program given before it. */
-const HARNESS = /^def (?:test|check|verify|main)/;
+/** A function that, by its name or its parameter, only exercises a program given before it or is a predicate. */
+const HARNESS =
+  /^def (?:_?(?:test|check|verify|validate|evaluate|run_|main|demo|print|show|is_|has_)|\w+\((?:pairs|examples|(?:test_?)?cases|tests|func|fn)\b)/;
 
 /** A short lead-in on the line of a `def`, as in `Answer: def f(x):`. */
 const LEAD_IN = /^[\p{L} *]{1,40}:\** +(?=def )/u;
@@ -87,6 +90,22 @@ function fencedProgram(lines: readonly Line[]): FoundProgram | null {
   return programOf(/^[\w+-]*$/.test(lines[0]?.text.trim() ?? "") ? lines.slice(1) : lines);
 }
 
+const namesIn = (code: string, pattern: RegExp): Set<string | undefined> =>
+  new Set(Array.from(code.matchAll(pattern), (match) => match[1]));
+
+/** No block is joined to a program that is longer than any solution already. */
+const MAX_JOINED_CHARACTERS = 20_000;
+
+/** A later block replaces the program, unless it only tests it, or builds on its functions. */
+function afterBlock(program: FoundProgram, block: FoundProgram): FoundProgram {
+  const functions = block.code.split("\n").filter((line) => FUNCTION.test(line));
+  if (functions.length > 0 && functions.every((line) => HARNESS.test(line))) return program;
+  if (program.code.length > MAX_JOINED_CHARACTERS) return block;
+  const [own, called] = [namesIn(block.code, /\bdef (\w+)/g), namesIn(block.code, /(?<![\w.])(\w+)\(/g)];
+  const buildsOn = [...namesIn(program.code, /^def (\w+)/gm)].some((name) => called.has(name) && !own.has(name));
+  return buildsOn ? { ...block, code: `${program.code}\n\n${block.code}` } : block;
+}
+
 /** The last Python program in a text, fenced or not, that defines a function with a parameter. */
 export function findProgram(text: string): FoundProgram | null {
   let found: FoundProgram | null = null;
@@ -96,8 +115,7 @@ export function findProgram(text: string): FoundProgram | null {
     const piece = text.slice(from, end);
     if (!piece.includes("def ") && !piece.includes("lambda")) return;
     const next = (fenced ? fencedProgram : lastBareProgram)(linesOf(piece, from));
-    const functions = next?.code.split("\n").filter((line) => FUNCTION.test(line)) ?? [];
-    if (next && !(found && functions.every((line) => HARNESS.test(line)))) found = next;
+    if (next) found = found ? afterBlock(found, next) : next;
   };
   for (const fence of text.matchAll(FENCE)) {
     take(fence.index);
@@ -109,12 +127,22 @@ export function findProgram(text: string): FoundProgram | null {
   return found;
 }
 
-/** `findProgram` for a reply: null when the token limit may have ended it inside its last program. */
-export function wholeProgram({ text, cutOff }: ReplyText): FoundProgram | null {
+const PROGRAM_KEYS = ["final answer", "answer", "code", "program", "function"];
+
+/**
+ * `findProgram` for a reply: null when the token limit may have ended it inside its last program. It is strict when it
+ * is a block of code that ends the reply.
+ */
+export function wholeProgram(reply: ReplyText): (FoundProgram & { readonly strict: boolean }) | null {
+  const { text, cutOff } = reply;
   const program = findProgram(text);
-  if (program === null || !cutOff) return program;
+  const field = fieldValues(reply, PROGRAM_KEYS).at(-1);
+  const quoted = field && field.end > (program?.start ?? 0) ? findProgram(field.text) : null;
+  if (field && quoted) return { code: quoted.code, start: field.start, end: field.end, strict: false };
+  if (program === null) return null;
+  const rest = text.slice(program.end).trim();
   const fences = text.match(FENCE)?.length ?? 0;
   // It is whole if every fence is closed or, without fences, if a whole line of prose follows it.
-  const ended = fences > 0 ? fences % 2 === 0 : text.slice(program.end).trim().includes("\n");
-  return ended ? program : null;
+  const ended = fences > 0 ? fences % 2 === 0 : rest.includes("\n");
+  return ended || !cutOff ? { ...program, strict: rest === "```" } : null;
 }

@@ -17,6 +17,7 @@ it.each([
   ["the last of two", `${fence(F)}\nNo, rather:\n${fence(G)}`, G],
   ["a program, then its use", `${fence(F)}\nUse it:\n${fence("print(f([1]))")}`, F],
   ["a program, then a test of it", `${fence(F)}\n${fence("def test(pairs):\n    assert f([]) == []")}`, F],
+  ["a program, then a predicate", `${fence(F)}\n${fence("def is_odd(n):\n    return n % 2")}`, F],
   ["pairs in an earlier fence", `${fence("[1] -> [1]", "")}\n${fence(F, "")}`, F],
   ["prose around bare code", `The rule is simple.\nimport math\n\n${F}\nThat is all.`, `import math\n\n${F}`],
   ["bare code after a lead-in", `Answer: ${F}`, F],
@@ -44,4 +45,15 @@ it.each([
   [`${fence(F)}\nNo:\n\`\`\`python\nde`, undefined],
 ])("takes only a whole program from a reply that was cut off (%#)", (text, code) => {
   expect(wholeProgram({ text, cutOff: true })?.code).toBe(code);
+});
+
+it("joins a block to the helpers that it calls", () => {
+  const main = "def solve(xs):\n    return g(xs)";
+  expect(findProgram(`${fence(G)}\nThen:\n${fence(main)}`).code).toBe(`${G}\n\n${main}`);
+});
+
+it("is strict only about a block that ends the reply", () => {
+  const replies = [`So:\n${fence(F)}\n`, `${fence(F)}\nDone.`, F, JSON.stringify({ answer: F })];
+  const programs = replies.map((text) => wholeProgram({ text, cutOff: false }));
+  expect(programs).toMatchObject([true, false, false, false].map((strict) => ({ code: F, strict })));
 });

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { readVerdict } from "../../../src/papers/curse-of-cot/tasks/rule-judge.ts";
-import { ANSWER_KINDS, canonical, mentions, writeValue } from "../../../src/tasks/answers/answer-kinds.ts";
+import { ANSWER_KINDS, canonical, writeValue } from "../../../src/tasks/answers/answer-kinds.ts";
 import { rationaleOf } from "../../../src/tasks/answers/rationale.ts";
 import { readAnswer } from "../../../src/tasks/answers/read-answer.ts";
 
@@ -257,16 +257,6 @@ describe("the rationale of a reply", () => {
     ['{"answer": [1]}', ""],
     ["[1]", ""],
   ])("%j", (text, rationale) => expect(rationaleOf({ text, cutOff: false }, PROBLEM, "list")).toBe(rationale));
-
-  it.each([
-    ["list", "so we get [1,2].", "[1, 2]", true],
-    ["list", "so we get [1, 2, 3]", "[1, 2]", false],
-    ["grid", "the row [0, 4]", "[[0, 4]]", true],
-    ["grid", "[[1, 2],\n [3, 4]]", "[[1, 2], [3, 4]]", true],
-    ["words", "giving 'JUMP WALK'.", "jump walk", true],
-    ["words", "giving JUMP WALKS", "jump walk", false],
-    ["symbols", "so eat.agent(x_1, Mila)", "eat.agent(x_1,Mila)", true],
-  ])("as %s, %j mentions %s: %s", (kind, prose, answer, found) => expect(mentions(kind, prose, answer)).toBe(found));
 });
 
 describe("a judge's verdict", () => {
