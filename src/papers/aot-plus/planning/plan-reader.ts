@@ -1,6 +1,7 @@
 /** Finds the plan in a reply: its last run of PDDL action lines, or else its last run of actions in words. */
 
-import { type Action, planText } from "../pddl/world.ts";
+import type { Answer } from "../../../core/task.ts";
+import { type Action, actionText, planText } from "../pddl/world.ts";
 import { givesUp } from "../traces/trace-lines.ts";
 import type { PlanLine } from "./plan-lines.ts";
 
@@ -23,9 +24,24 @@ const START_MARK = /^\[(?:query[ _])?plan\]/i;
 const NEXT_PROBLEM = /^\[statement\]/i;
 
 const textOf = ({ line }: PlanLine): string => line.text;
-const isFence = (one: PlanLine): boolean => FENCE.test(textOf(one));
+const isFence = (one?: PlanLine): boolean => one !== undefined && FENCE.test(textOf(one));
 const isComment = (one: PlanLine): boolean => /^(?:;|\/\/)/.test(textOf(one));
 const isJump = (one: PlanLine): boolean => one.line.kind === "jump" || (one.form !== "none" && givesUp(textOf(one)));
+
+/** Words with which a reply turns to another plan. */
+const CORRECTION =
+  /\b(?:no|wait|oops|instead|again|better|actually|however|but|fails?|wrong|invalid|mistake|error|correct(?:ed|ion)|revised?|fixed|final|alternative\w*|shorter)\b/i;
+const NAMES_PLAN = /\b(?:plan|answer|solution|sequence|steps|actions|pddl)\b/i;
+const EXPLANATION =
+  /^[^.]{0,40}\b(?:expla|verif|check|notes?\b|why\b|summar|breakdown|reasoning|walk|trac(?:e|ing)\b)/i;
+
+const announces = (one: PlanLine): boolean =>
+  CORRECTION.test(textOf(one)) || (NAMES_PLAN.test(textOf(one)) && !EXPLANATION.test(textOf(one)));
+const isHeading = (one: PlanLine): boolean => one.hashed || /(?::|\*\*)$/.test(textOf(one));
+
+/** Whether a line stands in the same list as an action: numbered or indented like it, or in its code block. */
+const isSibling = (one: PlanLine, action: PlanLine): boolean =>
+  !one.hashed && (one.number === null) === (action.number === null) && one.line.nested === action.line.nested;
 
 /** Whether `next` goes on from `previous`, over the lines `between` them. `fenced` is true inside a code block. */
 function continues(previous: PlanLine, between: readonly PlanLine[], next: PlanLine, fenced: boolean): boolean {
@@ -40,15 +56,65 @@ function continues(previous: PlanLine, between: readonly PlanLine[], next: PlanL
     if (one.line.kind === "state" || isComment(one) || isFence(one)) return true;
     // Bullets may stand under numbered headings, and remarks under actions.
     if (one.number !== null) return next.number === null && next.line.nested;
-    return one.line.nested && !textOf(one).endsWith(":");
+    if (one.line.nested) return !textOf(one).endsWith(":");
+    // Any other line is a remark too, unless it opens another plan. Else the steps before it would be dropped.
+    if (fenced) return !(CORRECTION.test(textOf(one)) && (!one.hashed || NAMES_PLAN.test(textOf(one))));
+    return (
+      between.length === 1 &&
+      isSibling(previous, next) &&
+      next.number === null &&
+      !isHeading(one) &&
+      !announces(one) &&
+      !EXPLANATION.test(textOf(one))
+    );
   };
   return between.every(aside);
 }
 
-/** A bullet that says its numbered heading again. */
+/** A bullet or a remark in brackets that says its numbered heading again. */
 function isEcho(previous: PlanLine, next: PlanLine): boolean {
-  const bullet = previous.number !== null && next.number === null && next.line.nested;
-  return bullet && planText(previous.actions) === planText(next.actions);
+  const isUnder = next.number === null && (next.line.nested || (next.form === "words" && textOf(next).startsWith("(")));
+  return (
+    previous.number !== null && isUnder && `${planText(previous.actions)}\n`.includes(`${planText(next.actions)}\n`)
+  );
+}
+
+/** The steps that the line at `at` adds to a plan that it stands in, although it is not written like the `model` line. */
+function oddSteps(lines: readonly PlanLine[], at: number, model: PlanLine): readonly Action[] {
+  const [before, one, after] = [lines[at - 1], lines[at], lines[at + 1]];
+  if (one === undefined || !isSibling(one, model) || isJump(one) || isComment(one)) return [];
+  // It may be the heading of the step that follows, or say a step again in other words.
+  if (after?.line.nested && !one.line.nested && after.form !== "none") return [];
+  if (one.form === "none") return one.stray ? [one.stray] : [];
+  const said = [before, after].flatMap((other) => other?.actions.map(actionText) ?? []);
+  return one.form === model.form ? [] : one.actions.filter((action) => !said.includes(actionText(action)));
+}
+
+/** The odd steps that directly precede (`way` −1) or follow (1) a run, outwards from it. */
+function oddStepsBeside(run: Run, lines: readonly PlanLine[], way: -1 | 1): { edge: number; steps: Action[][] } {
+  let edge = way < 0 ? run.first : run.last;
+  const model = lines[edge];
+  const steps: Action[][] = [];
+  for (let at = edge + way, one = lines[at]; model && one && one.form !== "pddl"; at += way, one = lines[at]) {
+    const isRemark =
+      isComment(one) || (run.fenced && one.hashed) || (model.number !== null && one.number === null && one.line.nested);
+    if (isRemark) continue;
+    const isNext = one.number === null || one.number === (lines[edge]?.number ?? 0) + way;
+    // Beside lines that are not set out as a list, a whole sentence is prose.
+    const isListed = run.fenced || model.number !== null || model.line.nested || !/[.!]$/.test(textOf(one));
+    const odd = isNext && isListed ? oddSteps(lines, at, model) : [];
+    if (odd.length === 0) break;
+    steps.push([...odd]);
+    edge = at;
+  }
+  return { edge, steps };
+}
+
+/** A run with the odd steps at its ends, so that an illegal one is not dropped. */
+function widened(run: Run, lines: readonly PlanLine[]): Run {
+  const [before, after] = [oddStepsBeside(run, lines, -1), oddStepsBeside(run, lines, 1)];
+  const actions = [...before.steps.reverse(), run.actions, ...after.steps].flat();
+  return { ...run, first: before.edge, last: after.edge, actions };
 }
 
 function runsOf(lines: readonly PlanLine[], form: Run["form"]): Run[] {
@@ -59,19 +125,44 @@ function runsOf(lines: readonly PlanLine[], form: Run["form"]): Run[] {
     if (run && NEXT_PROBLEM.test(textOf(line))) break;
     if (isFence(line)) fenced = !fenced;
     const previous = run && lines[run.last];
-    if (line.form !== form || (previous && isEcho(previous, line))) continue;
-    const between = lines.slice(run ? run.last + 1 : 0, index);
+    if (line.form !== form || (fenced && line.hashed) || (previous && isEcho(previous, line))) continue;
+    const from = run ? run.last + 1 : 0;
+    const between = lines.slice(from, index);
     if (!run || !previous || !continues(previous, between, line, fenced)) {
       const resumed =
         line.number === null ? resumesUnnumbered(between) : line.number > 1 && (!!run || between.some(isJump));
       run = { form, first: index, last: index, actions: [], resumed, fenced };
       runs.push(run);
-    }
+    } else for (let at = from; at < index; at++) run.actions.push(...oddSteps(lines, at, line));
     run.last = index;
     run.fenced = fenced;
     for (const action of line.actions) run.actions.push(action);
   }
   return runs;
+}
+
+/** Leaves out the runs that only go through an earlier plan again, to explain or check it. */
+function withoutExplanations(runs: readonly Run[], lines: readonly PlanLine[]): Run[] {
+  const kept: Run[] = [];
+  let [from, explaining, steps] = [0, false, new Set<string>()];
+  for (const run of runs) {
+    const plan = kept.at(-1);
+    const between = lines.slice(from, run.first + Number(lines[run.first]?.headed));
+    const lead = between.findLast((one) => !isFence(one) && !one.line.nested);
+    explaining ||= between.some((one) => EXPLANATION.test(textOf(one)));
+    const isRepeated = explaining && run.actions.every((action) => steps.has(actionText(action)));
+    const isAnnounced = between.some(isJump) || (lead !== undefined && announces(lead));
+    from = run.last + 1;
+    if (
+      plan &&
+      !isAnnounced &&
+      (isRepeated || (plan.fenced && !run.fenced && (explaining || run.actions.length === 1)))
+    )
+      continue;
+    kept.push(run);
+    [explaining, steps] = [false, new Set(run.actions.map(actionText))];
+  }
+  return kept;
 }
 
 /** Unnumbered actions straight after a jump go on from where it led. */
@@ -80,10 +171,13 @@ function resumesUnnumbered(before: readonly PlanLine[]): boolean {
   return line?.kind === "jump" && (line.target.to === "label" || line.target.to === "step");
 }
 
-/** The runs that can be the plan, whole or not: those in PDDL if there are any. */
+/** The runs that can be the plan, whole or not: those in PDDL if there are any, and a block in words that corrects them. */
 export function candidateRuns(lines: readonly PlanLine[]): Run[] {
-  const pddl = runsOf(lines, "pddl");
-  return pddl.length > 0 ? pddl : runsOf(lines, "words");
+  const [pddl, words] = [runsOf(lines, "pddl"), runsOf(lines, "words")];
+  const last = pddl.at(-1);
+  const isLaterBlock = ({ fenced, first }: Run): boolean =>
+    fenced && first > (last?.last ?? 0) + 1 && isFence(lines[first - 1]);
+  return withoutExplanations(last ? [...pddl, ...words.filter(isLaterBlock)] : words, lines);
 }
 
 /** Whether the lines after a run show that it had ended before the token limit came. */
@@ -113,7 +207,18 @@ export function finalRun(lines: readonly PlanLine[], cutOff: boolean): Run | nul
   const marked = (one: Run) => lines.slice(one.last, one.last + 2).some((line) => END_MARK.test(textOf(line)));
   if (run?.form === "words" && !cutOff) run = runs.findLast(marked) ?? run;
   if (!run || run.resumed || lines.slice(run.last).some(isJump)) return null;
-  return cutOff && !isClosed(run, lines) ? null : run;
+  return cutOff && !isClosed(run, lines) ? null : widened(run, lines);
+}
+
+/** The final plan as an answer. It is strict when it is a code block of PDDL, an action to a line, that ends the reply. */
+export function readPlan(lines: readonly PlanLine[], cutOff: boolean): Answer | null {
+  const run = finalRun(lines, cutOff);
+  if (run === null) return null;
+  const text = planText(run.actions);
+  const written = lines.slice(run.first, run.last + 1);
+  const isBlock = isFence(lines[run.first - 1]) && isFence(lines[run.last + 1]) && run.last + 2 === lines.length;
+  const strict = isBlock && written.map(textOf).join("\n").toLowerCase() === text;
+  return { text, start: written[0]?.line.start ?? 0, end: written.at(-1)?.line.end ?? 0, strict };
 }
 
 /** A model that loops writes its plan again and again, and the text stops in the middle of one copy. */
