@@ -28,10 +28,7 @@ const FEATURES: Readonly<Record<string, readonly string[]>> = {
   "disjunctive conditions": ["or", "imply"],
   quantifiers: ["forall", "exists"],
   "conditional effects": ["when"],
-  "numeric fluents and action costs": [
-    ...[":functions", ":metric", "increase", "decrease", "assign", "scale-up", "scale-down"],
-    ...["<", ">", "<=", ">="],
-  ],
+  "numeric fluents": ["increase", "decrease", "assign", "scale-up", "scale-down", "<", ">", "<=", ">="],
   "durative actions": [":durative-action", ":process", ":event"],
   "derived predicates": [":derived", ":axiom"],
   "constraints and preferences": [":constraints", "preference"],
@@ -42,7 +39,7 @@ export function unsupported(source: string, line: number, what: string): PddlErr
   return new PddlError(
     source,
     line,
-    `${what} are not supported.\nUse STRIPS with types, constants, equality and negative preconditions.`,
+    `${what} are not supported.\nUse STRIPS with types, constants, equality, negative preconditions and action costs.`,
   );
 }
 
@@ -122,7 +119,7 @@ function readAtom(node: List, positive: boolean, { source, predicates, isTerm }:
   }
   const args = terms.map((term) => {
     if (!isWord(term)) {
-      if (predicate === "=") throw unsupported(source, term.line, "numeric fluents and action costs");
+      if (predicate === "=") throw unsupported(source, term.line, "numeric fluents");
       throw new PddlError(source, term.line, `an argument of ${quoted(predicate)} is a list. Check the brackets.`);
     }
     if (!isTerm(term.word)) throw new PddlError(source, term.line, `${quoted(term.word)} is not declared.`);

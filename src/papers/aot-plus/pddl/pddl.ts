@@ -1,6 +1,7 @@
 /**
- * Reads STRIPS domains and problems with types, constants, equality and negative conditions. `:requirements` is not
- * enforced, since files often declare too much or too little: a feature is refused where it is used.
+ * Reads STRIPS domains and problems with types, constants, equality and negative conditions. Action costs are read and
+ * left aside, since no condition can depend on them. `:requirements` is not enforced, since files often declare too
+ * much or too little: a feature is refused where it is used.
  */
 import {
   bracketed,
@@ -29,6 +30,8 @@ export interface Domain {
   /** The number of arguments of each predicate. */
   readonly predicates: ReadonlyMap<string, number>;
   readonly actions: ReadonlyMap<string, ActionSchema>;
+  /** The functions that action costs are made of. */
+  readonly functions: ReadonlySet<string>;
 }
 
 /** Plain JSON, so that it can be an item's problem. */
@@ -37,6 +40,8 @@ export interface Problem {
   /** Atoms such as `(on a b)`. */
   readonly init: readonly string[];
   readonly goal: readonly Literal[];
+  /** Its own domain in PDDL, where each problem of a task has one. */
+  readonly domain?: string;
 }
 
 /** Competition files, grounded ones included, stay under a few megabytes. */
@@ -50,6 +55,13 @@ function readParameters(node: Sexpr, source: string, types: Domain["types"]): Ty
   const wrong = parameters.find(({ name }) => !/^\?./.test(name));
   if (wrong) throw new PddlError(source, wrong.line, `the parameter ${quoted(wrong.name)} must be "?" and a name.`);
   return parameters.map(withoutLine);
+}
+
+/** An effect without its `(increase (total-cost) …)`. */
+function withoutCost(node: Sexpr): Sexpr {
+  if (isWord(node)) return node;
+  if (headOf(node) === "increase" && headOf(node.items[1]) === "total-cost") return { ...node, items: [] };
+  return headOf(node) === "and" ? { ...node, items: node.items.map(withoutCost) } : node;
 }
 
 function readAction({ items, line }: List, types: Domain["types"], outer: Scope): ActionSchema {
@@ -76,7 +88,7 @@ function readAction({ items, line }: List, types: Domain["types"], outer: Scope)
   }
   const scope = { ...outer, isTerm: (term: string) => variables.has(term) || outer.isTerm(term) };
   const precondition = readLiterals(part(":precondition"), scope);
-  const effect = readLiterals(part(":effect"), scope);
+  const effect = readLiterals(withoutCost(part(":effect")), scope);
   if (effect.some(({ predicate }) => predicate === "=")) {
     throw new PddlError(source, part(":effect").line, 'an effect cannot change "=".');
   }
@@ -100,6 +112,7 @@ export function parseDomain(text: string, source = "The domain"): Domain {
     ":types",
     ":constants",
     ":predicates",
+    ":functions",
     ":action",
   ]);
   const types = new Map<string, string[]>([[ROOT_TYPE, []]]);
@@ -133,7 +146,8 @@ export function parseDomain(text: string, source = "The domain"): Domain {
     }
     actions.set(action.name, action);
   }
-  return { types, constants, predicates, actions };
+  const functions = new Set(itemsOf(":functions").flatMap((node) => headOf(node) ?? []));
+  return { types, constants, predicates, actions, functions };
 }
 
 export function parseProblem(text: string, domain: Domain, source = "The problem"): Problem {
@@ -143,6 +157,9 @@ export function parseProblem(text: string, domain: Domain, source = "The problem
     ":objects",
     ":init",
     ":goal",
+    ":metric",
+    // The first competitions' hint at a plan's length.
+    ":length",
   ]);
   const objects = all(":objects").flatMap(({ items }) => readTypedList(items, source, domain.types).map(withoutLine));
   const names = new Set([...domain.constants, ...objects].map(({ name }) => name));
@@ -150,6 +167,8 @@ export function parseProblem(text: string, domain: Domain, source = "The problem
 
   const init = new Map<string, boolean>();
   for (const node of itemsOf(":init")) {
+    const assigned = !isWord(node) && headOf(node) === "=" ? headOf(node.items[1]) : undefined;
+    if (assigned !== undefined && (assigned === "total-cost" || domain.functions.has(assigned))) continue;
     for (const { positive, predicate, args } of readLiterals(node, scope)) {
       const atom = bracketed(predicate, args);
       if (predicate === "=") throw new PddlError(source, node.line, ':init cannot set "=".');

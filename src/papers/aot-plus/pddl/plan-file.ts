@@ -1,10 +1,13 @@
 import { PddlError, quoted } from "./sexpr.ts";
-import type { Action } from "./world.ts";
+import type { Action, World } from "./world.ts";
 
 /** `3.`, `3)`, `step 3:`, `0.003:` or a bare `3`. Only a colon makes the number a time. */
 const PREFIX = /^(?:step\s*)?(\d+(?:\.\d+)?)(?:\s*(:)|[.)]|(?=[\s(]))\s*/;
-/** The duration and cost that temporal planners print after an action: `[1.000]`, `[D:1.00; C:1.00]`. */
-const DURATION = /\[\s*(?:d:\s*)?\d[^[\]]*\]/g;
+/** What planners print after an action: a duration, `[1.000]` or `[D:1.00; C:1.00]`, or a cost, `(1)`. */
+const DURATION = /\[\s*(?:d:\s*)?\d[^[\]]*\]|(?<=\s)\(\d+\)\s*$/g;
+/** A fence, or a comment or heading in Markdown. */
+const DECORATION = /^(?:```|~~~|#|[-=]{3,}$)/;
+const CAPTION = /:|[.!]$|^\W*(?:plan|solution|done|end|begin)\W*$/;
 const BRACKETED = /\(([^()]*)\)[\s,]*/y;
 /** `stack a b`, as FF prints it, or `stack(a, b)`. */
 const BARE = /^([^\s()]+)(?:\s*\(([^()]*)\)|(\s[^()]*))?$/;
@@ -23,19 +26,42 @@ function readActions(text: string): Action[] | null {
   return actions.length > 0 ? actions : null;
 }
 
-/** Reads a plan file. If every action has a time, they run in order of time, and equal times in the file's order. */
-export function parsePlan(text: string, source = "The plan"): Action[] {
-  const steps: { action: Action; time: number | null }[] = [];
-  for (const [index, raw] of text.split(/\r\n?|\n/).entries()) {
-    const line = (raw.toLowerCase().replace(DURATION, "").split(";", 1)[0] ?? "").trim();
-    if (line === "") continue;
-    const prefix = PREFIX.exec(line);
-    const actions = readActions(line.slice(prefix?.[0].length ?? 0));
-    if (!actions) {
-      throw new PddlError(source, index + 1, `expected an action, (NAME ARGUMENT …), not ${quoted(raw.trim())}.`);
-    }
-    for (const action of actions) steps.push({ action, time: prefix?.[2] ? Number(prefix[1]) : null });
-  }
+interface Line {
+  readonly number: number;
+  readonly raw: string;
+  readonly actions: readonly Action[] | null;
+  readonly time: number | null;
+  /** False for what may be a title or a planner's report. */
+  readonly isStep: boolean;
+}
+
+function readLine(raw: string, index: number, world: World | undefined): Line[] {
+  const line = (raw.toLowerCase().replace(DURATION, "").split(";", 1)[0] ?? "").trim();
+  if (line === "" || DECORATION.test(line)) return [];
+  const prefix = PREFIX.exec(line);
+  const text = line.slice(prefix?.[0].length ?? 0).replace(/^plan: *(?=\()/, "");
+  const actions = readActions(text);
+  const looksLikeStep = ({ name, args }: Action): boolean =>
+    (world?.domain.actions.has(name) && !text.endsWith(":")) ||
+    (/^[a-z]/.test(name) &&
+      !CAPTION.test(text) &&
+      (prefix?.[2] !== undefined || args.every((arg) => world?.names.has(arg))));
+  const isStep = world === undefined || text.startsWith("(") || (actions?.some(looksLikeStep) ?? false);
+  return [{ number: index + 1, raw, actions, time: prefix?.[2] ? Number(prefix[1]) : null, isStep }];
+}
+
+/**
+ * Reads a plan file. If every action has a time, they run in order of time, and equal times in the file's order. With
+ * the `world`, a title or a planner's report around the plan is told from its steps and left out.
+ */
+export function parsePlan(text: string, source = "The plan", world?: World): Action[] {
+  const lines = text.split(/\r\n?|\n/).flatMap((raw, index) => readLine(raw, index, world));
+  const first = lines.findIndex(({ isStep }) => isStep);
+  const plan = first < 0 ? lines : lines.slice(first, lines.findLastIndex(({ isStep }) => isStep) + 1);
+  const steps = plan.flatMap(({ number, raw, actions, time }) => {
+    if (actions) return actions.map((action) => ({ action, time }));
+    throw new PddlError(source, number, `expected an action, (NAME ARGUMENT …), not ${quoted(raw.trim())}.`);
+  });
   if (steps.every(({ time }) => time !== null)) steps.sort((a, b) => (a.time ?? 0) - (b.time ?? 0));
   return steps.map(({ action }) => action);
 }

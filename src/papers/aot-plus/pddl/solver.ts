@@ -15,6 +15,11 @@ const MAX_SHORTENED_STEPS = 150;
 
 export type Solution = readonly Action[] | "unsolvable" | "gave-up";
 
+/** What several searches may spend between them. A search that runs it below zero gives up. */
+export interface Allowance {
+  left: number;
+}
+
 interface Node {
   readonly state: State;
   readonly via?: { readonly action: Action; readonly parent: Node };
@@ -27,7 +32,12 @@ function pathTo(node: Node): Action[] {
 }
 
 /** Expands states by rising `rank`, and oldest first within a rank. */
-function search(world: World, budget: number, rank: (state: State, unmet: number) => number): Solution {
+function search(
+  world: World,
+  budget: number,
+  rank: (state: State, unmet: number) => number,
+  shared?: Allowance,
+): Solution {
   if (world.unmetGoals(world.start).length === 0) return [];
   const movesOf = moveFinder(world);
   const keyOf = (state: State) => [...state].sort().join("");
@@ -40,7 +50,8 @@ function search(world: World, budget: number, rank: (state: State, unmet: number
     for (const action of movesOf(parent.state)) {
       const state = after(world, parent.state, action);
       spent += state.size + STATE_OVERHEAD;
-      if (spent > budget) return "gave-up";
+      if (shared) shared.left -= state.size + STATE_OVERHEAD;
+      if (spent > budget || (shared && shared.left < 0)) return "gave-up";
       const key = keyOf(state);
       if (seen.has(key)) continue;
       seen.add(key);
@@ -92,16 +103,16 @@ export function shorten(world: World, found: readonly Action[]): readonly Action
 }
 
 /** A shortest plan, if the problem is small enough to search in full. */
-export function solveExactly(world: World): Solution {
-  return search(world, SHORTEST_BUDGET, () => 0);
+export function solveExactly(world: World, shared?: Allowance): Solution {
+  return search(world, SHORTEST_BUDGET, () => 0, shared);
 }
 
 /** A shortest plan if the problem is small, and otherwise a short one. */
-export function solve(world: World): Solution {
+export function solve(world: World, shared?: Allowance): Solution {
   try {
-    const shortest = solveExactly(world);
+    const shortest = solveExactly(world, shared);
     if (shortest !== "gave-up") return shortest;
-    const greedy = search(world, GREEDY_BUDGET, byNovelty(world));
+    const greedy = search(world, GREEDY_BUDGET, byNovelty(world), shared);
     return typeof greedy === "string" ? greedy : shorten(world, greedy);
   } catch (error) {
     if (error instanceof TooLargeToSearch) return "gave-up";

@@ -38,7 +38,7 @@ let latest: { readonly text: string; readonly domain: Domain } | undefined;
 export function validatePlan(domain: string, problem: string, plan: string, sources: PlanSources = {}): PlanVerdict {
   if (latest?.text !== domain) latest = { text: domain, domain: parseDomain(domain, sources.domain) };
   const world = openWorld(latest.domain, parseProblem(problem, latest.domain, sources.problem));
-  const actions = parsePlan(plan, sources.plan);
+  const actions = parsePlan(plan, sources.plan, world);
   const failure = findFailure(world, actions);
   if (!failure) return { valid: true, step: null, unmet: [], reason: null };
   return {

@@ -1,4 +1,4 @@
-import type { Domain, Problem } from "./pddl.ts";
+import { type Domain, type Problem, parseDomain } from "./pddl.ts";
 import { bracketed, type Literal, literalText, ROOT_TYPE, wordsOf } from "./pddl-syntax.ts";
 import { quoted } from "./sexpr.ts";
 
@@ -52,7 +52,9 @@ export function applyEffect(state: Set<string>, effect: readonly Literal[]): Set
   return state;
 }
 
-export function openWorld(domain: Domain, problem: Problem): World {
+/** `shared` is the domain of a problem that has none of its own. */
+export function openWorld(shared: Domain, problem: Problem): World {
+  const domain = problem.domain === undefined ? shared : parseDomain(problem.domain);
   const changing = new Set([...domain.actions.values()].flatMap(({ effect }) => effect.map((one) => one.predicate)));
   const [start, fixed] = [new Set<string>(), new Set<string>()];
   for (const atom of problem.init) (changing.has(wordsOf(atom)[0]) ? start : fixed).add(atom);

@@ -1,5 +1,5 @@
 import type { Random } from "../../../../random.ts";
-import type { Domain, Problem } from "../../pddl/pddl.ts";
+import { type Domain, type Problem, parseDomain, parseProblem } from "../../pddl/pddl.ts";
 import { type Literal, literalText, wordsOf } from "../../pddl/pddl-syntax.ts";
 import { shorten, solveExactly } from "../../pddl/solver.ts";
 import { type Action, after, applyEffect, openWorld, type State, type World } from "../../pddl/world.ts";
@@ -129,5 +129,32 @@ export function genericKit(domain: Domain, problems: readonly Problem[]): Domain
     exampleCount: 2,
     guide,
     drawExample: (random) => drawProblem(domain, random.pick(small), random),
+  };
+}
+
+const ROOMS = parseDomain(`(define (domain rooms)
+  (:predicates (robot-in ?r) (door ?a ?b) (parcel-in ?p ?r) (carrying ?p) (free))
+  (:action walk :parameters (?from ?to) :precondition (and (robot-in ?from) (door ?from ?to))
+    :effect (and (not (robot-in ?from)) (robot-in ?to)))
+  (:action take :parameters (?p ?r) :precondition (and (robot-in ?r) (parcel-in ?p ?r) (free))
+    :effect (and (not (parcel-in ?p ?r)) (not (free)) (carrying ?p)))
+  (:action leave :parameters (?p ?r) :precondition (and (robot-in ?r) (carrying ?p))
+    :effect (and (not (carrying ?p)) (free) (parcel-in ?p ?r))))`);
+const DELIVERY = `(define (problem delivery) (:objects hall study attic book lamp)
+  (:init (robot-in hall) (free) (parcel-in book study) (parcel-in lamp attic)
+    (door hall study) (door study hall) (door hall attic) (door attic hall))
+  (:goal (parcel-in book attic)))`;
+
+/**
+ * For problems that each have a domain of their own, and so state their own actions. Such domains are grounded and
+ * long, so the worked examples are in a small one of ours.
+ */
+export function ownDomainsKit(): DomainKit {
+  const setting = (world: World): string =>
+    `Actions:\n${describeDomain(world.domain)}\n${GENERIC_WORDING.setting(world)}`.trimEnd();
+  return {
+    ...genericKit(ROOMS, [parseProblem(DELIVERY, ROOMS)]),
+    wording: { ...GENERIC_WORDING, setting },
+    rules: { template: "pddl", values: { actions: 'those that the problem lists under "Actions".' } },
   };
 }
