@@ -1,6 +1,6 @@
 # Models that can be named in --model. `quant` is the default quantisation and `gigabytes` the size of its weights.
 # `file` is that quantisation's GGUF, or its first part; the other quantisations are found in the same repository.
-# An entry without `file` is imported from safetensors.
+# If that file has been renamed, the quantisation alone chooses. An entry without `file` is imported from safetensors.
 
 smollm2-135m:
   repo: HuggingFaceTB/SmolLM2-135M-Instruct
@@ -27,6 +27,95 @@ smollm2-360m:
     special_tokens_map.json: 2b7379f3ae813529281a5c602bc5a11c1d4e0a99107aaa597fe936c1e813ca52
     tokenizer.json: 9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c
     tokenizer_config.json: 4ec77d44f62efeb38d7e044a1db318f6a939438425312dfa333b8382dbad98df
+
+smollm2-1.7b:
+  repo: HuggingFaceTB/SmolLM2-1.7B-Instruct
+  revision: 31b70e2e869a7173562077fd711b654946d38674
+  quant: q8_0
+  gigabytes: 1.82
+  sha256:
+    config.json: 994f50b16abb4ae00880baefe03c10260b5bd608d2bf586f7056ca05a534feea
+    generation_config.json: 87b916edaaab66b3899b9d0dd0752727dff6666686da0504d89ae0a6e055a013
+    model.safetensors: f55217be716b6a997b97b9d8d7eb6fad02e00858f5010ec24f64603c3a98a0e8
+    special_tokens_map.json: 2b7379f3ae813529281a5c602bc5a11c1d4e0a99107aaa597fe936c1e813ca52
+    tokenizer.json: 9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c
+    tokenizer_config.json: 4ec77d44f62efeb38d7e044a1db318f6a939438425312dfa333b8382dbad98df
+
+# Current models.
+
+qwen3-1.7b:
+  repo: Qwen/Qwen3-1.7B-GGUF
+  file: Qwen3-1.7B-Q8_0.gguf
+  quant: q8_0
+  gigabytes: 1.83
+
+qwen3.5-4b:
+  repo: unsloth/Qwen3.5-4B-GGUF
+  file: Qwen3.5-4B-Q8_0.gguf
+  quant: q8_0
+  gigabytes: 4.48
+
+gemma4-e4b:
+  repo: ggml-org/gemma-4-E4B-it-GGUF
+  file: gemma-4-E4B-it-Q8_0.gguf
+  quant: q8_0
+  gigabytes: 8.03
+
+qwen3-8b:
+  repo: Qwen/Qwen3-8B-GGUF
+  file: Qwen3-8B-Q8_0.gguf
+  quant: q8_0
+  gigabytes: 8.7
+
+qwen3.5-9b:
+  repo: unsloth/Qwen3.5-9B-GGUF
+  file: Qwen3.5-9B-Q8_0.gguf
+  quant: q8_0
+  gigabytes: 9.53
+
+gpt-oss-20b:
+  repo: ggml-org/gpt-oss-20b-GGUF
+  file: gpt-oss-20b-MXFP4.gguf
+  quant: mxfp4
+  gigabytes: 12.1
+
+gemma3-12b:
+  repo: ggml-org/gemma-3-12b-it-GGUF
+  file: gemma-3-12b-it-Q8_0.gguf
+  quant: q8_0
+  gigabytes: 12.5
+
+gemma3-27b:
+  repo: ggml-org/gemma-3-27b-it-GGUF
+  file: gemma-3-27b-it-Q4_K_M.gguf
+  quant: q4_k_m
+  gigabytes: 16.5
+
+gemma4-31b:
+  repo: unsloth/gemma-4-31B-it-GGUF
+  file: gemma-4-31B-it-Q4_K_M.gguf
+  quant: q4_k_m
+  gigabytes: 18.3
+
+qwen3-32b:
+  repo: Qwen/Qwen3-32B-GGUF
+  file: Qwen3-32B-Q4_K_M.gguf
+  quant: q4_k_m
+  gigabytes: 19.8
+
+qwen3.5-35b-a3b:
+  repo: unsloth/Qwen3.5-35B-A3B-GGUF
+  file: Qwen3.5-35B-A3B-Q4_K_M.gguf
+  quant: q4_k_m
+  gigabytes: 22
+
+gpt-oss-120b:
+  repo: ggml-org/gpt-oss-120b-GGUF
+  file: gpt-oss-120b-MXFP4.gguf
+  quant: mxfp4
+  gigabytes: 63.4
+
+# The papers' models.
 
 mistral-7b:
   repo: bartowski/Mistral-7B-Instruct-v0.3-GGUF

@@ -9,20 +9,25 @@ interface Flags {
 async function list({ json }: Flags): Promise<void> {
   const { catalog } = await import("../models/catalog.ts");
   const { catalogPath } = await import("../models/locate.ts");
+  const { modelsOnDisk } = await import("../models/on-disk.ts");
   const { default: prettyBytes } = await import("pretty-bytes");
-  const models = catalog().map((entry) => {
+  const named = catalog().map((entry) => {
     const { name, repo, file = null, quant, bytes } = entry;
-    return { name, repo, file, quant, bytes, path: catalogPath(entry) ?? null };
+    return { name, repo, file, quant, bytes, path: catalogPath(entry) ?? null, source: "catalog" };
   });
-  if (json) return printJson(models);
-  const rows = models.map(({ name, quant, bytes, path, repo }) => [
+  const others = modelsOnDisk().filter(({ path }) => !named.some((model) => model.path === path));
+  if (json) return printJson([...named, ...others]);
+  const rows = named.map(({ name, quant, bytes, path, repo }) => [
     name,
     quant,
     prettyBytes(bytes),
     path ? "yes" : "no",
     repo,
   ]);
-  return print(columns([["model", "default", "size", "on disk", "repository"], ...rows]));
+  await print(columns([["model", "default", "size", "on disk", "repository"], ...rows]));
+  if (others.length === 0) return;
+  const found = others.map(({ name, bytes, source }) => [name, prettyBytes(bytes), source]);
+  return print(`\n${columns([["also on disk", "size", "in"], ...found])}`);
 }
 
 async function pull(specs: readonly string[], { json }: Flags): Promise<void> {
@@ -42,13 +47,13 @@ export function register(program: Command): void {
   const models = program.command("models").description("list the catalog, or download models");
   models
     .command("list")
-    .description("the named models, and which are on disk")
+    .description("the catalog, and the models on disk, other programs' included")
     .option("--json", "print JSON")
     .action(list);
   models
     .command("pull")
     .description("download, verify and import models, so that later runs need no network")
-    .argument("<specs...>", "catalog names, hf:owner/repo or paths, each with an optional :quant")
+    .argument("<specs...>", "catalog names, hf:owner/repo, ollama:name or paths, each with an optional :quant")
     .option("--json", "print JSON")
     .action(pull);
 }

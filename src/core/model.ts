@@ -8,11 +8,15 @@ export interface Model {
   readonly name: string;
   /** What results call it: `name`, with `:quant` when that is not its default. */
   readonly label: string;
+  /** True when the user chose `label`, with `=LABEL`. */
+  readonly labelGiven?: boolean;
   /** Lower case, such as `q8_0`; null where a server does not say. */
   readonly quant: string | null;
   readonly backend: "llama" | "onnx" | "server";
-  /** Identifies the weights, tokenizer and template by content; a server's model by its name. */
+  /** Identifies the weights, tokenizer and template by content; a server's model by all that it says of it. */
   readonly fingerprint: string;
+  /** A server's model by its name alone, as databases of the first schema have it. */
+  readonly formerFingerprint?: string;
   /** The longest sequence that it was trained for; null where a server does not say. */
   readonly contextLength: number | null;
   /** Whether it thinks before it answers, and whether its template can switch that off. */

@@ -9,6 +9,7 @@ import { decodeText } from "../text-file.ts";
 import { fileSize, writeWhole } from "./disk.ts";
 import { download } from "./download.ts";
 import { mirrorFrom } from "./mirror.ts";
+import { requireNetwork } from "./offline.ts";
 
 const Manifest = z.object({
   sources: z.array(
@@ -81,11 +82,12 @@ function readUsersCopy(path: string, file: PinnedFile): Buffer {
   );
 }
 
-async function obtain(file: PinnedFile, progress: Progress): Promise<Buffer> {
+async function obtain(file: PinnedFile, progress: Progress, offline?: boolean): Promise<Buffer> {
   if (fileSize(ownCopy(file)) !== undefined) return readUsersCopy(ownCopy(file), file);
   const target = cachedCopy(file);
   const cached = readPinned(target, file);
   if (cached) return cached;
+  requireNetwork(file.name, offline);
   const host = mirrorFrom("COTLAB_DATA_MIRROR", "https://raw.githubusercontent.com");
   await download(
     {
@@ -132,11 +134,12 @@ export async function pullDatasets(files: readonly PinnedFile[], progress: Progr
 }
 
 /** The pinned files: from `./datasets`, else from `COTLAB_HOME`, else downloaded there. */
-export function openData(progress: Progress): { read(file: string): Promise<string> } {
+export function openData(progress: Progress, offline?: boolean): { read(file: string): Promise<string> } {
   const texts = new Map<string, Promise<string>>();
   return {
     async read(name) {
-      const text = texts.get(name) ?? obtain(pinnedFile(name), progress).then((bytes) => decodeText(bytes, name));
+      const text =
+        texts.get(name) ?? obtain(pinnedFile(name), progress, offline).then((bytes) => decodeText(bytes, name));
       texts.set(name, text);
       return text;
     },

@@ -88,8 +88,8 @@ function locate(messages: readonly Message[], text: string, ends: readonly numbe
  * user turn. Messages that it refuses otherwise are a `CallError`.
  */
 export function openChatTemplate(source: string, tokens: TemplateTokens): ChatTemplate {
-  const template = compileTemplate(source, tokens);
   const facts = templateFacts(source);
+  const template = compileTemplate(source, tokens);
 
   const renderAsGiven: ChatTemplate = (messages, thinking, effort) => {
     const { variables, suffix } = promptSettings(facts, thinking, effort);

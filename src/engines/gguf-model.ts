@@ -2,6 +2,7 @@ import type { Model } from "../core/model.ts";
 import { sha256Of } from "../download/file-facts.ts";
 import { CotlabError, UsageError } from "../errors.ts";
 import { fingerprint } from "../hash.ts";
+import { throughOllama } from "../models/from-ollama.ts";
 import { readGguf } from "../models/gguf-file.ts";
 import { parseGgufName, plainQuant } from "../models/gguf-name.ts";
 import type { Located } from "../models/locate.ts";
@@ -16,7 +17,7 @@ function quantOf(path: string, inHeader: string | null): string | null {
 }
 
 export async function ggufModel(
-  { weights, name, suffix, usual, claimed }: Located,
+  { weights, name, suffix, usual, claimed, chatTemplate }: Located,
   progress: Progress,
 ): Promise<Model> {
   const [path = ""] = weights.files;
@@ -30,10 +31,15 @@ export async function ggufModel(
         "Keep the published names, such as NAME-00001-of-00002.gguf.",
     );
   }
-  if (facts.template === null) {
+  if (facts.ollamaOnly) {
+    throw new CotlabError(`${name} is in a form of Ollama's own, which llama.cpp cannot load.\n${throughOllama(name)}`);
+  }
+  if (chatTemplate !== undefined) throw new UsageError("--chat-template works only with ONNX models.");
+  const template = chatTemplate ?? facts.template;
+  if (template === null) {
     throw new CotlabError(
       `${name} has no chat template, so it is probably a base model.\n` +
-        "Use its instruct version, or add one with `gguf-new-metadata --chat-template` from llama.cpp's gguf package.",
+        "Use its instruct version, or give one with --chat-template.",
     );
   }
   if (tensors === 0 && !standIn)
@@ -55,7 +61,7 @@ export async function ggufModel(
     backend: "llama",
     fingerprint: fingerprint(["gguf", ...hashes]),
     contextLength: facts.contextLength,
-    ...templateAbilities(facts.template),
+    ...templateAbilities(template),
     lacks: facts.recurrent ? { attention: "it has recurrent layers. Use a plain transformer." } : {},
     async open(options, progress) {
       if (standIn) throw new CotlabError(`${name} was resolved without its weights. Run \`cotlab models pull\` first.`);

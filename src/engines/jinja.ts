@@ -1,5 +1,4 @@
 import { Template } from "@huggingface/jinja";
-import { CotlabError, messageOf } from "../errors.ts";
 
 /** What a template's clock always shows: the date that Llama 3.1's and 3.2's templates fall back on. */
 const FROZEN_DATE: Readonly<Record<string, string>> = {
@@ -66,12 +65,7 @@ function respell(source: string): string {
 
 /** A chat template as a function, with a frozen clock. It throws what the template raises. */
 export function compileTemplate(source: string, tokens: TemplateTokens): (input: TemplateInput) => string {
-  let template: Template;
-  try {
-    template = new Template(respell(source));
-  } catch (error) {
-    throw new CotlabError(`The chat template cannot be read: ${messageOf(error)}\nGive another with --chat-template.`);
-  }
+  const template = new Template(respell(source));
   const globals = {
     add_generation_prompt: true,
     bos_token: tokens.bosText,

@@ -4,15 +4,7 @@ import type { Chat, EncodedPrompt } from "./chat.ts";
 import { isStuck } from "./loop.ts";
 import { Reply } from "./reply.ts";
 import type { Sampling } from "./sampler.ts";
-import {
-  closingAfter,
-  formatsFor,
-  leading,
-  replyParts,
-  splitThinking,
-  type ThinkingFormat,
-  writtenThinking,
-} from "./thinking.ts";
+import { closingAfter, formatsFor, leading, replyParts, type ThinkingFormat, writtenThinking } from "./thinking.ts";
 import { encodeContinuation } from "./tokenizer.ts";
 
 /** A model that has written this much and no mark is not going to think. */
@@ -281,23 +273,17 @@ class PlanRun {
 
   #parts(): Pick<PlanResult, "raw" | "text" | "thinking" | "thinkingTokens"> {
     const reply = this.#reply;
-    const start = this.#prompt.thinking;
     const thought = this.#thought;
     const raw = reply.text();
-    if (thought !== null && this.#request.plan.some(({ kind }) => kind === "forced")) {
-      // Forced text is never taken for a mark.
-      const end = Math.min(thought.end, reply.size);
-      const { thinking } = splitThinking(reply.text(0, end), start);
-      const text = end === 0 ? raw : reply.text(end).trimStart();
-      return { raw, text, thinking, thinkingTokens: thinking === "" ? 0 : thought.tokens };
-    }
-    const parts = replyParts(raw, start);
+    const planStart = thought === null ? undefined : reply.text(0, Math.min(thought.end, reply.size)).length;
+    const forces = this.#request.plan.some(({ kind }) => kind === "forced");
+    const parts = replyParts(raw, this.#prompt.thinking, forces ? planStart : undefined);
     if (parts.thinking === "") return { ...parts, thinkingTokens: 0 };
-    // The model may also close thinking that it never opened, or take it up again.
     const answerStart = raw.slice(0, parts.raw.length - parts.text.length).trimEnd().length;
-    const asPlanned = thought !== null && raw.slice(reply.text(0, thought.end).length, answerStart).trim() === "";
-    const later = asPlanned ? 0 : reply.offsets.filter((offset) => offset >= answerStart).length;
-    return { ...parts, thinkingTokens: asPlanned ? thought.tokens : this.#generated - later };
+    if (thought !== null && answerStart <= (planStart ?? 0)) return { ...parts, thinkingTokens: thought.tokens };
+    // The model closed thinking that it never opened, took it up again, or never ended it.
+    const later = reply.offsets.filter((offset) => offset >= answerStart).length;
+    return { ...parts, thinkingTokens: this.#generated - later };
   }
 
   #result(stop: PlanResult["stop"], windowFull: boolean): PlanResult {

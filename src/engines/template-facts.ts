@@ -43,7 +43,7 @@ const SWITCHES: readonly Switch[] = [
 
 const EFFORTS = ["minimal", "low", "medium", "high", "xhigh", "max"];
 /** A template that copies any word into the prompt does not say which the model knows. These three are usual. */
-const USUAL_EFFORTS = ["low", "medium", "high"];
+export const USUAL_EFFORTS = ["low", "medium", "high"];
 const NO_SUCH_EFFORT = "cotlab_effort";
 
 const [QUESTION, THOUGHT, ANSWER] = ["cotlab_question", "cotlab_thought", "cotlab_answer"];
@@ -141,13 +141,15 @@ export function factsFrom(render: (input: TemplateInput) => string | undefined, 
   return { thinking: thinks ? "always" : "never", efforts: effortsIn(render), format, switch: USUAL_SWITCH };
 }
 
-export function templateFacts(source: string): TemplateFacts {
-  const template = compileTemplate(source, { bosText: "", eosText: "" });
+/** `name` is what errors call the template. */
+export function templateFacts(source: string, name = "The chat template"): TemplateFacts {
+  let template: (input: TemplateInput) => string;
   try {
-    template(asking(USUAL_SWITCH.on));
+    template = compileTemplate(source, { bosText: "", eosText: "" });
+    if (!template(asking(USUAL_SWITCH.on)).includes(QUESTION)) throw new Error("it leaves the message out.");
   } catch (error) {
     throw new CotlabError(
-      `The chat template cannot pose a plain question: ${messageOf(error)}\nGive another with --chat-template.`,
+      `${name} cannot pose a plain question: ${messageOf(error)}\nGive another with --chat-template.`,
     );
   }
   return factsFrom((input) => {
@@ -164,8 +166,6 @@ export function templateAbilities(source: string): Pick<Model, "thinking" | "eff
   const { thinking, efforts } = templateFacts(source);
   return { thinking, efforts };
 }
-
-export const thinkingOf = (source: string): Model["thinking"] => templateFacts(source).thinking;
 
 export function promptSettings(facts: TemplateFacts, thinking: boolean, effort: string | undefined): PromptSettings {
   const settings = thinking ? facts.switch.on : facts.switch.off;

@@ -162,10 +162,15 @@ export function splitThinking(reply: string, from?: ThinkingStart): SplitReply {
   };
 }
 
-/** A reply's parts as an engine gives them: `text` is a suffix of `raw`, and empty if the thinking never ended. */
-export function replyParts(reply: string, from?: ThinkingStart): { raw: string; text: string; thinking: string } {
-  const { thinking, text, start, unfinished } = splitThinking(reply, from);
-  return unfinished ? { raw: reply, text: "", thinking } : { raw: reply.slice(0, start + text.length), text, thinking };
+/**
+ * A reply's parts as an engine gives them: `text` is a suffix of `raw`, and empty if the thinking never ended. From
+ * `forcedFrom` on the reply holds forced text, which is never taken for a mark.
+ */
+export function replyParts(raw: string, from?: ThinkingStart, forcedFrom?: number) {
+  const { thinking, text, start, unfinished } = splitThinking(raw.slice(0, forcedFrom), from);
+  if (forcedFrom !== undefined)
+    return { raw, thinking, text: forcedFrom > 0 ? raw.slice(forcedFrom).trimStart() : raw };
+  return unfinished ? { raw, thinking, text: "" } : { raw: raw.slice(0, start + text.length), thinking, text };
 }
 
 /** The rest of `close`, for thinking that is ended from outside. The model may have been half way through the mark. */

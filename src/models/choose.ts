@@ -5,8 +5,8 @@ import { IMPORT_QUANTS, type ImportQuant, isWeights } from "./import/import.ts";
 
 /** Q8_0 first: it is close to the original, and its replies do not depend on the batch. */
 const GGUF_PREFERENCE = ["q8_0", "q6_k", "q5_k_m", "q4_k_m", "q4_0", "f16", "bf16", "f32"];
-/** GGUF files that are not language models. */
-const COMPANION = /mmproj|imatrix/i;
+/** GGUF files that are not language models: projectors, calibration data and the draft heads of speculative decoding. */
+const COMPANION = /mmproj|imatrix|^(mtp|dflash|eagle3|dspark)-|-(dflash|eagle3|dspark)[-.]/i;
 const ONNX_GRAPH = /^(?:decoder_)?model(?:_merged)?(?:_(\w+))?\.onnx$/;
 
 /** The small files that say what the weights mean. */
@@ -104,9 +104,14 @@ function only(options: readonly Option[], source: string): Option | undefined {
 /** The model is there, but not at that quantisation. */
 export class MissingQuant extends UsageError {}
 
+/** None of the files is a model. */
+export class MissingModel extends CotlabError {}
+
 export interface Selection {
   /** A file or folder among the paths; empty for all of them. */
   readonly within: string;
+  /** Whether `quant` alone may choose if `within` is not there. Publishers rename files. */
+  readonly renamable?: boolean;
   readonly quant?: string;
 }
 
@@ -117,12 +122,14 @@ function optionsAmong(paths: readonly string[], within: string): Option[] {
   return [...ggufOptions(inside, all.has(within)), ...safetensorsOptions(all, folder), ...onnxOptions(inside, all)];
 }
 
+export const choicesAmong = (paths: readonly string[]): Choice[] => optionsAmong(paths, "").map(({ choice }) => choice);
+
 /** Picks one model among the files of a folder or repository: GGUF before safetensors before ONNX. */
-export function choose(paths: readonly string[], { within, quant }: Selection, source: string): Choice {
-  const options = optionsAmong(paths, within);
+export function choose(paths: readonly string[], { within, quant, renamable }: Selection, source: string): Choice {
+  const options = optionsAmong(paths, renamable && !paths.includes(within) ? "" : within);
   const [first] = options;
   if (!first) {
-    throw new CotlabError(
+    throw new MissingModel(
       `${source} has no GGUF file, no safetensors with a config.json, and no ONNX graph.\n` +
         "Check the name. Other formats can be converted with llama.cpp's convert_hf_to_gguf.py.",
     );

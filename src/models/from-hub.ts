@@ -1,27 +1,25 @@
+import { readdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import prettyBytes from "pretty-bytes";
 import { z } from "zod";
 import { fileSize, readNote, requireSpace, writeWhole } from "../download/disk.ts";
 import { partPath } from "../download/download.ts";
 import { sha256Of } from "../download/file-facts.ts";
+import { requireNetwork } from "../download/offline.ts";
 import { CotlabError } from "../errors.ts";
 import { fingerprint } from "../hash.ts";
 import { cotlabHome } from "../paths.ts";
 import type { Progress } from "../progress.ts";
-import { choose, type Selection } from "./choose.ts";
-import { externalData, prepare } from "./from-folder.ts";
+import { choose } from "./choose.ts";
+import { cachedChoice, fromCache, type HubRequest } from "./from-cache.ts";
+import { externalData, isFolder, prepare } from "./from-folder.ts";
+import { isGguf } from "./gguf-name.ts";
 import { downloadFromHub, type HubFile, hubFolder, listHub } from "./hub.ts";
 import { IMPORT_VERSION, isWeights } from "./import/import.ts";
-import type { HubRepo } from "./spec.ts";
 import type { Found, Weights } from "./weights.ts";
 
 /** Less than this is over before anyone has read the line. */
 const NOTE_FROM_BYTES = 50e6;
-
-export interface HubRequest extends HubRepo, Selection {
-  /** Hashes that the files must have, whatever the hub says. */
-  readonly sha256?: Readonly<Record<string, string>>;
-}
 
 /** What a request came to last time. Paths are relative to COTLAB_HOME, so that it can be copied to another machine. */
 const Pulled = z.object({
@@ -36,16 +34,29 @@ const inHome = (path: string): string => join(cotlabHome(), path);
 const notePath = (request: HubRequest): string =>
   join(hubFolder(request), `.pulled-${fingerprint([request.within, request.quant]).slice(0, 16)}.json`);
 
+/** A GGUF that is asked for by its own name may have been fetched under any other spelling. */
+function noteOfFile(request: HubRequest): Pulled | undefined {
+  const folder = hubFolder(request);
+  const notes = isGguf(request.within) && isFolder(folder) ? readdirSync(folder) : [];
+  const note = notes
+    .filter((name) => name.startsWith(".pulled-"))
+    .map((name) => readNote(join(folder, name), Pulled))
+    .find((one) => inHome(one?.files[0]?.path ?? "") === join(folder, request.within));
+  return note && { ...note, suffix: undefined };
+}
+
 function pulled(request: HubRequest): Pulled | undefined {
-  const note = readNote(notePath(request), Pulled);
+  const note = readNote(notePath(request), Pulled) ?? noteOfFile(request);
   return note?.files.every(({ path, bytes }) => fileSize(inHome(path)) === bytes) ? note : undefined;
 }
 
-/** Where an earlier download of the request lies, judged by sizes alone. */
+/** Where an earlier download of the request lies, ours or another program's. No file is hashed. */
 export function pulledPath(request: HubRequest): string | undefined {
   const note = pulled(request);
   const path = note?.onnx?.graph ?? note?.files[0]?.path;
-  return path === undefined ? undefined : inHome(path);
+  if (path !== undefined) return inHome(path);
+  const { folder, choice } = cachedChoice(request) ?? {};
+  return folder && join(folder, choice?.format === "gguf" ? (choice.files[0] ?? "") : "");
 }
 
 async function recall(request: HubRequest, progress: Progress): Promise<Found | undefined> {
@@ -85,10 +96,14 @@ async function downloadAll(request: HubRequest, files: readonly HubFile[], progr
 }
 
 /** The model from the hub. Once it is on disk the network is left alone, even if the repository has changed since. */
-export async function fromHub(request: HubRequest, options: { progress: Progress; weights?: boolean }): Promise<Found> {
+export async function fromHub(
+  request: HubRequest,
+  options: { progress: Progress; weights?: boolean; offline?: boolean },
+): Promise<Found> {
   const { progress } = options;
-  const known = await recall(request, progress);
+  const known = (await recall(request, progress)) ?? (await fromCache(request, progress));
   if (known) return known;
+  requireNetwork(request.repo, options.offline, ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"]);
 
   const listing = new Map((await listHub(request, progress)).map((file) => [file.path, file]));
   const source = [request.repo, request.within].filter(Boolean).join("/");

@@ -16,12 +16,17 @@ const BLOCKS: Readonly<Record<number, readonly [values: number, bytes: number]>>
   34: [256, 54], 35: [256, 66], 39: [32, 17], 40: [64, 36], 41: [128, 18], 42: [64, 18], 43: [1, 1],
 };
 
+/** Ollama's own names, from its llama/compat/README.md. In other models it keeps the vision tower beside the text. */
+const OLLAMA_ARCHITECTURES = ["gptoss", "olmo3", "qwen25vl", "glm4moelite"];
+
 const GgufFacts = z.object({
   template: z.string().nullable(),
   contextLength: z.number().nullable(),
   quant: z.string().nullable(),
   tensors: z.number(),
   recurrent: z.boolean(),
+  /** Ollama writes some models in a form of its own, which llama.cpp does not load. */
+  ollamaOnly: z.boolean(),
   /** How many files the model has. */
   shards: z.number(),
 });
@@ -30,13 +35,17 @@ export type GgufFacts = z.infer<typeof GgufFacts>;
 async function factsOf({ metadata, tensorInfos }: GGUFParseOutput): Promise<GgufFacts> {
   const { GGMLFileQuantizationType } = await import("@huggingface/gguf");
   const values = new Map<string, unknown>(Object.entries(metadata));
+  const architecture = String(values.get("general.architecture"));
   const template = values.get("tokenizer.chat_template");
   return {
     template: typeof template === "string" && template.trim() ? template : null,
-    contextLength: Number(values.get(`${values.get("general.architecture")}.context_length`)) || null,
+    contextLength: Number(values.get(`${architecture}.context_length`)) || null,
     quant: GGMLFileQuantizationType[Number(values.get("general.file_type"))]?.toLowerCase() ?? null,
     tensors: tensorInfos.length,
     recurrent: [...values.keys()].some((key) => /\.(ssm|wkv|shortconv)\./.test(key)),
+    ollamaOnly:
+      OLLAMA_ARCHITECTURES.includes(architecture) ||
+      (architecture !== "clip" && tensorInfos.some(({ name }) => name.startsWith("v.blk."))),
     shards: Number(values.get("split.count")) || 1,
   };
 }
@@ -73,7 +82,7 @@ export async function readGguf(path: string): Promise<GgufFacts> {
   if (size === undefined) {
     throw new CotlabError(`${path} is missing.\nPut every part of a split GGUF in one folder, under its own name.`);
   }
-  return factAbout(path, "gguf 2", GgufFacts, async () => {
+  return factAbout(path, "gguf 3", GgufFacts, async () => {
     checkMagic(path);
     const { gguf } = await import("@huggingface/gguf");
     const parsed = await gguf(resolve(path), { allowLocalFile: true }).catch((error: unknown) => {

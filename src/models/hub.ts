@@ -7,6 +7,7 @@ import { failedNetwork, TransientError, withRetries } from "../download/retry.ts
 import { CotlabError, UsageError } from "../errors.ts";
 import { cotlabHome } from "../paths.ts";
 import type { Progress } from "../progress.ts";
+import { hubToken } from "./caches.ts";
 import { type HubRepo, isInnerPath } from "./spec.ts";
 
 const RETRIES = { tries: 3, firstWaitMs: 200 };
@@ -28,9 +29,9 @@ const Listed = z.object({
 
 function access(): { endpoint: string; headers: Record<string, string> } {
   const { url, headers } = splitCredentials(mirrorFrom("HF_ENDPOINT", "https://huggingface.co"));
-  const token = process.env.HF_TOKEN?.trim();
+  const { token, source } = hubToken() ?? {};
   if (token && !/^[\x21-\x7e]+$/.test(token))
-    throw new UsageError("HF_TOKEN has a space or a line break in it. Set it again.");
+    throw new UsageError(`${source} has a space or a line break in it. Set it again.`);
   return {
     endpoint: url.replace(/\/$/, ""),
     headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers },
@@ -42,7 +43,8 @@ function refusal({ repo, revision }: HubRepo, status: number): string | undefine
   if (status === 404)
     return `The hub has no ${repo} at revision ${revision}, or lacks a file of it.\nCheck the name at ${page}.`;
   if (status !== 401 && status !== 403) return undefined;
-  const token = process.env.HF_TOKEN ? "check that HF_TOKEN may read it" : "set HF_TOKEN to your access token";
+  const source = hubToken()?.source;
+  const token = source ? `check that the token in ${source} may read it` : "set HF_TOKEN or run `hf auth login`";
   return (
     `The hub refused ${repo} (HTTP ${status}): it is gated, private, misspelt or not on this mirror.\n` +
     `Check the name and accept any terms at ${page}, and ${token}.`

@@ -2,10 +2,13 @@ import { existsSync } from "node:fs";
 import { basename, join, posix, resolve } from "node:path";
 import { UsageError, unknownName } from "../errors.ts";
 import type { Progress } from "../progress.ts";
+import { repoOfSnapshot } from "./caches.ts";
 import { type CatalogEntry, catalog } from "./catalog.ts";
 import { type Choice, choose, MissingQuant } from "./choose.ts";
+import type { HubRequest } from "./from-cache.ts";
 import { chooseAt, fromPath, isFolder, listFolder, prepare } from "./from-folder.ts";
-import { fromHub, type HubRequest, pulledPath } from "./from-hub.ts";
+import { fromHub, pulledPath } from "./from-hub.ts";
+import { fromOllama } from "./from-ollama.ts";
 import { isGguf, parseGgufName, plainQuant } from "./gguf-name.ts";
 import type { ModelSpec } from "./spec.ts";
 import type { Found } from "./weights.ts";
@@ -16,6 +19,8 @@ export interface ResolveOptions {
   readonly progress: Progress;
   /** False for a dry run: of a GGUF or safetensors model that is not on disk, only the header is fetched. */
   readonly weights?: boolean;
+  /** Download nothing. */
+  readonly offline?: boolean;
   /** The path of a Jinja file to use in place of the model's own chat template. */
   readonly chatTemplate?: string;
 }
@@ -76,7 +81,7 @@ function ownCopy({ name, repo, file, quant: usual }: CatalogEntry, quant: string
 
 function hubRequest({ repo, revision, sha256, file = "", quant: usual }: CatalogEntry, asked = usual): HubRequest {
   const quant = plainQuant(asked);
-  return { repo, revision, sha256, quant, within: quant === usual ? file : "" };
+  return { repo, revision, sha256, quant, within: quant === usual ? file : "", renamable: true };
 }
 
 /** Where a catalog model's default quantisation lies on this machine. Quick, and without the network. */
@@ -105,10 +110,8 @@ async function locatePath(path: string, quant: string | undefined, progress: Pro
 }
 
 /** A snapshot in the hub's own cache is named after its repository, not its commit. */
-function folderName(path: string): string {
-  const [, owner, repo] = /models--([^\\/]+?)--([^\\/]+)[\\/]snapshots[\\/][^\\/]+$/.exec(resolve(path)) ?? [];
-  return owner ? `${owner}/${repo}` : basename(resolve(path));
-}
+const folderName = (path: string): string =>
+  (basename(resolve(path, "..")) === "snapshots" && repoOfSnapshot(path)) || basename(resolve(path));
 
 /** The papers and the hubs write `Llama3.1-8B` and `llama-3.1-8b` for one model. */
 const spelling = (name: string): string => name.toLowerCase().replace(/(?<=[a-z])-/g, "");
@@ -132,12 +135,13 @@ async function locateName(name: string, quant: string | undefined, options: Reso
         .map((file) => file.slice(0, -".gguf".length))
     : [];
   const { message } = unknownName("model", name, [...entries.map((one) => one.name), ...own]);
-  throw new UsageError(`${message} Or give a path, hf:owner/repo, or a server's http://host:port/v1.`);
+  throw new UsageError(`${message} Or give a path, hf:owner/repo, ollama:name, or a server's http://host:port/v1.`);
 }
 
-/** Finds a model's files: in ./models, else in COTLAB_HOME, else on the hub. */
+/** Finds a model's files: in ./models, else in COTLAB_HOME, else in another program's cache, else on the hub. */
 export async function locate(spec: Exclude<ModelSpec, { kind: "server" }>, options: ResolveOptions): Promise<Located> {
   if (spec.kind === "path") return locatePath(spec.path, spec.quant, options.progress);
+  if (spec.kind === "ollama") return fromOllama(spec.name, options.progress);
   if (spec.kind === "name") return locateName(spec.name, spec.quant, options);
   const { repo, revision, within, quant } = spec;
   const name = repo + (revision === "main" ? "" : `@${revision}`) + (within && `/${within}`);

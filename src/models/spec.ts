@@ -12,6 +12,7 @@ export type ModelSpec =
   | { readonly kind: "server"; readonly address: string }
   /** `within` is a file or folder of the repository. */
   | ({ readonly kind: "hub"; readonly within: string; readonly quant?: string } & HubRepo)
+  | { readonly kind: "ollama"; readonly name: string }
   | { readonly kind: "path"; readonly path: string; readonly quant?: string }
   | { readonly kind: "name"; readonly name: string; readonly quant?: string };
 
@@ -30,7 +31,21 @@ function splitQuant(spec: string): { rest: string; quant?: string } {
   return { rest: spec.slice(0, colon), quant: quant.toLowerCase() };
 }
 
+/** Takes `=LABEL` off the end. An `=` in a file's name, or in an address before its `#`, belongs to that. */
+export function splitLabel(spec: string): { rest: string; label?: string } {
+  const at = spec.lastIndexOf("=");
+  const [rest, label] = [spec.slice(0, at), spec.slice(at + 1).trim()];
+  const inQuery = /^https?:\/\/[^#?]*\?[^#]*$/i.test(rest);
+  const inPath = /[/\\@#]|\.(gguf|onnx|safetensors)(:|$)/i.test(label);
+  if (at < 0 || inQuery || inPath || existsSync(spec) || existsSync(splitQuant(spec).rest)) return { rest: spec };
+  if (label === "" || /\p{Cc}/u.test(label))
+    throw new UsageError("After = comes a label of one line, as in ./a.gguf=mine.");
+  return { rest, label };
+}
+
 export function parseSpec(spec: string): ModelSpec {
+  if (spec.startsWith("ollama:") && !spec.includes("://"))
+    return { kind: "ollama", name: spec.slice("ollama:".length) };
   const page = HUB_PAGE.exec(spec);
   if (page) throw new UsageError(`That address is a page of the hub, not a server. Write hf:${page[1]}.`);
   if (/^https?:\/\//i.test(spec)) return { kind: "server", address: spec };

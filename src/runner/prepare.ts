@@ -1,9 +1,12 @@
+import { existsSync } from "node:fs";
 import type { Model } from "../core/model.ts";
 import type { Registry } from "../core/registry.ts";
 import { openData } from "../download/datasets.ts";
 import { resolveModel } from "../engines/resolve.ts";
 import { UsageError } from "../errors.ts";
 import { type Progress, SILENT } from "../progress.ts";
+import { DEFAULT_DB, withStore } from "../store/store.ts";
+import { asSuccessor } from "../store/successor.ts";
 import { Unsupported } from "./abilities.ts";
 import { type RunnableCondition, withModels } from "./condition.ts";
 import { expand } from "./expand.ts";
@@ -50,10 +53,15 @@ export async function prepare(
 ): Promise<RunnableCondition[]> {
   if (experiment.models.length === 0) throw new UsageError("The experiment: models: name at least one model.");
   const progress = withoutRepeats(options.progress ?? SILENT);
-  const specs = await expand(experiment, registry, options.data ?? openData(progress), progress);
+  const { db = DEFAULT_DB, offline } = options;
+  const specs = await expand(experiment, registry, options.data ?? openData(progress, offline), progress);
   for (const { task } of specs) if (task.summary !== undefined) progress.note(task.summary);
-  const resolve = (given: string | Model, chatTemplate?: string) =>
-    typeof given === "string" ? resolveModel(given, { progress, weights, chatTemplate }) : given;
+  async function resolve(given: string | Model, chatTemplate?: string): Promise<Model> {
+    const model =
+      typeof given === "string" ? await resolveModel(given, { progress, weights, chatTemplate, offline }) : given;
+    if (model.formerFingerprint === undefined || !existsSync(db)) return model;
+    return withStore(db, { readonly: !weights }, (store) => asSuccessor(store.db, model, weights, progress));
+  }
   const judged = specs.some(isJudged);
   if (experiment.judge !== undefined && !judged) progress.note("Nothing here asks a judge, so --judge is not used.");
   const judge = experiment.judge !== undefined && judged ? await resolve(experiment.judge) : undefined;

@@ -1,8 +1,13 @@
 import type { Database } from "better-sqlite3";
 import type { Model } from "../core/model.ts";
+import { UsageError } from "../errors.ts";
 import type { Condition, Filter } from "./rows.ts";
 
-export type ModelRecord = Pick<Model, "fingerprint" | "label" | "name" | "quant"> & { readonly backend: string };
+export type ModelRecord = Pick<Model, "fingerprint" | "label" | "labelGiven" | "name" | "quant"> & {
+  readonly backend: string;
+  /** See `asSuccessor`. */
+  readonly successor?: string | null;
+};
 export type NewCondition = Omit<
   Condition,
   "id" | "model" | "modelName" | "quant" | "backend" | "variant" | "judge" | "setAside"
@@ -13,23 +18,23 @@ type ConditionRow = Omit<Condition, "thinking" | "setAside" | JsonColumn> &
   Record<JsonColumn, string> & { thinking: number; setAside: number };
 
 /**
- * Records a model and returns its label here. Known weights keep the label that they have; other weights under a
- * label that is taken get `@` and the start of their fingerprint, so that a label always means one set of weights.
+ * Records a model and returns its label here. Known weights keep the label that they have, unless the user gives one;
+ * other weights under a label that is taken get `@` and the start of their fingerprint, so that a label always means
+ * one set of weights.
  */
 export function addModel(db: Database, model: ModelRecord): string {
-  const known = db.prepare<[string], string>("SELECT label FROM models WHERE fingerprint = ?").pluck();
-  const label = known.get(model.fingerprint);
-  if (label !== undefined) return label;
-  const taken = db.prepare("SELECT 1 FROM models WHERE label = ?").get(model.label) !== undefined;
-  const unique = taken ? `${model.label}@${model.fingerprint.slice(0, 8)}` : model.label;
-  db.prepare("INSERT INTO models (fingerprint, label, name, quant, backend) VALUES (?, ?, ?, ?, ?)").run(
-    model.fingerprint,
-    unique,
-    model.name,
-    model.quant,
-    model.backend,
-  );
-  return unique;
+  const { fingerprint, name, quant, backend, labelGiven, successor = null } = model;
+  const known = db.prepare<[string], string>("SELECT label FROM models WHERE fingerprint = ?").pluck().get(fingerprint);
+  const taken = db.prepare("SELECT 1 FROM models WHERE label = ? AND fingerprint <> ?").get(model.label, fingerprint);
+  if (labelGiven && taken) throw new UsageError(`Another model has the label ${model.label}. Choose a different one.`);
+  const label = labelGiven
+    ? model.label
+    : (known ?? (taken ? `${model.label}@${fingerprint.slice(0, 8)}` : model.label));
+  db.prepare(
+    `INSERT INTO models (fingerprint, label, name, quant, backend, successor) VALUES (?, ?, ?, ?, ?, ?)
+     ON CONFLICT (fingerprint) DO UPDATE SET label = excluded.label, successor = ifnull(successor, excluded.successor)`,
+  ).run(fingerprint, label, name, quant, backend, successor);
+  return label;
 }
 
 export function variantOf(settings: Condition["settings"]): string {

@@ -140,6 +140,7 @@ describe("the choice among files", () => {
     "m.Q8_0.gguf",
     "m-fp16.gguf",
     "mmproj-m-f32.gguf",
+    ...["mtp", "dflash", "eagle3", "dspark"].map((draft) => `${draft}-m-Q8_0.gguf`),
     "UD/m-UD-Q4_K_XL-00002-of-00002.gguf",
   ];
   const BOTH = [
@@ -177,6 +178,7 @@ describe("the choice among files", () => {
 
   it.each([
     [GGUFS, "q4_k", /Did you mean "q4_k_m"/],
+    [["eagle3-gpt-oss-120b-Q8_0.gguf", "gpt-oss-120b-MXFP4.gguf"], "q8_0", /Choose from: mxfp4\./],
     [["a-Q8_0.gguf", "b-Q4_0.gguf"], undefined, /several models.*\na-Q8_0.gguf, b-Q4_0.gguf/],
     [["cpu/model.onnx", "cuda/model.onnx"], "onnx", /several models/],
     [["config.json", "pytorch_model.bin"], undefined, /has no GGUF file/],
@@ -237,6 +239,29 @@ describe("a GGUF by path", () => {
     });
   });
 
+  it("is refused when only Ollama can load it", async () => {
+    const file = await rewritten((metadata, write) => write({ ...metadata, "general.architecture": text("gptoss") }));
+    expect(await refusal(resolve(at(file)))).toMatch(/form of Ollama's own.*\n.*11434/);
+  });
+
+  it.skip("takes another chat template, even if it has none, and is then another model", async () => {
+    const bare = at(await rewritten(({ "tokenizer.chat_template": _, ...rest }, write) => write(rest)));
+    const given = (source, path = at(q8)) => resolveModel(path, { progress, chatTemplate: at(source, "raw.jinja") });
+    const RAW = "{{ messages[0].content }}<think>";
+    const model = await given(RAW, bare);
+    expect(model).toMatchObject({ label: "mine+raw", thinking: "always" });
+    const inspector = await model.inspect();
+    // "the", and eleven bytes.
+    expect([(await replyOf(model)).promptTokens, await inspector.countTokens(HELLO, true)]).toEqual([12, 12]);
+    await inspector.close();
+
+    const models = [await given(RAW), await given(`\ufeff${RAW}\r\n`), await given(`${RAW}.`), await resolve(at(q8))];
+    const identities = models.map(({ fingerprint }) => fingerprint);
+    expect(identities.map((identity) => identities.indexOf(identity))).toEqual([0, 0, 2, 3]);
+    expect(await refusal(given(JSON.stringify({ chat_template: RAW })))).toMatch(/raw.jinja is JSON/);
+    for (const source of ["", "{{ .Prompt }}"]) expect(await refusal(given(source))).toMatch(/raw.jinja cannot pose/);
+  });
+
   it("may be split: any part names the whole, which replies like the unsplit file", async () => {
     const folder = writeFolder(scratch(), await split("big"));
     const model = await resolve(join(folder, "big-00002-of-00002.gguf"));
@@ -275,7 +300,7 @@ describe("the hub", () => {
   it("imports safetensors, and refuses an unknown architecture before fetching its weights", async () => {
     const other = tinyLlama({ config: { architectures: ["GemmaForCausalLM"] } });
     const { fetched } = await hub({ "a/llama": tinyLlama(), "a/gemma": other });
-    expect(await refusal(resolve("hf:a/gemma"))).toMatch(/convert_hf_to_gguf/);
+    expect(await refusal(resolve("hf:a/gemma"))).toMatch(/hf:ggml-org\/gemma-GGUF.*quantized:a\/gemma.*convert_hf/);
     expect(fetched()).not.toContain("model.safetensors");
     expect(readFileSync((await pullModel("hf:a/llama", progress)).path).equals(q8)).toBe(true);
   });
@@ -337,6 +362,11 @@ describe("the catalog", () => {
   it("names files that are of the stated quantisation", () => {
     for (const { file, quant } of catalog().filter((entry) => entry.file))
       expect(parseGgufName(file).quant).toBe(quant);
+  });
+
+  it("finds a file that its publisher has renamed", async () => {
+    await hub({ "Qwen/Qwen3-8B-GGUF": { "qwen3-8b-f16.gguf": f16, "qwen3-8b-q8_0.gguf": q8 } });
+    expect(await resolve("qwen3-8b")).toMatchObject({ label: "qwen3-8b", quant: "q8_0" });
   });
 
   it("is pulled once by two processes, listed, and labelled by quantisation", async () => {

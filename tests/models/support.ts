@@ -16,12 +16,22 @@ export async function during(starting) {
   return servers.at(-1);
 }
 
-/** Gives each test an empty COTLAB_HOME, no keys, and a loopback hub and data host that have nothing. */
+/** Gives each test an empty home and COTLAB_HOME, no keys, and a loopback hub and data host that have nothing. */
 export function isolate() {
   beforeEach(async () => {
     notes.length = 0;
     const { url } = await during(loopback((_, response) => response.writeHead(404).end()));
     const env = { COTLAB_HOME: scratch(), HF_ENDPOINT: url, COTLAB_DATA_MIRROR: url, HF_TOKEN: "", COTLAB_API_KEY: "" };
+    const elsewhere = [
+      "HF_HOME",
+      "HF_HUB_CACHE",
+      "HF_TOKEN_PATH",
+      "HF_HUB_OFFLINE",
+      "XDG_CACHE_HOME",
+      "COTLAB_OFFLINE",
+    ];
+    for (const name of elsewhere) vi.stubEnv(name, "");
+    for (const name of ["HOME", "OLLAMA_MODELS"]) vi.stubEnv(name, scratch());
     for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
   });
   afterEach(async () => {

@@ -1,28 +1,41 @@
-import type { EngineRequest } from "../../core/engine.ts";
+import type { Message } from "../../core/text.ts";
+import type { Variables } from "../jinja.ts";
 
-/** A server's answer, whichever API it came through. A count is null where the server gave none. */
+/** A server's reply, whichever API it came through. A count is null where the server gave none. */
 export interface ServerReply {
   readonly content: string;
   /** Thinking that the server has taken out of the content. */
   readonly reasoning: string;
   /** The server's word for why it stopped. */
   readonly finish: string;
+  /** The server's word for who answered. */
+  readonly model: string | undefined;
   readonly promptTokens: number | null;
   readonly outputTokens: number | null;
   readonly thinkingTokens: number | null;
   readonly cachedTokens: number | null;
 }
 
-export interface Ask extends Omit<EngineRequest, "plan" | "maxTokens"> {
+export interface Sampling {
+  readonly temperature: number;
+  readonly seed: number;
   /** Undefined lets the reply fill the window. */
   readonly maxTokens: number | undefined;
   readonly stop: readonly string[];
 }
 
+export interface ChatRequest extends Sampling {
+  readonly messages: readonly Message[];
+  readonly thinking: boolean;
+  readonly effort?: string;
+  /** For the chat template. Undefined where it has nothing to set. */
+  readonly variables?: Variables;
+}
+
 /** One chat API. */
 export interface Dialect {
   readonly path: string;
-  body(ask: Ask): object;
-  /** Undefined when the answer is not a completion. */
+  body(request: ChatRequest): object;
+  /** Undefined when the response is not a whole completion. */
   read(json: unknown): ServerReply | undefined;
 }

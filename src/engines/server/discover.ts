@@ -1,7 +1,6 @@
 import { z } from "zod";
-import type { Model } from "../../core/model.ts";
 import { CotlabError, UsageError, unknownName } from "../../errors.ts";
-import { thinkingOf } from "../template-facts.ts";
+import { type TemplateFacts, templateFacts, USUAL_EFFORTS } from "../template-facts.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { exchange, wrongKey } from "./exchange.ts";
 
@@ -10,16 +9,20 @@ const QUICK = { tries: 4, firstWaitMs: 250, timeoutMs: 30_000 };
 /** The oldest on which `truncate: false` was seen to work. */
 const OLDEST_OLLAMA = "0.12.8";
 
-const THINKS_ALWAYS = /qwq|(?<![a-z\d])r1(?![a-z\d])|think|reason|magistral|gpt-oss/i;
-const THINKS_OPTIONALLY = /qwen-?3(?!.{0,40}(instruct|coder))|smollm3|glm-?4\.[5-9]|deepseek-v3\.[1-9]/i;
-
-export type ServerKind = "llama-server" | "vllm" | "sglang" | "ollama" | "other";
+export type ServerKind = "llama-server" | "vllm" | "sglang" | "ollama" | "lm-studio" | "other";
 
 export interface Served {
   readonly kind: ServerKind;
   readonly name: string;
   readonly window: number | null;
-  readonly thinking: Model["thinking"];
+  /** All that the server says of which weights stand behind the name. */
+  readonly weights: readonly unknown[];
+  /** Where the server gives its template. */
+  readonly facts?: TemplateFacts;
+  /** Whether Ollama takes `think` for this model. It refuses it for any other. */
+  readonly takesThink?: boolean;
+  /** Where the server, and no template, takes an effort. */
+  readonly efforts?: readonly string[];
   readonly quant?: string;
   readonly version?: string;
   /** How many requests it works on at once. */
@@ -39,6 +42,7 @@ const Listing = z.object({
         aliases: extra(z.array(z.string())),
         root: extra(z.string()),
         max_model_len: Size,
+        meta: extra(z.object({ n_params: Size, size: Size })),
       }),
     )
     .nullable(),
@@ -49,6 +53,7 @@ const Props = z.object({
   default_generation_settings: extra(z.object({ n_ctx: Size })),
   total_slots: Size,
   chat_template: extra(z.string()),
+  model_path: extra(z.string()),
   model_ftype: extra(z.string()),
   build_info: extra(z.string()),
 });
@@ -59,13 +64,24 @@ const Shown = z.object({
   model_info: extra(z.record(z.string(), z.unknown())),
 });
 
+const Tags = z.object({ models: z.array(z.object({ name: z.string(), digest: z.string() })) });
+
+const LmStudioListing = z.object({
+  data: z.array(
+    z.object({
+      id: z.string(),
+      state: extra(z.string()),
+      publisher: extra(z.string()),
+      quantization: extra(z.string()),
+      max_context_length: Size,
+      loaded_context_length: Size,
+    }),
+  ),
+});
+
 async function ask<T>(endpoint: Endpoint, path: string, schema: z.ZodType<T>, body?: object): Promise<T | undefined> {
   const answer = await exchange(endpoint, { path, body }, QUICK);
   return answer.status === 200 ? schema.safeParse(answer.json).data : undefined;
-}
-
-function thinkingByName(name: string): Model["thinking"] {
-  return THINKS_ALWAYS.test(name) ? "always" : THINKS_OPTIONALLY.test(name) ? "optional" : "never";
 }
 
 async function findListed(endpoint: Endpoint): Promise<Listed> {
@@ -100,7 +116,17 @@ async function findListed(endpoint: Endpoint): Promise<Listed> {
   return found;
 }
 
-async function llamaServer(endpoint: Endpoint, name: string): Promise<Partial<Served>> {
+/** llama-server has a Jinja of its own, so a template that ours cannot read is no fault. */
+function factsIfReadable(template: string | undefined): TemplateFacts | undefined {
+  try {
+    return template ? templateFacts(template) : undefined;
+  } catch (error) {
+    if (error instanceof CotlabError) return undefined;
+    throw error;
+  }
+}
+
+async function llamaServer(endpoint: Endpoint, { id: name, meta }: Listed): Promise<Partial<Served>> {
   const props = await ask(endpoint, `../props?model=${encodeURIComponent(name)}`, Props);
   return {
     kind: "llama-server",
@@ -108,7 +134,8 @@ async function llamaServer(endpoint: Endpoint, name: string): Promise<Partial<Se
     slots: props?.total_slots,
     version: props?.build_info,
     quant: props?.model_ftype?.toLowerCase().replace(/ - (\w)\w*/, "_$1"),
-    ...(props?.chat_template && { thinking: thinkingOf(props.chat_template) }),
+    weights: [props?.model_path, props?.model_ftype, meta?.n_params, meta?.size],
+    facts: factsIfReadable(props?.chat_template),
   };
 }
 
@@ -121,37 +148,46 @@ async function ollama(endpoint: Endpoint, name: string, version: string): Promis
   }
   const shown = await ask(endpoint, "../api/show", Shown, { model: name });
   const info = shown?.model_info ?? {};
-  const thinks = thinkingByName(name) === "always" ? "always" : "optional";
+  const architecture = info["general.architecture"];
+  const tags = await ask(endpoint, "../api/tags", Tags);
   return {
     kind: "ollama",
     version,
-    window: Size.parse(info[`${info["general.architecture"]}.context_length`]) ?? null,
+    window: Size.parse(info[`${architecture}.context_length`]) ?? null,
     quant: shown?.details?.quantization_level?.toLowerCase(),
-    ...(shown?.capabilities?.includes("thinking") && { thinking: thinks }),
+    weights: [tags?.models.find((model) => model.name === name)?.digest, shown?.details?.quantization_level],
+    takesThink: shown?.capabilities?.includes("thinking"),
+    // For other models Ollama takes any effort for plain "on".
+    efforts: architecture === "gptoss" || architecture === "gpt-oss" ? USUAL_EFFORTS : [],
   };
 }
 
-async function particulars(endpoint: Endpoint, { id, owned_by: owner }: Listed): Promise<Partial<Served>> {
-  if (owner === "vllm" || owner === "sglang") return { kind: owner };
-  if (owner === "llamacpp") return llamaServer(endpoint, id);
+async function lmStudio(endpoint: Endpoint, { id, owned_by: owner }: Listed): Promise<Partial<Served>> {
+  const model = (await ask(endpoint, "../api/v0/models", LmStudioListing))?.data.find((one) => one.id === id);
+  if (model?.state === undefined) return owner === "organization_owner" ? { kind: "lm-studio" } : {};
+  return {
+    kind: "lm-studio",
+    window: model.loaded_context_length ?? null,
+    weights: [model.publisher, model.quantization, model.max_context_length],
+  };
+}
+
+async function particulars(endpoint: Endpoint, listed: Listed): Promise<Partial<Served>> {
+  const { id, owned_by: owner, max_model_len: window } = listed;
+  if (owner === "vllm") return { kind: owner };
+  if (owner === "llamacpp") return llamaServer(endpoint, listed);
+  if (owner === "sglang") {
+    // Its `root` only repeats the name.
+    const info = await ask(endpoint, "../get_model_info", z.object({ model_path: z.string() }));
+    return { kind: owner, weights: [info?.model_path ?? listed.root, window] };
+  }
   const found = await ask(endpoint, "../api/version", z.strictObject({ version: z.string().regex(/^\d+\.\d+\.\d+/) }));
-  return found ? ollama(endpoint, id, found.version) : {};
+  return found ? ollama(endpoint, id, found.version) : lmStudio(endpoint, listed);
 }
 
 /** Finds out what kind of server it is and what it serves, without making it generate anything. */
 export async function discover(endpoint: Endpoint): Promise<Served> {
-  const stated = z
-    .enum(["never", "optional", "always"])
-    .optional()
-    .safeParse(process.env.COTLAB_SERVER_THINKING || undefined);
-  if (!stated.success) throw new UsageError("Set COTLAB_SERVER_THINKING to never, optional or always, or unset it.");
   const listed = await findListed(endpoint);
-  return {
-    kind: "other",
-    name: listed.id,
-    window: listed.max_model_len ?? null,
-    thinking: thinkingByName([listed.id, listed.root].map((name) => name?.split("/").at(-1)).join(" ")),
-    ...(await particulars(endpoint, listed)),
-    ...(stated.data && { thinking: stated.data }),
-  };
+  const { id: name, root, max_model_len: window = null } = listed;
+  return { kind: "other", name, window, weights: [root, window], ...(await particulars(endpoint, listed)) };
 }

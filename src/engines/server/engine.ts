@@ -1,132 +1,121 @@
 import { setMaxListeners } from "node:events";
 import PQueue from "p-queue";
 import type { Engine, EngineOptions, EngineRequest, EngineResult } from "../../core/engine.ts";
+import type { Model } from "../../core/model.ts";
+import type { Message } from "../../core/text.ts";
 import { CallError, CotlabError, UsageError } from "../../errors.ts";
 import type { Progress } from "../../progress.ts";
-import type { Ask, Dialect, ServerReply } from "./dialect.ts";
+import { foldSystem } from "../chat-template.ts";
+import { promptSettings, thinkingStart, withSuffix } from "../template-facts.ts";
+import { type ClientOptions, isTooLong, openClient, Refusal } from "./client.ts";
+import { continueReply } from "./continued.ts";
+import type { ChatRequest, Dialect, ServerReply } from "./dialect.ts";
 import type { Served, ServerKind } from "./discover.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { exchange, type ServerResponse, wrongKey } from "./exchange.ts";
 import { ollamaDialect } from "./ollama.ts";
 import { openAiDialect } from "./openai.ts";
+import type { Behaviour } from "./probe.ts";
 import { OVERFLOW, resultOf, wasTruncated } from "./result.ts";
-
-export const SERVER_LACKS = {
-  force: "a chat server cannot write into a reply. Use free replies, or run the weights from a GGUF or ONNX file.",
-  score: "a chat server does not score given text. Run the weights from a GGUF or ONNX file.",
-  attention: "a server does not expose attention. Run the weights from a GGUF file.",
-} as const;
+import { textApi } from "./text-api.ts";
 
 /** vLLM and SGLang batch whatever they are sent; the others queue it. */
-const PARALLEL: Record<ServerKind, number> = { vllm: 64, sglang: 64, "llama-server": 4, ollama: 4, other: 8 };
-/** About half a minute in all. */
-const TRIES = 7;
-const FIRST_WAIT_MS = 350;
-/** Calls in flight fail together, and one line says it for all of them. */
-const WAIT_NOTE_INTERVAL_MS = 10_000;
-/** Ten minutes to wait its turn and read the prompt, then two tokens a second. */
-const TIMEOUT = { baseMs: 600_000, perTokenMs: 500, maxMs: 2 ** 31 - 1 };
-/** When this many calls in a row have spent their tries, the server is gone and not merely unlucky. */
-const MAX_FAILED_IN_A_ROW = 8;
+const PARALLEL: Partial<Record<ServerKind, number>> = { vllm: 64, sglang: 64, other: 8 };
+const USUAL_PARALLEL = 4;
+/** SGLang keeps the last places of its window for itself. */
+const SGLANG_RESERVE = 2;
 
-/** Not llama-server's "Context size has been exceeded", which means that its slots together filled a shared cache. */
-const TOO_LONG =
-  /maximum (context|model|prompt) length|than max_model_len|context_length_exceeded|exceed_context_size|(exceeds?|longer than) the [\w' ]{0,30}context (size|length|window)|exceeds the maximum allowed length|prompt is too long/i;
 /** vLLM and SGLang also refuse a prompt that fits, when the token limit does not fit after it. */
 const BLAMES_LIMIT = /max_tokens|completion|output tokens/i;
-const NO_SUCH_MODEL = /model_not_found|(invalid|unknown) model|model\b.{0,200}(does not exist|not found)/i;
 const ENDINGS = new Set(["stop", "length", "eos", "eos_token", "stop_sequence", "end_turn"]);
 
-const isTooLong = ({ status, reason }: ServerResponse): boolean =>
-  status >= 400 && status !== 429 && TOO_LONG.test(reason);
-
-function timeoutOf(maxTokens: number): number {
-  const given = process.env.COTLAB_SERVER_TIMEOUT;
-  if (given && !(Number(given) > 0))
-    throw new UsageError("Set COTLAB_SERVER_TIMEOUT to a number of seconds, or unset it.");
-  return Math.min(TIMEOUT.maxMs, given ? Number(given) * 1000 : TIMEOUT.baseMs + TIMEOUT.perTokenMs * maxTokens);
+export function lacksOf({ kind }: Served, { continues }: Behaviour): Model["lacks"] {
+  const local = "the weights from a GGUF or ONNX file.";
+  return {
+    ...(!continues && { force: `this server cannot continue a reply. Use llama-server, vLLM, SGLang, or ${local}` }),
+    ...((!continues || kind === "llama-server") && {
+      score: `this server does not score given text. Use vLLM, SGLang, or ${local}`,
+    }),
+    attention: "a server does not expose attention. Run the weights from a GGUF file.",
+  };
 }
 
-export interface ServerOptions extends EngineOptions {
-  /** The wait before a call's second try. */
-  readonly firstWaitMs?: number;
-}
+export const dialectOf = (served: Served, window = served.window ?? Number.POSITIVE_INFINITY): Dialect =>
+  served.kind === "ollama" ? ollamaDialect(served, window) : openAiDialect(served);
 
 export function openServerEngine(
   endpoint: Endpoint,
   served: Served,
-  options: ServerOptions,
+  behaviour: Behaviour,
+  options: EngineOptions & ClientOptions,
   progress: Progress,
 ): Engine {
+  const { name } = served;
   const window = Math.min(served.window ?? Number.POSITIVE_INFINITY, options.context ?? Number.POSITIVE_INFINITY);
-  const dialect: Dialect = served.kind === "ollama" ? ollamaDialect(served, window) : openAiDialect(served);
-  const parallel = options.parallel ?? served.slots ?? PARALLEL[served.kind];
+  const dialect = dialectOf(served, window);
+  const lacks = lacksOf(served, behaviour);
+  const facts = { ...behaviour.facts, efforts: served.efforts ?? behaviour.facts.efforts };
+  const parallel = options.parallel ?? served.slots ?? PARALLEL[served.kind] ?? USUAL_PARALLEL;
   const queue = new PQueue({ concurrency: parallel });
   const stopped = new AbortController();
   setMaxListeners(0, stopped.signal);
+  const post = openClient(endpoint, name, { firstWaitMs: options.firstWaitMs, signal: stopped.signal }, progress);
+  const api = textApi(served, post);
   const warned = new Set<string>();
-  let failedInARow = 0;
-  let lastWaitNote = Number.NEGATIVE_INFINITY;
-
-  function onWait(message: string): void {
-    if (performance.now() - lastWaitNote < WAIT_NOTE_INTERVAL_MS) return;
-    lastWaitNote = performance.now();
-    progress.note(`${endpoint.shown}: ${message}`);
-  }
+  let { lacksSystemRole } = behaviour;
 
   function warnOnce(message: string): void {
     if (!warned.has(message)) progress.note(message);
     warned.add(message);
   }
 
-  /** A reply, or the server's complaint that the request does not fit. */
-  async function send(ask: Ask, timeoutMs: number): Promise<ServerReply | string> {
-    const retry = (answer: ServerResponse): boolean | undefined => {
-      if (answer.status !== 200) return isTooLong(answer) ? false : undefined;
-      return ["abort", "error", undefined].includes(dialect.read(answer.json)?.finish);
-    };
-    const answer = await exchange(
-      endpoint,
-      { path: dialect.path, body: dialect.body(ask), signal: stopped.signal, retry },
-      { tries: TRIES, firstWaitMs: options.firstWaitMs ?? FIRST_WAIT_MS, timeoutMs, onWait },
-    );
-    failedInARow = answer.spent ? failedInARow + 1 : 0;
-    if (failedInARow >= MAX_FAILED_IN_A_ROW) {
+  function checked(reply: ServerReply): ServerReply {
+    const { answersAs = reply.model } = behaviour;
+    if ((reply.model ?? answersAs) !== answersAs) {
       throw new CotlabError(
-        `${endpoint.shown} failed ${failedInARow} calls in a row: ${answer.reason}\nCheck the server, then run the command again to resume.`,
+        endpoint.redact(`${name} was answered by ${answersAs}, and now by ${reply.model}.\n`) +
+          "Run the command again: the new model's results are kept apart.",
       );
     }
-    if (answer.spent) throw new CallError(`The server gave no reply in ${TRIES} tries: ${answer.reason}`);
-    if (isTooLong(answer)) return answer.reason;
-    const reply = answer.status === 200 ? dialect.read(answer.json) : undefined;
-    if (reply && ENDINGS.has(reply.finish)) return reply;
-    if (reply) throw new CallError(`The server ended the reply for the reason "${endpoint.redact(reply.finish)}".`);
-    if ([404, 405].includes(answer.status) || NO_SUCH_MODEL.test(answer.reason)) {
-      throw (
-        wrongKey(endpoint, answer) ??
-        new CotlabError(
-          `${endpoint.shown} has no chat model "${served.name}": ${answer.reason}\nCheck the address and the name after #.`,
-        )
-      );
-    }
-    throw wrongKey(endpoint, answer) ?? new CallError(`The server refused the call: ${answer.reason}`);
+    if (ENDINGS.has(reply.finish)) return reply;
+    throw new CallError(`The server ended the reply for the reason "${endpoint.redact(reply.finish)}".`);
   }
 
-  async function answer(request: EngineRequest): Promise<EngineResult> {
-    const [segment, ...more] = request.plan;
-    if (segment?.kind !== "generate" || more.length > 0) {
-      throw new UsageError(`This reply plan cannot run on ${served.name}: ${SERVER_LACKS.force}`);
-    }
-    const { stop = [] } = segment;
-    const timeoutMs = timeoutOf(request.maxTokens);
-    // A server would stop inside the thinking too, so there the reply is cut afterwards.
-    const ask = (maxTokens?: number) => send({ ...request, maxTokens, stop: request.thinking ? [] : stop }, timeoutMs);
+  const send = async (request: ChatRequest, maxTokens: number) =>
+    checked(await post({ ...dialect, body: dialect.body(request), maxTokens }));
+
+  /**
+   * LM Studio drops the middle turns of a long conversation, and its HTTP API cannot be told not to. It never cuts a
+   * single turn, so the same text as one turn is refused, or shows how many tokens there should have been.
+   */
+  async function lostTurns(request: ChatRequest, promptTokens: number | null): Promise<boolean> {
+    const content = request.messages.map((message) => message.content).join("\n");
+    const turns = request.messages.filter(({ role }) => role !== "system").length;
+    // No token is shorter than a byte.
+    if (served.kind !== "lm-studio" || turns < 2 || Buffer.byteLength(content) < (served.window ?? 0)) return false;
+    const whole = await send({ ...request, messages: [{ role: "user", content }], maxTokens: 1 }, 1);
+    return promptTokens !== null && promptTokens < (whole.promptTokens ?? 0);
+  }
+
+  /** One free reply, through the chat API. */
+  async function chat(request: EngineRequest, stop: readonly string[]): Promise<EngineResult> {
+    const { thinking, effort, temperature, seed } = request;
+    const { variables, suffix } = promptSettings(facts, thinking, effort);
+    const asked: ChatRequest = {
+      ...{ messages: withSuffix(request.messages, suffix), thinking, effort, temperature, seed },
+      variables: behaviour.thinking === "optional" || effort !== undefined ? variables : undefined,
+      maxTokens: request.maxTokens,
+      // A server would stop inside the thinking too, so there the reply is cut afterwards.
+      stop: thinking ? [] : stop,
+    };
+    const within = (maxTokens?: number) => send({ ...asked, maxTokens }, request.maxTokens);
 
     let maxTokens: number | undefined = request.maxTokens;
-    let reply = await ask(maxTokens);
-    if (typeof reply === "string" && BLAMES_LIMIT.test(reply)) [reply, maxTokens] = [await ask(), undefined];
-    if (typeof reply === "string") return OVERFLOW;
-    if (wasTruncated(request.messages, reply.promptTokens)) {
+    let reply = await within(maxTokens).catch((error: unknown) => {
+      if (!isTooLong(error) || !BLAMES_LIMIT.test(error.message)) throw error;
+      maxTokens = undefined;
+      return within();
+    });
+    if (wasTruncated(request.messages, reply.promptTokens) || (await lostTurns(asked, reply.promptTokens))) {
       warnOnce(
         `The server cuts long prompts to about ${reply.promptTokens} tokens. They count as overflow; enlarge its window.`,
       );
@@ -134,17 +123,56 @@ export function openServerEngine(
     }
     // The server's window may be larger than --context, or may slide.
     const room = window - (reply.promptTokens ?? 0);
-    if (room > 0 && (reply.outputTokens ?? 0) > room) [reply, maxTokens] = [await ask(room), undefined];
-    if (typeof reply === "string" || room <= 0) return OVERFLOW;
+    if (room <= 0) return OVERFLOW;
+    if ((reply.outputTokens ?? 0) > room) [reply, maxTokens] = [await within(room), undefined];
 
-    const result = resultOf(reply, { maxTokens, stop, alwaysThinks: served.thinking === "always" });
-    if (result.thinking !== "" && !request.thinking) {
-      if (served.thinking === "optional") {
+    // Where the server takes the thinking out, content without it is an answer, unless it was cut off before its mark.
+    const { format, state } = behaviour.start;
+    const opened = thinking && state === "open" && (reply.finish === "length" || !behaviour.separatesThinking);
+    return resultOf(reply, { maxTokens, stop, start: { format, state: opened ? "open" : "possible" } });
+  }
+
+  async function continued(request: EngineRequest): Promise<EngineResult> {
+    const missing = lacks.force ?? (request.plan.some(({ kind }) => kind === "score") ? lacks.score : undefined);
+    if (!api || missing) throw new UsageError(`This reply plan cannot run on ${name}: ${missing}`);
+    const { variables, suffix } = promptSettings(facts, request.thinking, request.effort);
+    const messages = withSuffix(request.messages, suffix).map(({ role, content }) => ({ role, content }));
+    const prompt = await api.render({ messages, variables });
+    const tail = prompt.split(request.messages.at(-1)?.content.trim() || prompt).at(-1) ?? "";
+    const format = facts.format ?? (behaviour.thinking === "never" ? undefined : behaviour.start.format);
+    const longest = (served.window ?? window) - (served.kind === "sglang" ? SGLANG_RESERVE : 0);
+    return continueReply(
+      { ...api, complete: async (...input) => checked(await api.complete(...input)) },
+      { prompt, thinking: thinkingStart(format, tail), window: Math.min(window, longest) },
+      request,
+    );
+  }
+
+  async function answer(request: EngineRequest): Promise<EngineResult> {
+    const messages: readonly Message[] = lacksSystemRole ? foldSystem(request.messages) : request.messages;
+    const [first, ...more] = request.plan;
+    const steered = request.thinking && (request.thinkingBudget !== undefined || request.givenThinking !== undefined);
+    try {
+      const free = first?.kind === "generate" && more.length === 0 && !steered && !request.givenThinking;
+      return await (free ? chat({ ...request, messages }, first.stop ?? []) : continued({ ...request, messages }));
+    } catch (error) {
+      if (isTooLong(error)) return OVERFLOW;
+      if (!(error instanceof Refusal && error.kind === "system role") || foldSystem(messages) === messages) throw error;
+      const result = await answer({ ...request, messages: foldSystem(messages) });
+      lacksSystemRole = true;
+      return result;
+    }
+  }
+
+  async function complete(request: EngineRequest): Promise<EngineResult> {
+    const result = await answer(request);
+    if (result.thinking !== "" && !request.thinking && !request.givenThinking) {
+      if (behaviour.thinking === "optional") {
         throw new CotlabError(
-          `${served.name} thinks although it was asked not to.\nLeave out --thinking off for this server.`,
+          `${name} thinks although it was asked not to.\nLeave out --thinking off for this server.`,
         );
       }
-      warnOnce(`${served.name} thinks. Set COTLAB_SERVER_THINKING=always or optional to give it room for that.`);
+      warnOnce(`${name} thinks. Set COTLAB_SERVER_THINKING=always or optional to give it room for that.`);
     }
     return result;
   }
@@ -156,7 +184,7 @@ export function openServerEngine(
         async () => {
           try {
             stopped.signal.throwIfAborted();
-            return await answer(request);
+            return await complete(request);
           } catch (error) {
             // Before the queue starts the next call, so that a wrong key is not tried again.
             if (!(error instanceof CallError)) stopped.abort(error);
@@ -165,8 +193,7 @@ export function openServerEngine(
         },
         { throwOnTimeout: true },
       ),
-    attend: () =>
-      Promise.reject(new UsageError(`Attention cannot be measured on ${served.name}: ${SERVER_LACKS.attention}`)),
+    attend: () => Promise.reject(new UsageError(`Attention cannot be measured on ${name}: ${lacks.attention}`)),
     async close() {
       stopped.abort(new CotlabError("The run was stopped."));
       await queue.onIdle();

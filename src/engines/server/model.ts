@@ -1,23 +1,33 @@
 import type { Model } from "../../core/model.ts";
 import { fingerprint } from "../../hash.ts";
+import type { Progress } from "../../progress.ts";
+import { openClient } from "./client.ts";
 import { discover } from "./discover.ts";
 import { parseEndpoint } from "./endpoint.ts";
-import { openServerEngine, SERVER_LACKS } from "./engine.ts";
+import { dialectOf, lacksOf, openServerEngine } from "./engine.ts";
+import { probe } from "./probe.ts";
 
 /** The model behind an OpenAI-compatible address. Nothing in it that gets stored holds the address or a key. */
-export async function serverModel(address: string): Promise<Model> {
+export async function serverModel(address: string, progress: Progress): Promise<Model> {
   const endpoint = parseEndpoint(address);
-  const served = await discover(endpoint);
+  const found = await discover(endpoint);
+  const post = openClient(endpoint, found.name, {}, progress);
+  const behaviour = await probe({ endpoint, served: found, post, dialect: dialectOf(found) }, progress);
+  // LM Studio loads a model on its first request, and has no window until then.
+  const served = found.kind === "lm-studio" ? await discover(endpoint) : found;
+  const { name } = served;
   return {
-    name: served.name,
-    label: served.name,
+    name,
+    label: name,
     quant: served.quant ?? null,
     backend: "server",
-    fingerprint: fingerprint(["server", served.name]),
+    fingerprint: fingerprint(["server", name, served.weights, behaviour.answersAs ?? name]),
+    formerFingerprint: fingerprint(["server", name]),
     contextLength: served.window,
-    thinking: served.thinking,
-    lacks: SERVER_LACKS,
-    open: async (options, progress) => openServerEngine(endpoint, served, options, progress),
+    thinking: behaviour.thinking,
+    efforts: served.efforts ?? behaviour.facts.efforts,
+    lacks: lacksOf(served, behaviour),
+    open: async (options, progress) => openServerEngine(endpoint, served, behaviour, options, progress),
     inspect: async () => ({ countTokens: async () => null, memory: null, close: async () => {} }),
   };
 }

@@ -18,11 +18,11 @@ const Chat = z.object({
  * Ollama's own API. Its OpenAI-compatible one cannot set the window, and silently drops the start of a longer prompt.
  * The window grows with the work, by doubling, since each change reloads the model.
  */
-export function ollamaDialect({ name, thinking: ability }: Served, window: number): Dialect {
+export function ollamaDialect({ name, takesThink }: Served, window: number): Dialect {
   let context = FIRST_CONTEXT;
   return {
     path: "../api/chat",
-    body({ messages, maxTokens, temperature, seed, stop, thinking }) {
+    body({ messages, maxTokens, temperature, seed, stop, thinking, effort }) {
       // No token is shorter than a byte.
       const most = messages.reduce((sum, { content }) => sum + Buffer.byteLength(content), TEMPLATE_TOKENS);
       while (context < Math.min(window, most + (maxTokens ?? 0))) context *= 2;
@@ -33,7 +33,7 @@ export function ollamaDialect({ name, thinking: ability }: Served, window: numbe
         stream: false,
         truncate: false,
         shift: false,
-        ...(ability === "optional" && { think: thinking }),
+        ...(takesThink && { think: effort ?? thinking }),
         options: {
           num_ctx: Math.min(context, window),
           num_predict: maxTokens,
@@ -51,6 +51,7 @@ export function ollamaDialect({ name, thinking: ability }: Served, window: numbe
         content: chat.message.content,
         reasoning: chat.message.thinking,
         finish: chat.done_reason,
+        model: undefined,
         promptTokens: chat.prompt_eval_count,
         outputTokens: chat.eval_count,
         thinkingTokens: null,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Dialect } from "./dialect.ts";
+import type { Dialect, Sampling, ServerReply } from "./dialect.ts";
 import type { Served, ServerKind } from "./discover.ts";
 
 /** Each server applies filters and penalties of its own, or the model's, unless it is told not to. */
@@ -7,25 +7,36 @@ const UNFILTERED: Partial<Record<ServerKind, object>> = {
   "llama-server": { samplers: ["temperature"], top_k: 0, min_p: 0, repeat_penalty: 1, mirostat: 0 },
   vllm: { top_k: -1, min_p: 0, repetition_penalty: 1 },
   sglang: { top_k: -1, min_p: 0, repetition_penalty: 1 },
+  "lm-studio": { top_k: 0, min_p: 0, repeat_penalty: 1 },
 };
 
+/** vLLM and SGLang otherwise drop the control tokens that mark some models' thinking, and leave it in the answer. */
+export const KEEP_MARKS = { skip_special_tokens: false, spaces_between_special_tokens: false };
+
 const Count = z.int().nonnegative().nullish().catch(null);
-const Content = z.union([
+const Text = z.union([
   z.string(),
-  z
-    .array(z.object({ type: z.literal("text"), text: z.string() }))
-    .transform((parts) => parts.map(({ text }) => text).join("")),
+  z.array(z.object({ text: z.string() })).transform((parts) => parts.map(({ text }) => text).join("")),
+]);
+const Part = z.union([
+  z.object({ type: z.enum(["text", "output_text"]), text: z.string() }).transform(({ text }) => [text, ""]),
+  z.object({ type: z.literal("thinking"), thinking: Text }).transform(({ thinking }) => ["", thinking]),
+  z.object({ type: z.enum(["reasoning", "reasoning_text"]), text: z.string() }).transform(({ text }) => ["", text]),
 ]);
 
 const Completion = z.object({
+  model: z.string().optional().catch(undefined),
   choices: z.tuple([
     z.object({
+      text: z.string().nullish(),
       // vLLM renamed `reasoning_content` to `reasoning`.
-      message: z.object({
-        content: Content.nullish(),
-        reasoning_content: z.string().nullish(),
-        reasoning: z.string().nullish(),
-      }),
+      message: z
+        .object({
+          content: z.union([z.string(), z.array(Part)]).nullish(),
+          reasoning_content: z.string().nullish(),
+          reasoning: z.string().nullish(),
+        })
+        .optional(),
       finish_reason: z.string().nullish(),
     }),
   ]),
@@ -33,6 +44,8 @@ const Completion = z.object({
     .object({
       prompt_tokens: Count,
       completion_tokens: Count,
+      // SGLang's place for it.
+      reasoning_tokens: Count,
       prompt_tokens_details: z.object({ cached_tokens: Count }).nullish(),
       completion_tokens_details: z.object({ reasoning_tokens: Count }).nullish(),
     })
@@ -40,38 +53,54 @@ const Completion = z.object({
     .catch(null),
 });
 
-export function openAiDialect({ kind, name, thinking: ability }: Served): Dialect {
+/** Reads a chat completion or a text completion. */
+export function readCompletion(json: unknown): ServerReply | undefined {
+  const completion = Completion.safeParse(json).data;
+  if (!completion) return undefined;
+  const [{ text, message, finish_reason: finish }] = completion.choices;
+  if ((message ?? text ?? null) === null || finish === "abort" || finish === "error") return undefined;
+  const content = message?.content ?? text ?? "";
+  const parts = typeof content === "string" ? [[content, ""]] : content;
+  // No prompt is empty: a proxy that does not count fills in zeros.
+  const usage = completion.usage?.prompt_tokens === 0 ? null : completion.usage;
+  return {
+    content: parts.map(([answer]) => answer).join(""),
+    reasoning: message?.reasoning_content || message?.reasoning || parts.map(([, thinking]) => thinking).join(""),
+    finish: finish ?? "stop",
+    model: completion.model || undefined,
+    promptTokens: usage?.prompt_tokens ?? null,
+    outputTokens: usage?.completion_tokens ?? null,
+    thinkingTokens: usage?.completion_tokens_details?.reasoning_tokens ?? usage?.reasoning_tokens ?? null,
+    cachedTokens: usage?.prompt_tokens_details?.cached_tokens ?? null,
+  };
+}
+
+export function samplingBody({ kind, name }: Served, { maxTokens, temperature, seed, stop }: Sampling): object {
+  return {
+    model: name,
+    max_tokens: maxTokens,
+    temperature,
+    seed,
+    top_p: 1,
+    frequency_penalty: 0,
+    presence_penalty: 0,
+    stream: false,
+    ...(stop.length > 0 && { stop }),
+    ...UNFILTERED[kind],
+  };
+}
+
+export function openAiDialect(served: Served): Dialect {
   return {
     path: "chat/completions",
-    body: ({ messages, maxTokens, temperature, seed, stop, thinking }) => ({
-      model: name,
+    body: ({ messages, thinking, effort, variables, ...sampling }) => ({
+      ...samplingBody(served, sampling),
       messages: messages.map(({ role, content }) => ({ role, content })),
-      max_tokens: maxTokens,
-      temperature,
-      seed,
-      top_p: 1,
-      frequency_penalty: 0,
-      presence_penalty: 0,
-      stream: false,
-      ...(stop.length > 0 && { stop }),
-      ...UNFILTERED[kind],
-      ...(ability === "optional" && { chat_template_kwargs: { enable_thinking: thinking, thinking } }),
+      chat_template_kwargs: variables,
+      // vLLM words gpt-oss's prompt without its template, and takes the effort only here.
+      reasoning_effort: effort,
+      ...(thinking && ["vllm", "sglang"].includes(served.kind) && KEEP_MARKS),
     }),
-    read(json) {
-      const completion = Completion.safeParse(json).data;
-      if (!completion) return undefined;
-      const [{ message, finish_reason: finish }] = completion.choices;
-      // No prompt is empty: a proxy that does not count fills in zeros.
-      const usage = completion.usage?.prompt_tokens === 0 ? null : completion.usage;
-      return {
-        content: message.content ?? "",
-        reasoning: message.reasoning_content || message.reasoning || "",
-        finish: finish ?? "stop",
-        promptTokens: usage?.prompt_tokens ?? null,
-        outputTokens: usage?.completion_tokens ?? null,
-        thinkingTokens: usage?.completion_tokens_details?.reasoning_tokens ?? null,
-        cachedTokens: usage?.prompt_tokens_details?.cached_tokens ?? null,
-      };
-    },
+    read: readCompletion,
   };
 }

@@ -1,6 +1,6 @@
 import type { EngineResult } from "../../core/engine.ts";
 import type { Message } from "../../core/text.ts";
-import { replyParts, THINK } from "../thinking.ts";
+import { replyParts, THINK, type ThinkingStart } from "../thinking.ts";
 import type { ServerReply } from "./dialect.ts";
 
 /** No server's window is smaller, so a lower count is not the sign of a cut. */
@@ -30,9 +30,9 @@ export function wasTruncated(messages: readonly Message[], promptTokens: number 
   return promptTokens < pieces.length * LEAST_TOKENS_PER_PIECE;
 }
 
-/** `opened`: the template has begun the thinking, so a reply without the closing tag is all thinking. */
-function partsOf({ content, reasoning }: ServerReply, opened: boolean) {
-  if (reasoning === "") return replyParts(content, { format: THINK, state: opened ? "open" : "possible" });
+/** Thinking that the server took out goes back in `raw`, between the usual tags. */
+function partsOf({ content, reasoning }: ServerReply, start: ThinkingStart) {
+  if (reasoning === "") return replyParts(content, start);
   return replyParts(THINK.open + reasoning + (content === "" ? "" : THINK.close + content));
 }
 
@@ -40,12 +40,12 @@ export interface Reading {
   /** Undefined when only the window limited the reply. */
   readonly maxTokens: number | undefined;
   readonly stop: readonly string[];
-  readonly alwaysThinks: boolean;
+  readonly start: ThinkingStart;
 }
 
-export function resultOf(reply: ServerReply, { maxTokens, stop, alwaysThinks }: Reading): EngineResult {
+export function resultOf(reply: ServerReply, { maxTokens, stop, start }: Reading): EngineResult {
   const { promptTokens, outputTokens, cachedTokens } = reply;
-  const whole = partsOf(reply, alwaysThinks && reply.finish === "length");
+  const whole = partsOf(reply, start);
   const stops = stop.map((text) => whole.text.indexOf(text)).filter((at) => at >= 0);
   const dropped = whole.text.length - Math.min(whole.text.length, ...stops);
   const cutOff = reply.finish === "length" && stops.length === 0;

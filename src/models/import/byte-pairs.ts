@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { readJsonFile } from "../json-file.ts";
-import { CONVERT, cannotImport } from "./refusal.ts";
+import { cannotImport, whereToGetGguf } from "./refusal.ts";
 
 const Step = z.object({
   type: z.string(),
@@ -60,7 +60,7 @@ export function readBytePairs(path: string) {
     pre_tokenizer: pre,
     post_processor: post,
     ...rest
-  } = readJsonFile(path, TokenizerJson, CONVERT);
+  } = readJsonFile(path, TokenizerJson, whereToGetGguf(path));
   if (model.byte_fallback) throw cannotImport(path, "it is a SentencePiece tokenizer, and tokenizer.model is missing");
   if (normalizer && normalizer.normalizers?.length !== 0) throw cannotImport(path, "its tokenizer normalises text");
   const steps = (pre?.pretokenizers ?? (pre ? [pre] : [])).map(describe);

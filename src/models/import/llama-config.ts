@@ -2,11 +2,13 @@ import { join } from "node:path";
 import { z } from "zod";
 import { readJsonFile } from "../json-file.ts";
 import { float, type Metadata, text, uint } from "./gguf-header.ts";
-import { CONVERT, cannotImport } from "./refusal.ts";
+import { cannotImport, whereToGetGguf } from "./refusal.ts";
+
+export const IMPORTED_ARCHITECTURES = ["LlamaForCausalLM", "MistralForCausalLM"];
+
 import { quoted } from "./safetensors.ts";
 
 /** Mistral without a sliding window computes exactly what Llama does. */
-const ARCHITECTURES = ["LlamaForCausalLM", "MistralForCausalLM"];
 /** Each is many times the largest published model's, and keeps a damaged file from asking for all memory. */
 const MAX_LAYERS = 1024;
 const MAX_WIDTH = 2 ** 20;
@@ -82,16 +84,16 @@ export function readLlamaConfig(folder: string): LlamaConfig {
   const path = join(folder, "config.json");
   const kind = readJsonFile(path, Kind);
   const architecture = kind.architectures?.[0] ?? kind.model_type ?? "not stated";
-  if (!ARCHITECTURES.includes(architecture)) {
+  if (!IMPORTED_ARCHITECTURES.includes(architecture)) {
     throw cannotImport(folder, `its architecture is ${quoted(architecture)}, and the import knows only Llama's`);
   }
-  const config = readJsonFile(path, Config, CONVERT);
+  const config = readJsonFile(path, Config, whereToGetGguf(path));
   for (const [key, known] of Object.entries(REQUIRED)) {
     if ((config[key] ?? known) !== known) throw cannotImport(folder, `the import does not know its ${key}`);
   }
   // transformers gives Mistral a window unless the file says null.
   const window =
-    config.sliding_window === undefined && architecture !== ARCHITECTURES[0] ? 4096 : config.sliding_window;
+    config.sliding_window === undefined && architecture !== IMPORTED_ARCHITECTURES[0] ? 4096 : config.sliding_window;
   if (window && window < config.max_position_embeddings) throw cannotImport(folder, "it has a sliding window");
 
   const heads = config.num_attention_heads;

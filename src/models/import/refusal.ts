@@ -1,8 +1,21 @@
+import { relative } from "node:path";
 import { CotlabError } from "../../errors.ts";
+import { cotlabHome } from "../../paths.ts";
+import { repoOfSnapshot } from "../caches.ts";
 
-export const CONVERT = "Convert it with llama.cpp's convert_hf_to_gguf.py, or use a GGUF repository of the model.";
+/** Where a GGUF of the model at `source` may be had. The hub lists every repository that names it as its base. */
+export function whereToGetGguf(source: string): string {
+  const downloaded = /^hub\/([^/]+\/[^/@]+)/.exec(relative(cotlabHome(), source).replaceAll("\\", "/"))?.[1];
+  const repo = downloaded ?? repoOfSnapshot(source);
+  const name = repo?.split("/")[1] ?? "NAME";
+  const listed = repo ? `other=base_model:quantized:${repo}&` : "";
+  return (
+    `Use a GGUF of it, often hf:ggml-org/${name}-GGUF or hf:unsloth/${name}-GGUF ` +
+    `(see https://huggingface.co/models?${listed}library=gguf), or convert it with llama.cpp's convert_hf_to_gguf.py.`
+  );
+}
 
 /** A guess about a tokenizer or RoPE gives fluent nonsense, so whatever the import does not know ends here. */
 export function cannotImport(source: string, reason: string): CotlabError {
-  return new CotlabError(`Cannot import ${source}: ${reason}.\n${CONVERT}`);
+  return new CotlabError(`Cannot import ${source}: ${reason}.\n${whereToGetGguf(source)}`);
 }

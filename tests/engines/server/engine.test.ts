@@ -32,19 +32,27 @@ async function serve(chat, { options, ...setup } = {}) {
 }
 const once = async (reply, request = ask(), setup = {}) => (await serve(() => reply, setup)).engine.complete(request);
 
-const ollama = (version = "0.24.0") => ({
-  models: [{ id: "tiny:latest", owned_by: "library" }],
+const ollamaReply = (message) => ({ message, done: true, done_reason: "stop", prompt_eval_count: 9, eval_count: 2 });
+const ollama = (version = "0.24.0", shown = {}) => ({
+  models: [{ id: "qwen3:latest", owned_by: "library" }],
+  probe: ({ think }) => ollamaReply({ content: "102", thinking: think ? "Hm." : "" }),
   routes: {
     "/api/version": { version },
     "/api/show": {
       details: { quantization_level: "Q4_K_M" },
       model_info: { "general.architecture": "llama", "llama.context_length": 20_000 },
+      ...shown,
     },
   },
 });
 
+const switchedOff = (body) => body.chat_template_kwargs?.enable_thinking === false;
+const reasoning = (text = "Hm.") => completion("102", { message: { reasoning_content: text } });
+const THINKS = { probe: () => reasoning() };
+const MAY_THINK = { probe: (body) => reasoning(switchedOff(body) ? "" : "Hm.") };
+
 describe("a server's model", () => {
-  it("is known by its name, not its address", async () => {
+  it("is not known by its address", async () => {
     const [one, other] = [await serve(() => ""), await serve(() => "")];
     for (const address of [other.address, `${other.address}/#mock`, other.url, `${other.address}/chat/completions`]) {
       expect(await resolve(address)).toMatchObject({
@@ -68,17 +76,59 @@ describe("a server's model", () => {
     expect(await refusal(resolve(address))).toMatch(/Cannot reach.*ECONN.*\nStart the server/);
   });
 
+  const cutOff = completion("We need to multiply", { finish: "length" });
   it.each([
-    [{ id: "Qwen/QwQ-32B" }, "always"],
-    [{ id: "served", root: "/weights/DeepSeek-R1" }, "always"],
-    [{ id: "Qwen/Qwen3-8B" }, "optional"],
-    [{ id: "Qwen/Qwen3-4B-Instruct-2507" }, "never"],
-    [{ id: "thinkers/Llama-3.1-70B-Instruct" }, "never"],
-  ])("%j thinks %s, unless the user says otherwise", async (listed, thinking) => {
-    const { model, address } = await serve(() => "", { models: [{ ...listed, owned_by: "vllm", max_model_len: 999 }] });
-    expect(model).toMatchObject({ thinking, contextLength: 999 });
+    ["in a field", "always", THINKS.probe],
+    ["unless told not to", "optional", MAY_THINK.probe],
+    ["between marks", "optional", (body) => (switchedOff(body) ? "102" : "[THINK]Hm.[/THINK]102")],
+    ["from a mark in its prompt", "always", (body) => (body.max_tokens < 100 ? cutOff : "Hm.</think>102")],
+    ["at great length", "optional", (body) => (switchedOff(body) ? "102" : cutOff)],
+    ["out of sight", "always", () => completion("102", { usage: { prompt_tokens: 9, reasoning_tokens: 64 } })],
+    ["with no switch", "always", (body, to) => (body.chat_template_kwargs ? sendJson(to, {}, 400) : reasoning())],
+    ["not at all", "never", () => "<think></think>102"],
+  ])("that thinks %s is found to think %s, whatever its name", async (_, thinking, probe) => {
+    const { model, address } = await serve(() => "", { models: [{ id: "QwQ-Instruct" }], probe });
+    expect([model.thinking, notes]).toEqual([thinking, []]);
     vi.stubEnv("COTLAB_SERVER_THINKING", "optional");
     expect((await resolve(address)).thinking).toBe("optional");
+  });
+
+  it("that never ends its probe is not taken for a thinker in silence", async () => {
+    expect((await serve(() => "", { probe: () => cutOff })).model.thinking).toBe("never");
+    expect(notes).toEqual([expect.stringMatching(/did not finish.*COTLAB_SERVER_THINKING/)]);
+  });
+
+  it("is another model when its root, its window or its replies' name changes", async () => {
+    const identity = async (listed, model) => {
+      const models = [{ id: "m", owned_by: "vllm", root: "org/a", max_model_len: 999, ...listed }];
+      return (await serve(() => "", { models, probe: () => completion("102", { model }) })).model;
+    };
+    const same = [await identity(), await identity({ created: 1 }, "m")];
+    const others = [await identity({ root: "org/b" }), await identity({ max_model_len: 500 }), await identity({}, "n")];
+    const distinct = (models, field) => new Set(models.map((model) => model[field])).size;
+    expect([distinct(same, "fingerprint"), distinct([...same, ...others], "fingerprint")]).toEqual([1, 4]);
+    expect(distinct([...same, ...others], "formerFingerprint")).toBe(1);
+  });
+
+  it("stops the run when another model starts to answer", async () => {
+    const { engine } = await serve(() => completion("Yes", { model: "b" }), {
+      probe: () => completion("102", { model: "a" }),
+    });
+    const error = await failure(engine.complete(ask()));
+    expect([error instanceof CallError, error.message]).toEqual([false, expect.stringMatching(/by a, and now by b/)]);
+  });
+
+  it("on Ollama is sent `think` only if it can think, and an effort only if it is gpt-oss", async () => {
+    const sent = async (shown, more) => {
+      const { engine, model, calls } = await serve(() => ollamaReply({ content: "Yes" }), ollama("0.24.0", shown));
+      await engine.complete(ask("Hi", more));
+      return [model.thinking, model.efforts.length, calls()[0].body.think];
+    };
+    const capabilities = ["thinking"];
+    expect(await sent({}, { thinking: true })).toEqual(["never", 0, undefined]);
+    expect(await sent({ capabilities })).toEqual(["optional", 0, false]);
+    const gptOss = { capabilities, model_info: { "general.architecture": "gptoss" } };
+    expect(await sent(gptOss, { thinking: true, effort: "low" })).toEqual(["optional", 3, "low"]);
   });
 
   it("on llama-server takes its window, slots and thinking from the server", async () => {
@@ -147,25 +197,45 @@ describe("a call to a server", () => {
     [completion("A</think>B"), "A", "B"],
     [completion("<think>Answer: 1"), "Answer: 1", ""],
     [completion("Answer: 1", { finish: "length" }), "Answer: 1", ""],
+    [completion("[THINK]Answer: 1[/THINK]B"), "Answer: 1", "B"],
+    [completion("[THINK]Answer: 1"), "Answer: 1", ""],
     [completion([{ type: "text", text: "B" }]), "", "B"],
+    [
+      completion([
+        { type: "thinking", thinking: [{ type: "text", text: "A" }] },
+        { type: "text", text: "B" },
+      ]),
+      "A",
+      "B",
+    ],
   ])("case %# keeps the thinking apart from the answer", async (reply, thinking, text) => {
-    const result = await once(reply, ask("Hi", { thinking: true }), { models: [{ id: "qwq" }] });
+    const result = await once(reply, ask("Hi", { thinking: true }), THINKS);
     expect(result).toMatchObject({ thinking, text });
     expect([result.raw.endsWith(text), result.raw.includes(thinking)]).toEqual([true, true]);
   });
 
   it("applies a stop string to the answer and not to the thinking", async () => {
-    const { engine, calls } = await serve(() => "<think>a\nb</think>c\nd", { models: [{ id: "qwq" }] });
+    const { engine, calls } = await serve(() => "<think>a\nb</think>c\nd", THINKS);
     const result = await engine.complete(ask("Hi", { thinking: true, plan: [{ kind: "generate", stop: ["\n"] }] }));
     expect([result.thinking, result.text, calls()[0].body.stop]).toEqual(["a\nb", "c", undefined]);
   });
 
   it("does not pass thinking off as its absence", async () => {
-    const { engine, calls } = await serve(() => "<think>a</think>b", { models: [{ id: "qwen3" }] });
+    const { engine, calls } = await serve(() => "<think>a</think>b", MAY_THINK);
     expect(await refusal(engine.complete(ask()))).toMatch(/asked not to/);
     expect(calls()[0].body.chat_template_kwargs.enable_thinking).toBe(false);
     await once("<think>a</think>b");
     expect(notes).toEqual([expect.stringMatching(/COTLAB_SERVER_THINKING/)]);
+  });
+
+  it.each([400, 500])("has its system turn folded once a server refuses that with HTTP %i", async (status) => {
+    const refused = refuse(status, { error: { message: "System role not supported System role not supported" } });
+    const { engine, calls } = await serve((body, response) =>
+      body.messages[0].role === "system" ? refused(body, response) : body.messages[0].content,
+    );
+    const messages = [{ role: "system", content: "Plan." }, ...ask().messages];
+    for (const _ of [1, 2]) expect((await engine.complete(ask("", { messages }))).text).toBe("Plan.\n\nHi");
+    expect(calls()).toHaveLength(3);
   });
 
   it("waits its turn", async () => {
@@ -205,6 +275,7 @@ describe("a call to a server", () => {
     });
     await engine.complete(ask());
     expect(times[1] - times[0]).toBeGreaterThan(990);
+    expect(notes).toEqual([expect.stringMatching(/HTTP 429.* Waiting 1 s.*2 of 7/)]);
   });
 
   it("times out", async () => {
@@ -222,9 +293,10 @@ describe("a call to a server", () => {
       () => completion("", { finish: "content_filter" }),
       () => "Yes",
     ]);
-    expect(await failure(engine.complete(ask()))).toEqual(
-      new CallError("The server refused the call: HTTP 400: bad role"),
-    );
+    expect(await failure(engine.complete(ask()))).toMatchObject({
+      name: "CallError",
+      message: "The server refused the call: HTTP 400: bad role",
+    });
     expect(await failure(engine.complete(ask()))).toBeInstanceOf(CallError);
     expect([(await engine.complete(ask())).text, calls().length]).toEqual(["Yes", 3]);
     await close();
@@ -286,6 +358,8 @@ describe("a server's window", () => {
     ],
     [400, { message: "The input (9000 tokens) is longer than the model's context length (8192 tokens)." }],
     [400, { error: { message: "Too long", code: "context_length_exceeded" } }],
+    [400, { error: "Trying to keep the first 111490 tokens when context the overflows. However, the model is loaded" }],
+    [400, { error: "Reached context length of 32000 tokens with model (arch: gpt-oss)" }],
     [500, { error: "the input length exceeds the context length" }],
   ])("makes overflow of HTTP %i %j", async (status, body) => {
     const { engine, calls } = await serve(refuse(status, body));
@@ -296,6 +370,7 @@ describe("a server's window", () => {
   it.each([
     "'max_tokens' or 'max_completion_tokens' is too large: 100. This model's maximum context length is 50 tokens and your request has 20 input tokens (100 > 50 - 20).",
     "This model's maximum context length is 50 tokens. However, you requested 100 output tokens and your prompt contains at least 1 input tokens.",
+    "max_completion_tokens is too large: 100.This model supports at most 50 completion tokens.",
     "max_tokens=100 cannot be greater than max_model_len=50. Please request fewer output tokens.",
     "Requested token count exceeds the model's maximum context length of 50 tokens. You requested a total of 120 tokens: 20 tokens from the input messages and 100 tokens for the completion.",
   ])("case %#: still takes a prompt that fits when the token limit does not", async (message) => {
@@ -331,8 +406,26 @@ describe("a server's window", () => {
     expect(notes).toEqual([expect.stringMatching(/cuts long prompts to about 2048/)]);
   });
 
+  it("on LM Studio is the loaded one, and turns that it dropped are noticed", async () => {
+    const listing = { data: [{ id: "mock", state: "loaded", max_context_length: 9000, loaded_context_length: 100 }] };
+    // Like LM Studio, it keeps the first and the last turn of a conversation that does not fit.
+    const chat = ({ messages }, response) => {
+      const count = (turns) => turns.reduce((sum, { content }) => sum + Math.ceil(content.length / 4) + 2, 0);
+      const kept = count(messages) > 100 && messages.length > 1 ? [messages[0], messages.at(-1)] : messages;
+      if (count(kept) > 100) return sendJson(response, { error: "Trying to keep the first 120 tokens" }, 400);
+      return completion("Yes", { usage: { prompt_tokens: count(kept), completion_tokens: 1 } });
+    };
+    const { engine, model, calls } = await serve(chat, { routes: { "/api/v0/models": listing } });
+    const turns = (length) => ["user", "assistant", "user"].map((role) => ({ role, content: "x".repeat(length) }));
+    const stops = [];
+    for (const length of [10, 100, 128, 160])
+      stops.push((await engine.complete(ask("", { messages: turns(length) }))).stop);
+    expect([model.contextLength, stops]).toEqual([100, ["end", "end", "overflow", "overflow"]]);
+    expect(calls()[0].body).toMatchObject({ repeat_penalty: 1, top_k: 0, min_p: 0 });
+  });
+
   it("on Ollama is set through its own API, which is told not to truncate", async () => {
-    const reply = { message: { content: "Yes" }, done: true, done_reason: "stop", prompt_eval_count: 9, eval_count: 2 };
+    const reply = ollamaReply({ content: "Yes" });
     const { engine, model, calls } = await serve(() => reply, ollama());
     for (const length of [10, 9000, 10, 90_000])
       expect(await engine.complete(ask("x".repeat(length)))).toMatchObject({ text: "Yes", outputTokens: 2 });

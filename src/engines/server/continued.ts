@@ -1,0 +1,129 @@
+import type { EngineRequest, EngineResult } from "../../core/engine.ts";
+import { closingAfter, replyParts, splitThinking, type ThinkingStart, writtenThinking } from "../thinking.ts";
+import type { ServerReply } from "./dialect.ts";
+import { OVERFLOW } from "./result.ts";
+import type { TextApi } from "./text-api.ts";
+
+/** Under a smaller budget the model could not be seen to open its thinking, so an empty one is written for it. */
+const OPENING_TOKENS = 8;
+
+/** A rendered prompt, and how long it may grow. */
+export interface Start {
+  readonly prompt: string;
+  readonly thinking: ThinkingStart;
+  readonly window: number;
+}
+
+/** Ends the plan early. */
+class Limit {
+  readonly windowFull: boolean;
+  constructor(windowFull: boolean) {
+    this.windowFull = windowFull;
+  }
+}
+
+/** Follows a reply plan on a server, with one request for each generated or scored segment. */
+export async function continueReply(api: TextApi, start: Start, request: EngineRequest): Promise<EngineResult> {
+  const { prompt, window } = start;
+  const { format, state } = start.thinking;
+  const { plan, temperature, maxTokens, thinkingBudget } = request;
+  const promptTokens = (await api.tokenize(prompt)).length;
+  const logprobs: number[] = [];
+  const replies: ServerReply[] = [];
+  let raw = "";
+  let outputTokens = 0;
+  let thinkingTokens = 0;
+  let budgetReached = false;
+  /** Where the plan's own text starts in `raw`; undefined until the thinking has closed. */
+  let planStart: number | undefined;
+
+  /** Adds the model's text to the reply. True if `most` tokens ended it; any other limit ends the plan. */
+  async function generate(stop: readonly string[], most = Number.POSITIVE_INFINITY): Promise<boolean> {
+    const ids = await api.tokenize(prompt + raw);
+    const [allowed, room] = [maxTokens - outputTokens, window - ids.length];
+    const limit = Math.min(most, allowed, room);
+    if (limit <= 0) throw new Limit(allowed > 0);
+    // One seed for every segment would draw the same random numbers for each.
+    const seed = (request.seed + replies.length) % 2 ** 31;
+    const reply = await api.complete(ids, { temperature, seed, stop, maxTokens: limit }, format);
+    replies.push(reply);
+    raw += reply.content;
+    outputTokens += reply.outputTokens ?? 0;
+    if (reply.finish !== "length") return false;
+    if (limit === most && (reply.outputTokens ?? most) >= most) return true;
+    throw new Limit(outputTokens < maxTokens);
+  }
+
+  /** False if the turn ended inside the thinking. */
+  async function think(): Promise<boolean> {
+    if (thinkingBudget !== undefined && thinkingBudget < (state === "open" ? 1 : OPENING_TOKENS)) {
+      raw = (state === "open" ? "" : format.open) + format.pad + format.close + format.gap;
+      budgetReached = true;
+      return true;
+    }
+    // A server does not say whether a stop string or the model ended a reply, so it runs on past the closing mark.
+    const ended = await generate([], thinkingBudget).catch((error: unknown) => {
+      if (error instanceof Limit) return error;
+      throw error;
+    });
+    const closing = format.closing.exec(raw);
+    const opened = splitThinking(raw, start.thinking).unfinished;
+    if (closing || !opened) {
+      raw = closing ? raw.slice(0, closing.index + closing[0].length) : "";
+      outputTokens = (await api.tokenize(prompt + raw)).length - promptTokens;
+    }
+    thinkingTokens = outputTokens;
+    if (closing) raw += format.gap;
+    else if (!opened) raw = writtenThinking("", start.thinking);
+    else if (ended instanceof Limit) throw ended;
+    else if (!ended) return false;
+    else [raw, budgetReached] = [raw + closingAfter(raw, format) + format.gap, true];
+    return true;
+  }
+
+  async function score(lead: string, text: string): Promise<number> {
+    const context = await api.tokenize(prompt + raw + lead);
+    const whole = await api.tokenize(prompt + raw + lead + text);
+    // Where the text would merge with the token before it, it is tokenised alone, as the local engine does.
+    const ids = context.every((id, at) => whole[at] === id) ? whole : context.concat(await api.tokenize(text));
+    if (ids.length >= window) throw new Limit(true);
+    if (api.logprobs === undefined) throw new Error("This server does not score text");
+    return (await api.logprobs(ids, context.length)).reduce((sum, value) => sum + value, 0);
+  }
+
+  async function follow(): Promise<void> {
+    const thinks = request.thinking && (state === "open" || state === "possible");
+    if (request.givenThinking !== undefined || !thinks)
+      raw = writtenThinking(request.givenThinking ?? "", start.thinking);
+    else if (!(await think())) return;
+    planStart = raw.length;
+    for (const segment of plan) {
+      if (segment.kind === "forced") raw += segment.text;
+      else if (segment.kind === "score") logprobs.push(await score(segment.lead ?? "", segment.text));
+      else await generate([...(segment.stop ?? []), ...(state === "unexpected" ? [] : format.ends)]);
+    }
+  }
+
+  const forced = plan.flatMap((segment) => (segment.kind === "forced" ? [segment.text] : []));
+  const given = (request.givenThinking ?? "") + forced.join("");
+  if ((given === "" ? promptTokens : (await api.tokenize(prompt + given)).length) >= window) return OVERFLOW;
+  const limit = await follow().catch((error: unknown) => {
+    if (error instanceof Limit) return error;
+    throw error;
+  });
+  const parts = replyParts(raw, start.thinking, forced.length > 0 ? planStart : undefined);
+  const reusedTokens = replies[0]?.cachedTokens ?? null;
+  return {
+    ...parts,
+    stop: limit ? "length" : "end",
+    windowFull: limit?.windowFull ?? false,
+    ...(budgetReached ? { budgetReached } : {}),
+    logprobs,
+    promptTokens,
+    outputTokens,
+    thinkingTokens: parts.thinking === "" ? 0 : thinkingTokens,
+    evaluatedTokens: reusedTokens === null ? null : (replies[0]?.promptTokens ?? promptTokens) - reusedTokens,
+    reusedTokens,
+    tokens: null,
+  };
+}

@@ -1,0 +1,156 @@
+import { z } from "zod";
+import type { Model } from "../../core/model.ts";
+import { CallError, CotlabError, UsageError } from "../../errors.ts";
+import type { Progress } from "../../progress.ts";
+import type { TemplateInput } from "../jinja.ts";
+import {
+  factsFrom,
+  promptSettings,
+  TEMPLATE_PROBES,
+  type TemplateFacts,
+  thinkingStart,
+  USUAL_SWITCH,
+  withSuffix,
+} from "../template-facts.ts";
+import { leading, splitThinking, THINK, THINKING_FORMATS, type ThinkingStart } from "../thinking.ts";
+import { type Call, type Post, Refusal } from "./client.ts";
+import type { Dialect, ServerReply } from "./dialect.ts";
+import type { Served } from "./discover.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { exchange } from "./exchange.ts";
+import { textApi } from "./text-api.ts";
+
+/** Hard enough that a model which may skip its thinking does not, and easy enough that it soon ends. */
+export const PROBE_QUESTION = "What is 17 × 6? Reply with the number alone.";
+const ASKED = [{ role: "user", content: PROBE_QUESTION }] as const;
+/** The first is enough to see a mark. The second waits for a closing one, where the template may have opened it. */
+const PROBE_TOKENS = [32, 1024];
+/** Some servers count the marks of an empty thought as thinking. */
+const EMPTY_THINKING_TOKENS = 4;
+
+/** How a served model behaves, as far as its server lets that be seen. */
+export interface Behaviour {
+  readonly thinking: Model["thinking"];
+  /** Its template's, where the server renders prompts. Otherwise a stand-in with the usual switch. */
+  readonly facts: TemplateFacts;
+  /** Whether a reply can be started for it. */
+  readonly continues: boolean;
+  /** Whether its template drops or refuses a system message, if that is known already. */
+  readonly lacksSystemRole: boolean;
+  /** Where a prompt with thinking on leaves it. */
+  readonly start: ThinkingStart;
+  /** Whether the server takes the thinking out of the content. */
+  readonly separatesThinking: boolean;
+  /** The `model` of its replies. */
+  readonly answersAs: string | undefined;
+}
+
+/** Sends a request that a server may well not know. Only a failure to reach it is tried again, and ends the run. */
+const optionalPost =
+  (endpoint: Endpoint): Post =>
+  async <T>({ path, body, read }: Call<T>) => {
+    const retry = ({ status }: { status: number }) => (status === 500 ? false : undefined);
+    const response = await exchange(
+      endpoint,
+      { path, body, retry },
+      { tries: 4, firstWaitMs: 250, timeoutMs: 600_000 },
+    );
+    if (response.spent) throw new CotlabError(`Cannot reach ${endpoint.shown}: ${response.reason}\nCheck the server.`);
+    const value = response.status === 200 ? read(response.json) : undefined;
+    if (value === undefined) throw new Refusal(response);
+    return value;
+  };
+
+function unlessRefused<T>(work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error: unknown) => {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  });
+}
+
+/** What the server's own rendering of its template shows. Undefined where it renders no prompts. */
+async function readTemplate(endpoint: Endpoint, served: Served) {
+  const api = textApi(served, optionalPost(endpoint));
+  if (!api) return undefined;
+  const render = (input: TemplateInput) => unlessRefused(api.render(input));
+  if ((await render({ messages: ASKED, variables: {} })) === undefined) return undefined;
+  const rendered = new Map<string, string | undefined>();
+  for (const input of served.facts ? [] : TEMPLATE_PROBES) rendered.set(JSON.stringify(input), await render(input));
+  const facts = served.facts ?? factsFrom((input) => rendered.get(JSON.stringify(input)));
+  const prompt = (await render({ messages: ASKED, variables: facts.switch.on.variables })) ?? "";
+  const withSystem = await render({ messages: [{ role: "system", content: "Be brief." }, ...ASKED], variables: {} });
+  return {
+    facts,
+    start: thinkingStart(facts.format, prompt.split(PROBE_QUESTION).at(-1) ?? ""),
+    lacksSystemRole: !withSystem?.includes("Be brief."),
+    promptTokens: (await unlessRefused(api.tokenize(prompt)))?.length,
+  };
+}
+
+const thought = ({ reasoning, content, thinkingTokens }: ServerReply): boolean =>
+  reasoning.trim() !== "" || splitThinking(content).thinking !== "" || (thinkingTokens ?? 0) > EMPTY_THINKING_TOKENS;
+
+function statedThinking(): Model["thinking"] | undefined {
+  const stated = z.enum(["never", "optional", "always"]).optional();
+  const { success, data } = stated.safeParse(process.env.COTLAB_SERVER_THINKING || undefined);
+  if (!success) throw new UsageError("Set COTLAB_SERVER_THINKING to never, optional or always, or unset it.");
+  return data;
+}
+
+/** Asks the model one small question, with thinking on and then off, and sees what it does. */
+export async function probe(
+  { endpoint, served, post, dialect }: { endpoint: Endpoint; served: Served; post: Post; dialect: Dialect },
+  progress: Progress,
+): Promise<Behaviour> {
+  const stated = statedThinking();
+  const template = await readTemplate(endpoint, served);
+  const known = template?.facts ?? served.facts;
+  const facts = known ?? { thinking: "never", efforts: [], format: undefined, switch: USUAL_SWITCH };
+  const isCut = (reply?: ServerReply) => reply?.finish === "length" && !thought(reply);
+
+  async function ask(thinking: boolean, switched: boolean): Promise<ServerReply | undefined> {
+    const { variables, suffix } = promptSettings(facts, thinking, undefined);
+    const request = { messages: withSuffix(ASKED, suffix), thinking, temperature: 0, seed: 0, stop: [] };
+    let reply: ServerReply | undefined;
+    for (const maxTokens of PROBE_TOKENS) {
+      const body = dialect.body({ ...request, maxTokens, variables: switched ? variables : undefined });
+      reply = await unlessRefused(post({ ...dialect, body, maxTokens })).catch((error: unknown) => {
+        if (!(error instanceof CallError)) throw error;
+        throw new CotlabError(`${endpoint.shown}: ${error.message}\nCheck the server, then run the command again.`);
+      });
+      if (known || !isCut(reply)) break;
+    }
+    return reply;
+  }
+
+  const switchedOn = await ask(true, true);
+  // A strict server refuses `chat_template_kwargs`, and then there is no switch.
+  const on = switchedOn ?? (await ask(true, false));
+  const seen = on !== undefined && thought(on);
+  const mayThink = seen || facts.thinking !== "never" || served.takesThink || (!known && isCut(on));
+  const off = mayThink && switchedOn ? await ask(false, true) : on;
+  const rambles = !known && isCut(on) && isCut(off);
+  if (rambles && stated === undefined) {
+    progress.note(`${served.name} did not finish a short question. If it thinks, set COTLAB_SERVER_THINKING=always.`);
+  }
+
+  let thinking: Model["thinking"] = "optional";
+  if (off && thought(off)) thinking = "always";
+  else if (!mayThink || rambles) thinking = "never";
+  else if (facts.thinking === "always") {
+    // The templates of some instruct models still know <think>, which those never write.
+    thinking = on && template?.start.state === "possible" && facts.format === THINK ? "never" : "always";
+  }
+
+  const written = THINKING_FORMATS.find(({ opening }) => leading(opening, on?.content ?? "") !== "");
+  return {
+    thinking: stated ?? thinking,
+    facts,
+    // Otherwise the server makes its chat prompts in another way, as vLLM does for Mistral's own tokenizers.
+    continues: template?.promptTokens !== undefined && template.promptTokens === on?.promptTokens,
+    lacksSystemRole: template?.lacksSystemRole ?? false,
+    start: template?.start ?? { format: THINK, state: written ? "possible" : "open" },
+    separatesThinking: on?.reasoning !== "",
+    answersAs: on?.model,
+  };
+}

@@ -1,0 +1,92 @@
+import { z } from "zod";
+import { CallError } from "../../errors.ts";
+import type { TemplateInput } from "../jinja.ts";
+import type { ThinkingFormat } from "../thinking.ts";
+import type { Call, Post } from "./client.ts";
+import type { Sampling, ServerReply } from "./dialect.ts";
+import type { Served } from "./discover.ts";
+import { KEEP_MARKS, readCompletion, samplingBody } from "./openai.ts";
+
+/** A server's template, tokenizer and model, each by itself. With them a reply can be started for the model. */
+export interface TextApi {
+  /** The prompt that the server's chat API would make, control tokens included. */
+  render(input: TemplateInput): Promise<string>;
+  /** Tokenises a whole prompt. */
+  tokenize(text: string): Promise<number[]>;
+  /** The marks of `format` stay in the reply. */
+  complete(ids: readonly number[], sampling: Sampling, format: ThinkingFormat): Promise<ServerReply>;
+  /** The log-probability of each of `ids` from `start` on. Undefined where the server has none for given text. */
+  readonly logprobs: ((ids: readonly number[], start: number) => Promise<number[]>) | undefined;
+}
+
+const reader =
+  <T>(schema: z.ZodType<T>) =>
+  (json: unknown) =>
+    schema.safeParse(json).data;
+
+const readTokens = reader(z.object({ tokens: z.array(z.int()) }).transform(({ tokens }) => tokens));
+const readText = reader(
+  z.union([
+    z.object({ prompt: z.string() }).transform(({ prompt }) => prompt),
+    z.object({ text: z.string() }).transform(({ text }) => text),
+  ]),
+);
+const readLogprobs = reader(
+  z
+    .object({
+      choices: z.tuple([z.object({ logprobs: z.object({ token_logprobs: z.array(z.number().nullable()) }) })]),
+    })
+    .transform(({ choices }) => choices[0].logprobs.token_logprobs),
+);
+
+/** SGLang's own templates take no `add_generation_prompt`, so it is sent only to turn it off. */
+function chatBody(model: string, { messages, variables }: TemplateInput): object {
+  const { add_generation_prompt, ...rest } = variables;
+  return { model, messages, add_generation_prompt, chat_template_kwargs: rest };
+}
+
+function completion(served: Served, ids: readonly number[], sampling: Sampling, more: object): Call<ServerReply> {
+  const body = { ...samplingBody(served, sampling), prompt: ids, ...more };
+  return { path: "completions", body, read: readCompletion, maxTokens: sampling.maxTokens };
+}
+
+function llamaServerApi(served: Served, post: Post): TextApi {
+  const model = served.name;
+  return {
+    render: (input) => post({ path: "../apply-template", body: chatBody(model, input), read: readText }),
+    // It leaves BOS out of a rendered prompt.
+    tokenize: (content) => post({ path: "../tokenize", body: { model, content, add_special: true }, read: readTokens }),
+    complete(ids, sampling, { open, close, gap, ends }) {
+      // It prints only the control tokens that it is asked for.
+      const marks = [open, close, gap, ...ends, "<|constrain|>"].join("").match(/<[^<>]+>|\[[^[\]]+\]/g);
+      return post(completion(served, ids, sampling, { preserved_tokens: marks }));
+    },
+    logprobs: undefined,
+  };
+}
+
+/** vLLM and SGLang. */
+function transformersApi(served: Served, post: Post): TextApi {
+  const model = served.name;
+  const tokens = (body: object) => post({ path: "../tokenize", body, read: readTokens });
+  return {
+    async render(input) {
+      const body = { model, tokens: await tokens(chatBody(model, input)), skip_special_tokens: false };
+      return post({ path: "../detokenize", body, read: readText });
+    },
+    tokenize: (prompt) => tokens({ model, prompt, add_special_tokens: false }),
+    complete: (ids, sampling) => post(completion(served, ids, sampling, KEEP_MARKS)),
+    async logprobs(ids, start) {
+      const sampling = { temperature: 0, seed: 0, maxTokens: 1, stop: [] };
+      const all = await post({ ...completion(served, ids, sampling, { echo: true, logprobs: 1 }), read: readLogprobs });
+      const wanted = all.slice(start, ids.length).filter((value) => value !== null);
+      if (wanted.length === ids.length - start) return wanted;
+      throw new CallError("The server gave no log-probabilities for the prompt.");
+    },
+  };
+}
+
+export function textApi(served: Served, post: Post): TextApi | undefined {
+  if (served.kind === "llama-server") return llamaServerApi(served, post);
+  return served.kind === "vllm" || served.kind === "sglang" ? transformersApi(served, post) : undefined;
+}

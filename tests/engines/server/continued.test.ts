@@ -1,0 +1,105 @@
+import { describe, expect, it } from "vitest";
+import { resolveModel } from "../../../src/engines/resolve.ts";
+import { during, isolate, progress } from "../../models/support.ts";
+import { realTemplate } from "../../support/bundle.ts";
+import { mockTextServer } from "../../support/chat-server.ts";
+
+isolate();
+
+const generate = (...stop) => ({ kind: "generate", stop });
+const forced = (text) => ({ kind: "forced", text });
+const SCAFFOLD = [forced('{"answer": "'), generate('"'), forced('"}')];
+
+async function serve(kind, template, write, options) {
+  const server = await during(mockTextServer(kind, await realTemplate(template), write, options));
+  const model = await resolveModel(server.address, { progress });
+  const engine = await model.open({}, progress);
+  const request = { messages: [{ role: "user", content: "Q" }], temperature: 0, seed: 0, maxTokens: 200 };
+  const ask = (plan, more) => engine.complete({ ...request, thinking: model.thinking !== "never", plan, ...more });
+  return { ...server, model, ask };
+}
+
+/** Thinks unless its prompt has already closed that. */
+const thinker =
+  (open, close = "</think>") =>
+  (prompt) =>
+    prompt.includes(close) ? '4" it is' : `${open}it may be "5"${close}4`;
+
+describe.each(["vllm", "sglang", "llamacpp"])("%s", (kind) => {
+  it("continues a scaffold after the model's thinking", async () => {
+    const { model, ask, prompts } = await serve(kind, "qwen3", thinker("<think>"));
+    expect([model.thinking, Object.keys(model.lacks)]).toEqual([
+      "optional",
+      kind === "llamacpp" ? ["score", "attention"] : ["attention"],
+    ]);
+    expect(await ask(SCAFFOLD)).toMatchObject({
+      thinking: 'it may be "5"',
+      text: '{"answer": "4"}',
+      stop: "end",
+      thinkingTokens: 28,
+      outputTokens: 29,
+    });
+    expect(prompts.at(-1)).toMatch(/assistant\n<think>it may be "5"<\/think>\n\n\{"answer": "$/);
+    expect(await ask(SCAFFOLD, { thinking: false })).toMatchObject({ raw: '{"answer": "4"}', outputTokens: 1 });
+  });
+
+  it("finds from the template what a name does not say", async () => {
+    const nemotron = await serve(kind, "NVIDIA-Nemotron-3-Nano-30B-A3B-BF16", thinker(""));
+    expect(nemotron.model.thinking).toBe("optional");
+    expect(await nemotron.ask([generate()], { maxTokens: 13 })).toMatchObject({ text: "", stop: "length" });
+    expect(await nemotron.ask([generate()], { thinking: false })).toMatchObject({ thinking: "" });
+
+    const gemma = await serve(kind, "gemma-2", () => "4");
+    const messages = [
+      { role: "system", content: "Plan." },
+      { role: "user", content: "Q" },
+    ];
+    for (const plan of [[generate()], SCAFFOLD]) await gemma.ask(plan, { messages });
+    expect(gemma.prompts.slice(-2)).toEqual(Array(2).fill(expect.stringContaining("user\nPlan.\n\nQ<end")));
+  });
+});
+
+it("scores text after the reply and its lead, and leaves neither behind", async () => {
+  const { ask } = await serve("vllm", "qwen2.5", () => "y");
+  const plan = [forced("x"), { kind: "score", lead: " is", text: " abc" }, generate()];
+  expect(await ask(plan)).toMatchObject({ raw: "xy", logprobs: [-4], outputTokens: 1 });
+});
+
+it("closes the thinking at its budget, or puts given thinking back", async () => {
+  const { ask } = await serve("vllm", "qwq", thinker(""));
+  expect(await ask([generate()], { thinkingBudget: 6 })).toMatchObject({
+    raw: 'it may\n</think>\n\n4" it is',
+    thinking: "it may",
+    thinkingTokens: 6,
+    budgetReached: true,
+    stop: "end",
+  });
+  expect(await ask(SCAFFOLD, { thinkingBudget: 0 })).toMatchObject({ thinking: "", text: '{"answer": "4"}' });
+  expect(await ask(SCAFFOLD, { thinkingBudget: 99 })).not.toHaveProperty("budgetReached");
+  expect(await ask(SCAFFOLD, { thinkingBudget: 99, maxTokens: 6 })).toMatchObject({ text: "", stop: "length" });
+  expect(await ask(SCAFFOLD, { givenThinking: "four" })).toMatchObject({
+    raw: 'four\n</think>\n\n{"answer": "4"}',
+    thinking: "four",
+    outputTokens: 1,
+  });
+});
+
+it("gives gpt-oss its effort on both paths, and keeps its marks", async () => {
+  const final = "<|channel|>final<|message|>";
+  const write = thinker("<|channel|>analysis<|message|>", `<|end|><|start|>assistant${final}`);
+  const { model, ask, prompts, calls } = await serve("vllm", "openai-gpt-oss-120b", write);
+  expect([model.thinking, model.efforts]).toEqual(["always", ["low", "medium", "high"]]);
+  expect(await ask([generate()], { effort: "low" })).toMatchObject({ thinking: 'it may be "5"', text: "4" });
+  expect(calls()[0].body).toMatchObject({ reasoning_effort: "low", skip_special_tokens: false });
+  expect(await ask(SCAFFOLD, { effort: "high" })).toMatchObject({ text: '{"answer": "4"}' });
+  expect(prompts.at(-1)).toContain("Reasoning: high");
+});
+
+it("tells the window from the token limit, and overflows before it generates", async () => {
+  const { ask, prompts } = await serve("vllm", "mistral", () => "x".repeat(300), { window: 100 });
+  const plan = [forced("A:"), generate()];
+  expect(await ask(plan, { maxTokens: 5 })).toMatchObject({ raw: "A:xxxxx", stop: "length", windowFull: false });
+  expect(await ask(plan)).toMatchObject({ stop: "length", windowFull: true, outputTokens: 100 - 14 - 2 });
+  const before = prompts.length;
+  expect([(await ask([forced("A".repeat(90)), generate()])).stop, prompts.length]).toEqual(["overflow", before]);
+});
