@@ -1,5 +1,5 @@
 /** Prints the table of coverage in docs/statistics.md. */
-import { SIMULATIONS, simulate } from "../tests/analysis/simulations.ts";
+import { SIMULATIONS, simulate } from "./simulation/coverage.ts";
 
 const REPEATS = 5000;
 

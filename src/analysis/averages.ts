@@ -3,9 +3,9 @@
 import { contrastSums, minus } from "./contrasts.ts";
 import { distinct, groupBy } from "./group.ts";
 import { correct, outputTokens } from "./measures.ts";
-import { baselineOf, type MatchedSet, newestOf } from "./pairing.ts";
+import { baselineName, baselineOf, type MatchedSet, newestOf } from "./pairing.ts";
 import { averageOf, onCommonItems, type Series, sumsOf } from "./series.ts";
-import { armKey, isDiagnostic, runKey, type Varied, variedOverTasks } from "./settings.ts";
+import { armKey, armOf, isDiagnostic, runKey, type Varied, variedOverTasks } from "./settings.ts";
 import { type ClusterSums, meanOf } from "./stats/clusters.ts";
 import { type Effect, type Estimate, rate, rateDifference } from "./stats/estimates.ts";
 import type { Study } from "./study.ts";
@@ -23,6 +23,7 @@ export interface Average extends Varied {
   /** Tasks left out because a compared method lacks them. */
   readonly left_out: readonly string[];
   readonly method: string;
+  readonly arm: string;
 
   readonly accuracy: Estimate;
   readonly output_tokens: number | null;
@@ -103,10 +104,11 @@ function rowsOf(
       models: distinct(arm.map(({ series }) => series.condition.model)),
       ...group,
       method: condition.method,
+      arm: armOf(condition),
       ...variedOverTasks(condition),
       accuracy,
       output_tokens: counted ? meanOf(byTask, (models) => meanOf(models, (entry) => entry.outputTokens)) : null,
-      baseline: chosen ?? condition.taskTraits.baseline,
+      baseline: baselineName(condition, chosen),
       delta,
       relative_gap: delta && accuracy.value > 0 ? -delta.value / accuracy.value || 0 : null,
       complete: arm.every(({ series }) => series.complete),
@@ -121,10 +123,12 @@ const single = (task: string): Group => ({ kind: "task", group: task, tasks: [ta
  * no task, so that one trial with `--set` or `--prompts` does not shrink the averages.
  */
 function armsOf(sets: readonly MatchedSet[], chosen: string | undefined): string[] {
-  const compared = sets.flat().filter(({ condition }) => condition.method === chosen || !isDiagnostic(condition));
+  const compared = sets
+    .flat()
+    .filter(({ condition }) => armOf(condition) === baselineName(condition, chosen) || !isDiagnostic(condition));
   const arms = groupBy(compared, ({ condition }) => armKey(condition));
   const inSet = (arm: readonly Series[], set: MatchedSet): boolean => set.some((series) => arm.includes(series));
-  const widest = groupBy(arms, ([{ condition }]) => condition.method).map((ofMethod) =>
+  const widest = groupBy(arms, ([{ condition }]) => armOf(condition)).map((ofMethod) =>
     ofMethod.reduce((best, arm) => (arm.length > best.length ? arm : best)),
   );
   const covered = sets.filter((set) => widest.every((arm) => inSet(arm, set)));

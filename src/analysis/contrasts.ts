@@ -1,5 +1,5 @@
 import type { Attempt, Condition } from "../store/rows.ts";
-import { correct, type Measure } from "./measures.ts";
+import { answered, correct, type Measure } from "./measures.ts";
 import { onCommonItems, type Series } from "./series.ts";
 import { type ClusterSums, sumByCluster, sumOf } from "./stats/clusters.ts";
 import { type Effect, rateDifference, scaled } from "./stats/estimates.ts";
@@ -20,21 +20,27 @@ export const minus = (series: Series, baseline: Series): Contrast => [
 /** As `Measure`, and told the weight of the attempt's part. */
 export type PartMeasure = (attempt: Attempt, condition: Condition, weight: number) => number | null;
 
-/** An item is left out if any part has no value for it. */
+/** For each item that all parts have, the weighted sum of their means over its draws, if each has a value. */
 export function contrastSums(contrast: Contrast, measure: PartMeasure): ClusterSums {
   const aligned = onCommonItems(contrast.map(({ series }) => series));
-  return sumByCluster(aligned[0]?.attempts ?? [], (_, at) => {
-    let sum = 0;
-    for (let part = 0; part < aligned.length; part++) {
-      const series = aligned[part];
-      const attempt = series?.attempts[at];
-      const weight = contrast[part]?.weight ?? 0;
-      const value = attempt ? measure(attempt, series.condition, weight) : null;
-      if (value === null) return null;
-      sum += weight * value;
-    }
-    return sum;
+  const items = (aligned[0]?.attempts ?? []).filter(({ item }, at, all) => item !== all[at - 1]?.item);
+  const totals = new Float64Array(items.length);
+  aligned.forEach(({ attempts, condition }, part) => {
+    const weight = contrast[part]?.weight ?? 0;
+    let next = 0;
+    items.forEach(({ item }, at) => {
+      let [sum, count] = [0, 0];
+      for (let attempt = attempts[next]; attempt?.item === item; attempt = attempts[++next]) {
+        const value = measure(attempt, condition, weight);
+        if (value === null) continue;
+        sum += value;
+        count++;
+      }
+      // Without a value this is NaN, which leaves the item out.
+      totals[at] = (totals[at] ?? 0) + weight * (sum / count);
+    });
   });
+  return sumByCluster(items, (_, at) => (Number.isNaN(totals[at]) ? null : (totals[at] ?? null)));
 }
 
 export function differenceOf(series: Series, baseline: Series | undefined, measure: Measure = correct): Effect | null {
@@ -60,4 +66,38 @@ export function contrastEffect(contrasts: readonly Contrast[], measure: PartMeas
   ]);
   const effect = rateDifference(...strata);
   return effect && scaled(effect, range);
+}
+/** Marks the attempts whose true value is not known, by default for want of an answer. */
+export type Unknown = (attempt: Attempt, condition: Condition) => boolean;
+
+export const unanswered: Unknown = (attempt, condition) => !answered(attempt, condition);
+
+/**
+ * The effect if every unknown value went against `direction`: Manski's bound. An item on which no part is known is a
+ * tie. Undefined where every value is known.
+ */
+export function worstCase(
+  contrasts: readonly Contrast[],
+  direction: number,
+  measure: Measure = correct,
+  unknown: Unknown = unanswered,
+): Effect | null | undefined {
+  const known = new Map<Condition, Set<number>>();
+  let allKnown = true;
+  for (const contrast of contrasts) {
+    const items = new Set<number>();
+    for (const { condition, attempts } of contrast.map(({ series }) => series)) {
+      known.set(condition, items);
+      for (const attempt of attempts) {
+        if (unknown(attempt, condition)) allKnown = false;
+        else items.add(attempt.item);
+      }
+    }
+  }
+  if (allKnown) return undefined;
+  return contrastEffect(contrasts, (attempt, condition, weight) => {
+    const value = measure(attempt, condition);
+    if (value === null || !unknown(attempt, condition)) return value;
+    return Number(weight * direction < 0 && known.get(condition)?.has(attempt.item) === true);
+  });
 }

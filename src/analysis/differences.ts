@@ -1,12 +1,20 @@
-/** The paired difference in accuracy between two conditions, as the tables give it. */
-
-import { contrastSums, differenceOf, minus } from "./contrasts.ts";
+/** The paired difference in accuracy between two conditions, and whether it can be believed. */
+import type { Attempt } from "../store/rows.ts";
+import { contrastEffect, contrastSums, minus, worstCase } from "./contrasts.ts";
+import { distinct, groupBy } from "./group.ts";
 import { correct, ifAnswered } from "./measures.ts";
-import { onCommonItems, type Series } from "./series.ts";
+import type { Pairing } from "./pairing.ts";
+import { onCommonItems, type Series, seriesOf } from "./series.ts";
 import { type Settings, variedBy } from "./settings.ts";
-import { sumOf } from "./stats/clusters.ts";
+import { meanOf, sumOf } from "./stats/clusters.ts";
 import { directionOf, type Effect, rateDifference } from "./stats/estimates.ts";
 import { holm } from "./stats/significance.ts";
+
+/**
+ * `unclear`: chance could explain it. `unanswered`: items without an answer could. `depends on wording`: the pooled
+ * wordings or example seeds do not agree on its sign.
+ */
+export type Reading = "better" | "worse" | "unclear" | "unanswered" | "depends on wording";
 
 export interface Difference {
   /** The items that both sides have. */
@@ -17,7 +25,8 @@ export interface Difference {
   readonly p: number;
   /** Holm's correction, over all rows of the same list. */
   readonly p_adjusted: number;
-  /** `permutation` flips whole clusters, and is used where items form clusters. */
+  readonly result: Reading;
+  /** `permutation` flips whole clusters, and is used where items form clusters or have several draws. */
   readonly test: "mcnemar" | "permutation";
   /** Both over the `n` items. */
   readonly accuracy: number;
@@ -27,44 +36,110 @@ export interface Difference {
   readonly losses: number;
   /** The difference on the items that both sides answered; null where there are none. */
   readonly answered: Effect | null;
+  /** The difference if the losing side's unanswered items had been right; null where all were answered. */
+  readonly worst_case: Effect | null;
+  /** The difference if only answers in the very format asked for counted; null where the task does not say. */
+  readonly strict: Effect | null;
+  /** True when that differs in sign or in significance. */
+  readonly strict_disagrees: boolean;
+  /** The lowest and the highest difference among pooled wordings and example seeds; null without them. */
+  readonly wordings: { readonly low: number; readonly high: number } | null;
   readonly complete: boolean;
   readonly baseline_variant: string;
   readonly baseline_settings: Settings;
   readonly baseline_condition: number;
 }
 
-export function pairedDifference(pair: readonly [Series, Series]): Difference | null {
-  const [series, baseline] = onCommonItems(pair);
-  const sums = contrastSums(minus(series, baseline), correct);
-  const effect = rateDifference([sums]);
-  if (!effect) return null;
+export type Pair = Omit<Pairing, "set">;
+
+const strictlyCorrect = (attempt: Attempt): number =>
+  Number(correct(attempt) === 1 && attempt.strict === true && !attempt.extracted);
+const knowsStrict = ({ attempts }: Series): boolean =>
+  attempts.every((attempt) => attempt.strict !== null || correct(attempt) === 0);
+
+/** The draws of a series whose prompts differ. Repeats of one prompt stay together. */
+function byWording({ draws = [], condition }: Series): Map<string, Series> {
+  const names = condition.pooled.filter((name) => name !== "repeat");
+  const keyOf = (draw: Series): string => JSON.stringify(names.map((name) => draw.condition.settings[name]));
+  return new Map(
+    groupBy(draws, keyOf).map((own) => [
+      keyOf(own[0]),
+      seriesOf(
+        condition,
+        own.flatMap(({ attempts }) => attempts),
+        0,
+      ),
+    ]),
+  );
+}
+
+function rangeOverWordings(pairs: readonly Pair[]): Difference["wordings"] {
+  const split = pairs.map((pair) => ({ ...pair, ours: byWording(pair.series), theirs: byWording(pair.baseline) }));
+  const keys = distinct(split.flatMap(({ ours, theirs }) => [...(ours.size > 1 ? ours : theirs).keys()]));
+  if (keys.length < 2) return null;
+  const values = keys.flatMap((key) => {
+    const contrasts = split.map(({ series, baseline, ours, theirs }) =>
+      minus(ours.get(key) ?? series, theirs.get(key) ?? baseline),
+    );
+    return contrastEffect(contrasts)?.value ?? [];
+  });
+  return { low: Math.min(...values), high: Math.max(...values) };
+}
+
+type Uncorrected = Omit<Difference, "p_adjusted" | "result">;
+
+/** Of one task, or the mean over several. Null where no item has both sides. */
+export function pairedDifference(...all: readonly Pair[]): Uncorrected | null {
+  const pairs = all.map((pair) => {
+    const [series, baseline] = onCommonItems([pair.series, pair.baseline]);
+    return { series, baseline };
+  });
+  const contrasts = pairs.map(({ series, baseline }) => minus(series, baseline));
+  const sums = contrasts.map((contrast) => contrastSums(contrast, correct));
+  const effect = rateDifference(...sums.map((ofTask) => [ofTask]));
+  const [first] = pairs;
+  if (!effect || !first) return null;
+  const { value: delta, ...limits } = effect;
+  const accuracy = (side: keyof Pair): number =>
+    meanOf(pairs, (pair) => {
+      const { sum, n } = contrastSums([{ series: pair[side], weight: 1 }], correct);
+      return n > 0 ? sum / n : null;
+    }) ?? 0;
+  const sides = pairs.flatMap(({ series, baseline }) => [series, baseline]);
+  const worst = worstCase(contrasts, Math.sign(delta));
+  const strict = sides.every(knowsStrict) ? contrastEffect(contrasts, strictlyCorrect) : null;
+  const pooled = sides.some(({ draws }) => draws !== undefined);
+  const { condition } = first.baseline;
   return {
-    baseline_variant: baseline.condition.variant,
-    baseline_settings: variedBy(baseline.condition).settings,
-    baseline_condition: baseline.condition.id,
-    n: effect.n,
-    delta: effect.value,
-    ci_low: effect.ci_low,
-    ci_high: effect.ci_high,
-    p: effect.p,
-    p_adjusted: effect.p,
-    test: sums.clusters.length < sums.n ? "permutation" : "mcnemar",
-    accuracy: sumOf(series.attempts, correct) / effect.n,
-    baseline_accuracy: sumOf(baseline.attempts, correct) / effect.n,
-    wins: sums.positive,
-    losses: sums.positive - sums.sum,
-    answered: differenceOf(series, baseline, ifAnswered(correct)),
-    complete: series.complete && baseline.complete,
+    baseline_variant: condition.variant,
+    baseline_settings: variedBy(condition).settings,
+    baseline_condition: condition.id,
+    delta,
+    ...limits,
+    test: pooled || sums.length > 1 || sums.some(({ clusters, n }) => clusters.length < n) ? "permutation" : "mcnemar",
+    accuracy: accuracy("series"),
+    baseline_accuracy: accuracy("baseline"),
+    wins: sumOf(sums, ({ positive }) => positive),
+    losses: sumOf(sums, ({ positive, sum }) => positive - sum),
+    answered: worst === undefined ? effect : contrastEffect(contrasts, ifAnswered(correct)),
+    worst_case: worst ?? null,
+    strict,
+    strict_disagrees: strict !== null && (strict.value * delta < 0 || directionOf(strict) !== directionOf(effect)),
+    wordings: pooled ? rangeOverWordings(pairs) : null,
+    complete: sides.every(({ complete }) => complete),
   };
 }
 
-export function withHolm<Row extends Difference>(rows: readonly Row[]): Row[] {
-  const adjusted = holm(rows.map(({ p }) => p));
-  return rows.map((row, at) => ({ ...row, p_adjusted: adjusted[at] ?? 1 }));
+function readingOf({ delta, ci_low, ci_high, n, worst_case, wordings }: Uncorrected, p: number): Reading {
+  const direction = directionOf({ value: delta, ci_low, ci_high, n, p });
+  if (direction === 0) return "unclear";
+  if (worst_case && directionOf(worst_case) !== direction) return "unanswered";
+  if (wordings && wordings.low * wordings.high <= 0) return "depends on wording";
+  return direction > 0 ? "better" : "worse";
 }
 
-/** Whether a difference stands after Holm's correction, and which way. */
-export function resultOf({ delta, ci_low, ci_high, n, p_adjusted }: Difference): "better" | "worse" | "unclear" {
-  const direction = directionOf({ value: delta, ci_low, ci_high, n, p: p_adjusted });
-  return direction > 0 ? "better" : direction < 0 ? "worse" : "unclear";
+/** Corrects the rows for their number, and reads each. */
+export function withHolm<Row extends Uncorrected>(rows: readonly Row[]): (Row & Difference)[] {
+  const adjusted = holm(rows.map(({ p }) => p));
+  return rows.map((row, at) => ({ ...row, p_adjusted: adjusted[at] ?? 1, result: readingOf(row, adjusted[at] ?? 1) }));
 }

@@ -51,3 +51,4 @@ export function pValue(p: number): string {
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
+export const pClause = (p: number): string => (p < 0.001 ? "p < 0.001" : `p = ${pValue(p)}`);

@@ -1,7 +1,7 @@
 import type { Condition } from "../store/rows.ts";
 import { groupBy } from "./group.ts";
 import type { Series } from "./series.ts";
-import { ownSettings, runKey, settingsBeyond } from "./settings.ts";
+import { armOf, ownSettings, runKey, settingsBeyond } from "./settings.ts";
 
 /** Every method that one model ran on the same items under the same run settings. Comparisons stay within one. */
 export type MatchedSet = readonly [Series, ...Series[]];
@@ -39,22 +39,48 @@ function settingsApart(series: Series, other: Series | undefined): number {
  * settings; then the one of the same revision; then the newest.
  */
 export function pick(set: readonly Series[], method: string, near?: Series): Series | undefined {
-  const otherRevision = ({ condition }: Series): number =>
-    Number(!near || condition.settings.revision !== near.condition.settings.revision);
-  return set
-    .filter(({ condition }) => condition.method === method)
-    .sort(
-      (a, b) =>
-        settingsApart(a, near) - settingsApart(b, near) ||
-        otherRevision(a) - otherRevision(b) ||
-        b.condition.id - a.condition.id,
-    )[0];
+  return nearest(
+    set.filter(({ condition }) => condition.method === method),
+    near,
+  );
 }
 
-/** What a series is compared with: `chosen`, or else its task's baseline. The baseline itself has none. */
+function nearest(candidates: readonly Series[], near: Series | undefined): Series | undefined {
+  const otherRevision = ({ condition }: Series): number =>
+    Number(!near || condition.settings.revision !== near.condition.settings.revision);
+  return candidates.toSorted(
+    (a, b) =>
+      settingsApart(a, near) - settingsApart(b, near) ||
+      otherRevision(a) - otherRevision(b) ||
+      b.condition.id - a.condition.id,
+  )[0];
+}
+
+/** The arm or method that a condition is compared with: the user's choice, its experiment's, or its task's. */
+export function baselineName({ baselineArm, taskTraits }: Condition, chosen: string | undefined): string {
+  return chosen ?? baselineArm ?? taskTraits.baseline;
+}
+
+/** A series' baseline within its set. An arm of that name comes before a method; the baseline itself has none. */
 export function baselineOf(set: readonly Series[], series: Series, chosen: string | undefined): Series | undefined {
-  const method = chosen ?? series.condition.taskTraits.baseline;
-  return series.condition.method === method ? undefined : pick(set, method, series);
+  const name = baselineName(series.condition, chosen);
+  if (armOf(series.condition) === name) return undefined;
+  const named = set.filter(({ condition }) => armOf(condition) === name);
+  const found = named.length > 0 ? nearest(named, series) : pick(set, name, series);
+  return series.condition.method === name && named.length === 0 ? undefined : found;
+}
+
+/** Named arms are compared whatever their run settings, since that is what they were named for. */
+function baselineArmAmong(ofTask: readonly Series[], series: Series, chosen: string | undefined): Series | undefined {
+  const { arm, dataFingerprint, shots } = series.condition;
+  const name = baselineName(series.condition, chosen);
+  if (arm === null || arm === name) return undefined;
+  // The data's fingerprint covers its demonstrations, so it cannot be equal where their number differs.
+  const sameItems = (other: Condition): boolean => other.dataFingerprint === dataFingerprint || other.shots !== shots;
+  return nearest(
+    ofTask.filter(({ condition }) => condition.arm === name && sameItems(condition)),
+    series,
+  );
 }
 
 /** A series and the one that it is compared with. */
@@ -65,9 +91,11 @@ export interface Pairing {
 }
 
 export function withBaselines(sets: readonly MatchedSet[], chosen: string | undefined): Pairing[] {
+  const ofTasks = groupBy(sets.flat(), ({ condition }) => [condition.model, condition.task]);
+  const others = new Map(ofTasks.flatMap((all) => all.map((series) => [series, all] as const)));
   return sets.flatMap((set) =>
     set.flatMap((series) => {
-      const baseline = baselineOf(set, series, chosen);
+      const baseline = baselineOf(set, series, chosen) ?? baselineArmAmong(others.get(series) ?? [], series, chosen);
       return baseline ? { set, series, baseline } : [];
     }),
   );

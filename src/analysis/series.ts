@@ -1,10 +1,11 @@
 import type { Attempt, Condition } from "../store/rows.ts";
+import { distinct, groupBy } from "./group.ts";
 import { correct, type Measure } from "./measures.ts";
-import { type Settings, type Varied, variedBy } from "./settings.ts";
-import { type ClusterSums, meanOf, sumByCluster } from "./stats/clusters.ts";
+import { armOf, keepSettings, ownSettings, runKey, type Settings, type Varied, variedBy } from "./settings.ts";
+import { type ClusterSums, meanOf, sumByCluster, sumOf } from "./stats/clusters.ts";
 import { type Estimate, rate } from "./stats/estimates.ts";
 
-/** A condition with its attempts, in rising order of item. */
+/** A condition with its attempts, in rising order of item. Where draws are pooled, an item has an attempt for each. */
 export interface Series {
   readonly condition: Condition;
   readonly attempts: readonly Attempt[];
@@ -12,6 +13,8 @@ export interface Series {
   readonly complete: boolean;
   /** Under `--prompts`, the run of its first attempt: the methods of one run read one folder of templates. */
   readonly promptsRun?: string;
+  /** The stored conditions that were pooled into this one. `condition` has the id of the first. */
+  readonly draws?: readonly Series[];
 }
 
 export function seriesOf(condition: Condition, attempts: readonly Attempt[], planned: number): Series {
@@ -23,6 +26,33 @@ export function seriesOf(condition: Condition, attempts: readonly Attempt[], pla
   };
 }
 
+/** Makes one series of the conditions that are repeats, wordings or example seeds of each other. */
+export function poolDraws(all: readonly Series[]): Series[] {
+  const keyOf = ({ condition }: Series): unknown => {
+    const { id, model, task, dataFingerprint, arm, method, pooled } = condition;
+    const rest = [runKey(condition), ownSettings(condition, pooled)];
+    return pooled.length === 0 ? id : [model, task, dataFingerprint, arm, method, pooled, rest];
+  };
+  return groupBy(all, keyOf).map((group) => {
+    const draws = group.toSorted((a, b) => a.condition.id - b.condition.id);
+    const [first = group[0], second] = draws;
+    if (!second) return first;
+    const { settings: own, pooled } = first.condition;
+    const counts = pooled.map((name) => [
+      `${name}s`,
+      distinct(draws.map(({ condition }) => condition.settings[name])).length,
+    ]);
+    const settings = { ...keepSettings(own, (name) => !pooled.includes(name)), ...Object.fromEntries(counts) };
+    const condition = { ...first.condition, settings, variant: variedBy({ ...first.condition, settings }).variant };
+    const whole = seriesOf(
+      condition,
+      draws.flatMap(({ attempts }) => attempts),
+      sumOf(draws, ({ planned }) => planned),
+    );
+    return { ...whole, promptsRun: first.promptsRun, draws };
+  });
+}
+
 /** What a row is about. */
 export interface Subject extends Varied {
   readonly model: string;
@@ -32,6 +62,8 @@ export interface Subject extends Varied {
 /** A row about one condition. The id holds within one database. */
 export interface ConditionRef extends Subject {
   readonly method: string;
+  /** The name that the experiment gave it, or else the method's. */
+  readonly arm: string;
   readonly condition: number;
 }
 
@@ -41,7 +73,7 @@ export function subjectOf(condition: Condition, settings?: Settings): Subject {
 
 export function refOf(condition: Condition): ConditionRef {
   const { id, model, task, method } = condition;
-  return { model, task, method, ...variedBy(condition), condition: id };
+  return { model, task, method, arm: armOf(condition), ...variedBy(condition), condition: id };
 }
 
 /** The same series with only the attempts that pass. */
@@ -49,16 +81,15 @@ export function where(series: Series, keep: (attempt: Attempt) => boolean): Seri
   return { ...series, attempts: series.attempts.filter(keep) };
 }
 
-/** Each series on the items that all of them have, so that equal positions hold the same item. */
+/** Each series on the items that all of them have. */
 export function onCommonItems<T extends readonly Series[]>(all: readonly [...T]): { [K in keyof T]: Series };
 export function onCommonItems(all: readonly Series[]): Series[] {
   const first = all[0]?.attempts ?? [];
   const aligned = ({ attempts }: Series): boolean =>
     attempts.length === first.length && attempts.every(({ item }, at) => item === first[at]?.item);
   if (all.every(aligned)) return [...all];
-  const counts = new Map<number, number>();
-  for (const { attempts } of all) for (const { item } of attempts) counts.set(item, (counts.get(item) ?? 0) + 1);
-  return all.map((series) => where(series, ({ item }) => counts.get(item) === all.length));
+  const items = all.map(({ attempts }) => new Set(attempts.map(({ item }) => item)));
+  return all.map((series) => where(series, ({ item }) => items.every((own) => own.has(item))));
 }
 
 export function sumsOf({ attempts, condition }: Series, measure: Measure): ClusterSums {
@@ -71,4 +102,15 @@ export function averageOf({ attempts, condition }: Series, measure: Measure): nu
 
 export function rateOf(series: Series, measure: Measure = correct): Estimate | null {
   return rate([sumsOf(series, measure)]);
+}
+
+/** Up to this share of replies with thinking, as from a model that now and then opens a tag, does not count. */
+const STRAY_THINKING = 0.02;
+
+/** Whether the model thought before it answered, by its settings or in fact. */
+export function thought({ condition, attempts }: Series): boolean {
+  return (
+    condition.thinking ||
+    (meanOf(attempts, ({ thinkingTokens }) => Number((thinkingTokens ?? 0) > 0)) ?? 0) > STRAY_THINKING
+  );
 }

@@ -7,11 +7,22 @@ export type Settings = Condition["settings"];
  * Two conditions are compared only if they agree on these. Any other setting belongs to the method, as does
  * `prompts`, which is a hash of the edited templates that this one method uses.
  */
-const SHARED = ["extract-answer", "stop-loops", "max-tokens", "reply-format", "shots", "thinking"];
+const SHARED = [
+  "effort",
+  "extract-answer",
+  "max-tokens",
+  "reply-format",
+  "shots",
+  "stop-loops",
 
-/** The settings that differ from the defaults, as data and as text such as `reply-format=scaffold,shots=9`. */
+  "thinking",
+  "thinking-budget",
+];
+
 export interface Varied {
+  /** The settings that differ from the defaults, as text such as `reply-format=scaffold,shots=9`. */
   readonly variant: string;
+  /** The same as data, and `thinking: "on"` where the model thought. Tables and figures show these. */
   readonly settings: Settings;
 }
 
@@ -40,7 +51,10 @@ export function ownSettings({ settings }: Condition, except: readonly string[] =
 
 /** For a row about `condition` that names only `settings`: by default all of them. */
 export function variedBy(condition: Condition, settings: Settings = sorted(condition.settings)): Varied {
-  return { variant: settingsText(settings, ","), settings };
+  return {
+    variant: settingsText(settings, ","),
+    settings: condition.thinking ? { ...settings, thinking: "on" } : settings,
+  };
 }
 
 /** For a row that spans tasks. It leaves out the judge, which only some tasks ask. */
@@ -53,9 +67,12 @@ export function runKey(condition: Condition, except: readonly string[] = []): un
   return [runSettings(condition, except), condition.replyFormat, !except.includes("thinking") && condition.thinking];
 }
 
+/** The name that an experiment gave the condition, or else its method's. */
+export const armOf = ({ arm, method }: Condition): string => arm ?? method;
+
 /** Equal for one method under its own settings, whatever the task. */
 export function armKey(condition: Condition): string {
-  return JSON.stringify([condition.method, ownSettings(condition, ["judge"])]);
+  return JSON.stringify([armOf(condition), condition.method, ownSettings(condition, ["judge"])]);
 }
 
 /** The settings that all of `rows` have. */

@@ -1,3 +1,4 @@
+import type { RunProgress } from "../store/progress.ts";
 import type { Condition, Filter } from "../store/rows.ts";
 import type { ItemAttention } from "./attention.ts";
 import type { MatchedSet } from "./pairing.ts";
@@ -11,13 +12,17 @@ export interface Study {
   readonly sets: readonly MatchedSet[];
   /** The runs of tasks that check a judge, whatever the filter, since a check bears on all that the judge graded. */
   readonly checks: readonly Series[];
-  /** The method and the model that the user chose to compare with. */
+  /** The arm or method, and the model, that the user chose to compare with. */
   readonly baseline: string | undefined;
   readonly baselineModel: string | undefined;
   readonly filter: Filter;
+  /** How many conditions the filter would keep, but for being older revisions. */
+  readonly setAside: number;
   /** The order in which tables give modalities. Any other follows. */
   readonly modalities: readonly string[];
   /** False for checks, for second versions of a task, and for what a paper leaves out of its averages. */
   averaged(condition: Condition): boolean;
+  /** The runs that still owe attempts to these conditions. */
+  unfinished(): readonly RunProgress[];
   attention(condition: Condition): readonly ItemAttention[];
 }

@@ -6,7 +6,7 @@ import { REPORT_FORMATS, type ReportFormat } from "../report/types.ts";
 import { names } from "./flag-values.ts";
 import { addFilter, type FilterFlags, filterOf } from "./options.ts";
 import { warn, write } from "./output.ts";
-import { checkOutputFile } from "./output-file.ts";
+import { checkOutputFile, writeOutputFile } from "./output-file.ts";
 
 interface Flags extends FilterFlags {
   readonly format?: ReportFormat;
@@ -43,7 +43,7 @@ async function report(flags: Flags): Promise<void> {
     const text = await renderReport(built, format, store);
     if (output === undefined) await write(text);
     else {
-      writeFileSync(output, text);
+      await writeOutputFile(output, text);
       warn(`Wrote ${output}.`);
     }
     if (output !== undefined || format !== "table") {
@@ -68,7 +68,10 @@ export function register(program: Command): void {
     )
     .option("-o, --output <file>", "write to a file")
     .option("--table <names>", "only these tables, such as accuracy,gap,claims (an unknown name lists them all)", names)
-    .option("--baseline <method>", "compare with this method (default: the task's own baseline, direct or cot)")
+    .option(
+      "--baseline <name>",
+      "compare with this method or arm (default: the experiment's, else direct or cot by task)",
+    )
     .option("--baseline-model <name>", "compare other models with this one (default: only versions of one model)")
     .option("--figures <dir>", "also write every figure there as an SVG file")
     .addOption(new Option("--theme <theme>", "the colours of those files").choices(["light", "dark"]).default("light"))

@@ -1,5 +1,8 @@
+import { z } from "zod";
+import { parseFields } from "../fields.ts";
 import { renderReport } from "../report/render.ts";
 import type { ReportFormat, ReportOptions } from "../report/types.ts";
+import { FILTER } from "../store/filter.ts";
 import { type ResultRow, resultRows } from "../store/results.ts";
 import type { Filter } from "../store/rows.ts";
 import { DEFAULT_DB, openStore, withStore } from "../store/store.ts";
@@ -7,8 +10,15 @@ import { buildReport, type ReportData } from "./results.ts";
 
 type Options = ReportOptions & { readonly db?: string };
 
+const name = z.string().optional();
+const SOURCE = { db: name, filter: FILTER };
+const REPORT_OPTIONS = { ...SOURCE, baseline: name, baselineModel: name, sections: z.array(z.string()).optional() };
+
 /** What `cotlab report --format FORMAT` prints. */
-export function formatReport(format: ReportFormat, { db = DEFAULT_DB, ...options }: Options = {}): Promise<string> {
+export async function formatReport(format: ReportFormat, given: Options = {}): Promise<string> {
+  // Only checked: a parsed copy would lose the `scope` of a run's filter, which is not enumerable.
+  parseFields("The report's options", given, REPORT_OPTIONS);
+  const { db = DEFAULT_DB, ...options } = given;
   return withStore(db, { readonly: true }, (store) => renderReport(buildReport(store, options), format, store));
 }
 
@@ -19,6 +29,7 @@ export async function report(options: Options = {}): Promise<ReportData> {
 
 /** The rows of `cotlab export`, one at a time. */
 export function* results(options: { readonly db?: string; readonly filter?: Filter } = {}): Generator<ResultRow> {
+  parseFields("The options of results()", options, SOURCE);
   const store = openStore(options.db, { readonly: true });
   try {
     yield* resultRows(store, options.filter ?? {});

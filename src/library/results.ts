@@ -6,6 +6,7 @@ import type { DataOf } from "../report/result.ts";
 import { resultsOf } from "../report/results/index.ts";
 import type { GeneralData, Report, ReportOptions } from "../report/types.ts";
 import type { Store } from "../store/store.ts";
+import { knownClusters } from "./clusters.ts";
 
 const PAPERS = [CURSE_OF_COT, AOT_PLUS] as const;
 
@@ -20,5 +21,5 @@ export interface ReportData extends GeneralData, DataOfPapers<typeof PAPERS> {}
 export const SECTION_NAMES = resultsOf(PAPERS).map(({ name }) => name);
 
 export function buildReport(store: Store, options?: ReportOptions): Report {
-  return assembleReport(store, PAPERS, options);
+  return assembleReport(store, { papers: PAPERS, knownClusters }, options);
 }

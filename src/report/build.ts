@@ -3,8 +3,8 @@ import { unknownName } from "../errors.ts";
 import type { Store } from "../store/store.ts";
 import type { Figure } from "./figures/figure.ts";
 import { findingsOf } from "./findings.ts";
-import { loadStudy, readRuns, whyEmpty } from "./load.ts";
-import type { PaperReport, ReportedStudy, Result } from "./result.ts";
+import { type BuiltIn, loadStudy, readRuns, whyEmpty } from "./load.ts";
+import type { ReportedStudy, Result } from "./result.ts";
 import { cellsOf, comparisonsOf } from "./results/accuracy.ts";
 import { resultsOf } from "./results/index.ts";
 import type { GeneralData, Report, ReportOptions, Section } from "./types.ts";
@@ -23,16 +23,23 @@ function sectionOf(result: Result, lists: Section["lists"], study: ReportedStudy
 }
 
 /** Analyses the stored results that the filter keeps. It loads no model, and may be called while a run is writing. */
-export function assembleReport(store: Store, papers: readonly PaperReport[], options: ReportOptions = {}): Report {
+export function assembleReport(store: Store, builtIn: BuiltIn, options: ReportOptions = {}): Report {
+  const { papers } = builtIn;
   const results = resultsOf(papers);
   const known = results.map(({ name }) => name);
   const names = distinct(options.sections ?? known);
   for (const name of names) if (!known.includes(name)) throw unknownName("table", name, known);
   return store.snapshot(() => {
-    const loaded = loadStudy(store, papers, options);
-    const study = { ...loaded, papers, cells: cellsOf(loaded.series), comparisons: comparisonsOf(loaded) };
+    const loaded = loadStudy(store, builtIn, options);
+    const study = {
+      ...loaded,
+      papers,
+      asked: options.sections ?? [],
+      cells: cellsOf(loaded.series),
+      comparisons: comparisonsOf(loaded),
+    };
     const { cells, comparisons, filter } = study;
-    const conditions = study.series.map(({ condition }) => condition);
+    const conditions = study.series.flatMap((series) => series.draws ?? series).map(({ condition }) => condition);
     const computed = results.map((result) => {
       const asked = names.includes(result.name);
       const lists = Object.entries(result.lists).map(([name, compute]) => [name, asked ? compute(study) : []] as const);
@@ -49,7 +56,7 @@ export function assembleReport(store: Store, papers: readonly PaperReport[], opt
       .filter(({ tables }) => tables.length > 0 || options.sections);
     return {
       ...data,
-      findings: findingsOf(cells, comparisons, data.claims),
+      findings: findingsOf(study, data.claims),
       runs: readRuns(store),
       sections,
       conditions,

@@ -1,43 +1,97 @@
 /** A paired difference as table columns and as points of a figure. */
 
-import { type Difference, resultOf } from "../analysis/differences.ts";
+import type { Difference, Reading } from "../analysis/differences.ts";
+import { distinct } from "../analysis/group.ts";
 import { interval, NONE, points, pValue } from "../analysis/numbers.ts";
-import type { ConditionRef } from "../analysis/series.ts";
-import { settingsBeyond, settingsText } from "../analysis/settings.ts";
+import { type Series, thought } from "../analysis/series.ts";
+import { settingsBeyond, settingsText, type Varied } from "../analysis/settings.ts";
 import type { Axis } from "./figures/axis.ts";
 import type { RowDatum } from "./figures/row-chart.ts";
-import { type Field, number, text } from "./layout.ts";
+import { type Field, noteIf, number, orNone, text } from "./layout.ts";
 
-const baselineOnly = (row: ConditionRef & Difference): string =>
-  settingsText(settingsBeyond(row.baseline_settings, row.settings));
+type Row = Varied & Difference & { readonly condition?: number };
 
-export const DIFFERENCE_FIELDS: readonly Field<ConditionRef & Difference>[] = [
-  text("Baseline's own settings", baselineOnly, (row) => baselineOnly(row) !== ""),
+const baselineOnly = (row: Row): string => settingsText(settingsBeyond(row.baseline_settings, row.settings));
+const someUnanswered = ({ answered, n }: Difference): boolean => answered?.n !== n;
+const strictDiffers = ({ strict, delta }: Difference): boolean =>
+  strict !== null && points(strict.value) !== points(delta);
+
+export const BASELINE_SETTINGS = text("Baseline's own settings", baselineOnly, (row) => baselineOnly(row) !== "");
+
+export const DELTA = number("Difference, points", (row: Row) => ({
+  text: `${points(row.delta)} ${interval(row, points)}`,
+  ...(row.condition !== undefined && { condition: row.condition, baseline: row.baseline_condition }),
+}));
+
+export const RESULT = text("Result", ({ result, strict_disagrees }: Row) =>
+  strict_disagrees ? `${result}; strict disagrees` : result,
+);
+
+export const DIFFERENCE_FIELDS: readonly Field<Row>[] = [
+  BASELINE_SETTINGS,
   number("Items", ({ n }) => String(n)),
-  number("Difference, points", (row) => ({
-    text: `${points(row.delta)} ${interval(row, points)}`,
-    condition: row.condition,
-    baseline: row.baseline_condition,
-  })),
+  DELTA,
   number("p", ({ p }) => pValue(p)),
   number("Holm p", ({ p_adjusted }) => pValue(p_adjusted)),
-  text("Result", resultOf),
+  RESULT,
   number(
     "Both answered",
     ({ answered }) => (answered ? `${points(answered.value)} (${answered.n})` : NONE),
-    ({ answered, n }) => answered?.n !== n,
+    someUnanswered,
+  ),
+  number("Strict", ({ strict }) => orNone(strict?.value, points), strictDiffers),
+  number(
+    "Over wordings",
+    ({ wordings }) => (wordings ? `${points(wordings.low)} to ${points(wordings.high)}` : NONE),
+    ({ wordings }) => wordings !== null,
   ),
 ];
 
-export function differenceNotes(rows: readonly Difference[]): string[] {
-  if (rows.length === 0) return [];
+/** Explains the words of the `RESULT` column. */
+export function resultNotes(rows: readonly Difference[]): string[] {
   const family = rows.length > 1 ? `, after Holm's correction for these ${rows.length} comparisons` : "";
+  const some = (reading: Reading): boolean => rows.some(({ result }) => result === reading);
   return [
-    `A difference is paired on the same items, with its 95% interval. "Unclear" means that chance could explain it${family}.`,
-    ...(rows.some(({ answered, n }) => answered?.n !== n)
-      ? ['"Both answered" is the difference on the items, counted in brackets, where both sides gave an answer.']
-      : []),
+    ...noteIf(
+      rows.length > 0,
+      `A difference is paired on the same items, with its 95% interval. "Unclear" means that chance could explain it${family}.`,
+    ),
+    ...noteIf(
+      some("unanswered"),
+      '"Unanswered" means that it might be gone if the losing side\'s unanswered items had been right. `cotlab show --outcome unparsed` lists replies to read, and --max-tokens helps those that were cut off.',
+    ),
+    ...noteIf(
+      some("depends on wording"),
+      '"Depends on wording" means that the wordings or example seeds disagree on its sign.',
+    ),
+    ...noteIf(
+      rows.some(({ strict_disagrees }) => strict_disagrees),
+      '"Strict disagrees" means that its sign or significance changes if only answers in the format asked for count.',
+    ),
   ];
+}
+
+/** Explains `DIFFERENCE_FIELDS`. */
+export function differenceNotes(rows: readonly Difference[]): string[] {
+  return [
+    ...resultNotes(rows),
+    ...noteIf(
+      rows.some(someUnanswered),
+      '"Both answered" is the difference on the items, counted in brackets, where both sides gave an answer.',
+    ),
+    ...noteIf(rows.some(strictDiffers), '"Strict" is the difference if only answers in the format asked for count.'),
+  ];
+}
+
+/** A comparison with `direct` means something else when the model thought first. */
+export function thinkingWarnings(series: readonly Series[]): string[] {
+  const models = series
+    .filter((each) => each.condition.method === "direct" && thought(each))
+    .map(({ condition }) => condition.model);
+  return distinct(models).map(
+    (model) =>
+      `Warning: ${model} thought before its direct answers, so they were not given at once. --thinking off prevents that where the model allows it.`,
+  );
 }
 
 export const DIFFERENCE: Axis = { label: "Difference (points)", unit: "points" };

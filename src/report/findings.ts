@@ -1,26 +1,31 @@
 import type { Claim } from "../analysis/claims/definition.ts";
-import { resultOf } from "../analysis/differences.ts";
+import { isDecided } from "../analysis/claims/verdicts.ts";
+import type { Reading } from "../analysis/differences.ts";
 import { groupBy } from "../analysis/group.ts";
 import { counted, fixed, interval, points } from "../analysis/numbers.ts";
+import { settingsText } from "../analysis/settings.ts";
 import { sumOf } from "../analysis/stats/clusters.ts";
+import { thinkingWarnings } from "./differences.ts";
+import { withVariant } from "./figures/names.ts";
+import type { ReportedStudy } from "./result.ts";
 import type { Comparison, ConditionAccuracy } from "./results/accuracy.ts";
 
 function ofComparisons(model: string, rows: readonly Comparison[]): string[] {
   if (rows.length === 0) return [];
-  const count = (result: string): number => rows.filter((row) => resultOf(row) === result).length;
+  const count = (...results: Reading[]): number => rows.filter((row) => results.includes(row.result)).length;
   const [largest] = rows
-    .filter((row) => resultOf(row) !== "unclear")
+    .filter((row) => row.result === "better" || row.result === "worse")
     .sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta));
   const total = counted(rows.length, "comparison");
   if (!largest)
     return [
-      `${model}: in ${total} on single tasks, no method differs from its baseline by more than chance could explain.`,
+      `${model}: in ${total} on single tasks, no method differs from its baseline by more than chance${count("unanswered") > 0 ? " or unanswered items" : ""}${count("depends on wording") > 0 ? " or wording" : ""} could explain.`,
     ];
-  const { method, baseline, task, variant, delta } = largest;
+  const { arm, baseline_arm, task, settings, delta } = largest;
   return [
     `${model}: of ${total} with a baseline, ${count("better")} came out better, ${count("worse")} worse and ` +
-      `${count("unclear")} unclear. The largest clear difference is ${method} minus ${baseline} on ${task}` +
-      `${variant && ` (${variant})`}: ${points(delta)} ${interval(largest, points)} points.`,
+      `${rows.length - count("better", "worse")} unclear. The largest clear difference is ${arm} minus ${baseline_arm} on ` +
+      `${withVariant(task, settingsText(settings))}: ${points(delta)} ${interval(largest, points)} points.`,
   ];
 }
 
@@ -37,26 +42,20 @@ function ofOutcomes(model: string, cells: readonly ConditionAccuracy[]): string[
           `${model}: ${fixed(0)((100 * unanswered) / n)}% of ${counted(n, "attempt")} gave no answer and count as not correct.`,
         ]
       : []),
-    ...(incomplete > 0 ? [`${model}: ${incomplete} of ${counted(cells.length, "cell")} are not complete.`] : []),
+    ...(incomplete > 0 ? [`${model}: ${incomplete} of ${counted(cells.length, "result")} are not complete.`] : []),
   ];
 }
 
 /** For each model: the claims that were decided, the tally of its comparisons, and what calls for care. */
-export function findingsOf(
-  cells: readonly ConditionAccuracy[],
-  comparisons: readonly Comparison[],
-  claims: readonly Claim[],
-): string[] {
+export function findingsOf({ cells, comparisons, series }: ReportedStudy, claims: readonly Claim[]): string[] {
   return groupBy([...cells, ...claims], ({ model }) => model).flatMap(([{ model }]) => {
     const own = <Row extends { readonly model: string }>(rows: readonly Row[]): Row[] =>
       rows.filter((row) => row.model === model);
     const decided = own(claims)
-      .filter(({ verdict }) => verdict === "holds" || verdict === "reversed")
-      .map(
-        ({ variant, claim, verdict, reason }) =>
-          `${model}${variant && ` (${variant})`}: "${claim}" ${verdict === "holds" ? "holds" : "is reversed"}. ${reason}`,
-      );
+      .filter(isDecided)
+      .map(({ settings, finding, reason }) => `${withVariant(model, settingsText(settings))}: ${finding}. ${reason}`);
+    const warnings = thinkingWarnings(series.filter(({ condition }) => condition.model === model));
     const care = own(cells).length > 0 ? ofOutcomes(model, own(cells)) : [];
-    return [...decided, ...ofComparisons(model, own(comparisons)), ...care];
+    return [...warnings, ...decided, ...ofComparisons(model, own(comparisons)), ...care];
   });
 }

@@ -2,7 +2,7 @@ import { groupBy } from "../analysis/group.ts";
 import { NONE, percent, type Wording } from "../analysis/numbers.ts";
 import { commonSettings, settingsBeyond, settingsText, type Varied } from "../analysis/settings.ts";
 import type { Estimate } from "../analysis/stats/estimates.ts";
-import { withVariant } from "./figures/names.ts";
+import { armName, type Named, withVariant } from "./figures/names.ts";
 import type { Column, Table, TableCell } from "./table.ts";
 
 export interface Field<Row> extends Column {
@@ -84,7 +84,5 @@ export function perModel<Row extends OfModel>(
 }
 
 export const TASK = key("Task", ({ task }: { readonly task: string }) => task);
-export const METHOD = key("Method", (row: { readonly method: string; readonly complete: boolean }) =>
-  marked(row.method, row),
-);
+export const METHOD = key("Method", (row: Named & { readonly complete: boolean }) => marked(armName(row), row));
 export const rateText = (estimate: Estimate | null): string => orNone(estimate?.value, percent);

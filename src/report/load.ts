@@ -1,21 +1,41 @@
 import type { ItemAttention } from "../analysis/attention.ts";
+import { distinct } from "../analysis/group.ts";
 import { matchedSetsOf } from "../analysis/pairing.ts";
-import { type Series, seriesOf } from "../analysis/series.ts";
+import { poolDraws, type Series, seriesOf } from "../analysis/series.ts";
+import { armOf } from "../analysis/settings.ts";
+import type { Clustered } from "../analysis/stats/clusters.ts";
 import type { Study } from "../analysis/study.ts";
 import { unknownName } from "../errors.ts";
 import { attentionOf } from "../store/attention.ts";
+import { progressOfRuns } from "../store/progress.ts";
 import type { Condition, Filter } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import type { PaperReport } from "./result.ts";
 import type { ReportOptions, Run } from "./types.ts";
 
+/** What a report is told about the built-in papers and tasks. */
+export interface BuiltIn {
+  readonly papers: readonly PaperReport[];
+  /** Each item's cluster, for results that were stored before their task had any. */
+  knownClusters(condition: Condition): readonly (string | undefined)[] | undefined;
+}
+
+function withClusters<Row extends Clustered>(rows: Row[], condition: Condition, builtIn: BuiltIn): Row[] {
+  const known = rows.some(({ cluster }) => cluster === null) && builtIn.knownClusters(condition);
+  return known ? rows.map((row) => ({ ...row, cluster: row.cluster ?? known[row.item] ?? null })) : rows;
+}
+
 const namesIn = (conditions: readonly Condition[], field: "model" | "task" | "method"): string[] => [
   ...new Set(conditions.map((condition) => condition[field])),
 ];
 
-function readSeries(store: Store, condition: Condition, filter: Filter): Series {
+function readSeries(store: Store, condition: Condition, filter: Filter, builtIn: BuiltIn): Series {
   const { id, settings } = condition;
-  const series = seriesOf(condition, store.attempts(id, filter), store.planned(id, filter));
+  const series = seriesOf(
+    condition,
+    withClusters(store.attempts(id, filter), condition, builtIn),
+    store.planned(id, filter),
+  );
   const [first] = series.attempts;
   return first && "prompts" in settings ? { ...series, promptsRun: store.attemptText(id, first.item)?.runId } : series;
 }
@@ -49,25 +69,39 @@ function tableOrder(papers: readonly PaperReport[]): (a: Condition, b: Condition
     placement(a) - placement(b) ||
     kind(a) - kind(b) ||
     collator.compare(a.method, b.method) ||
+    collator.compare(armOf(a), armOf(b)) ||
     collator.compare(a.variant, b.variant);
 }
 
 /** Call it, and use what it returns, within one snapshot of the store. */
-export function loadStudy(store: Store, papers: readonly PaperReport[], options: ReportOptions): Study {
+export function loadStudy(store: Store, builtIn: BuiltIn, options: ReportOptions): Study {
+  const { papers } = builtIn;
   const { baseline, filter: given = {} } = options;
   const all = store.conditions();
-  const methods = namesIn(all, "method");
+  const methods = distinct([...all.map(armOf), ...namesIn(all, "method")]);
   if (baseline !== undefined && methods.length > 0 && !methods.includes(baseline)) {
     throw unknownName("baseline", baseline, methods);
   }
   const baselineModel = options.baselineModel === undefined ? undefined : labelOf(store, options.baselineModel);
   const filter = {
     ...given,
-    ...(given.methods && baseline !== undefined && { methods: [...given.methods, baseline] }),
+    ...(given.methods &&
+      baseline !== undefined && {
+        methods: distinct([
+          ...given.methods,
+          baseline,
+          ...namesIn(
+            all.filter(({ arm }) => arm === baseline),
+            "method",
+          ),
+        ]),
+      }),
+    ...(given.arms && baseline !== undefined && { arms: [...given.arms, baseline] }),
     ...(given.models && baselineModel !== undefined && { models: [...given.models, baselineModel] }),
   };
-  const read = (condition: Condition): Series => readSeries(store, condition, filter);
-  const series = store.conditions(filter).sort(tableOrder(papers)).map(read);
+  const read = (condition: Condition): Series => readSeries(store, condition, filter, builtIn);
+  const kept = store.conditions(filter);
+  const series = poolDraws(kept.sort(tableOrder(papers)).map(read));
   const attention = new Map<number, ItemAttention[]>();
   return {
     series,
@@ -76,11 +110,21 @@ export function loadStudy(store: Store, papers: readonly PaperReport[], options:
     baseline,
     baselineModel,
     filter,
+    setAside: store.conditions({ ...filter, oldRevisions: true }).length - kept.length,
     modalities: papers.flatMap(({ modalities }) => modalities ?? []),
     averaged: (condition) =>
       condition.taskTraits.role === undefined && !papers.some((paper) => paper.leavesOut?.(condition)),
-    attention({ id }) {
-      const items = attention.get(id) ?? attentionOf(store.db, id, store.itemsOf(id, filter));
+    unfinished() {
+      const ids = new Set(kept.map(({ id }) => id));
+      // It reads every attempt again, which a report on finished runs is spared.
+      return (series.every(({ complete }) => complete) ? [] : progressOfRuns(store))
+        .map((progress) => ({ ...progress, left: progress.left.filter(({ condition }) => ids.has(condition.id)) }))
+        .filter(({ run, left }) => !run.hidden && left.length > 0);
+    },
+    attention(condition) {
+      const { id } = condition;
+      const items =
+        attention.get(id) ?? withClusters(attentionOf(store.db, id, store.itemsOf(id, filter)), condition, builtIn);
       attention.set(id, items);
       return items;
     },

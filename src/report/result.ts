@@ -19,6 +19,8 @@ export interface Accuracies {
 
 export interface ReportedStudy extends Study, Accuracies {
   readonly papers: readonly PaperReport[];
+  /** The sections that the user asked for by name. */
+  readonly asked: readonly string[];
 }
 
 /** One section of a report: its computation, its tables and its figures. */

@@ -1,13 +1,14 @@
 import { describe, expect, it } from "vitest";
-import { reportOf, runs } from "./made-up.ts";
+import { PAPERS } from "../../scripts/simulation/arms.ts";
+import { reportOf, rowsOf, runs } from "./made-up.ts";
 
 const claimOf = (id, cells) => reportOf(cells).claims.find((claim) => claim.id === id);
 const outOf = (n, right) => runs(right, "1", n - right, "0");
-const PLANNING = { task: "blocksworld", family: "planning" };
+const PLANNING = { task: "blocksworld" };
 
-it("lists all eleven claims for each model, and says how to run those that were not", () => {
+it("lists every claim for each model, and says how to run those that were not", () => {
   const { claims } = reportOf([{ method: "cot", marks: "1" }]);
-  expect(claims).toHaveLength(11);
+  expect(claims.map(({ id }) => id)).toEqual(PAPERS.flatMap((paper) => paper.claims.map(({ id }) => id)));
   for (const claim of claims)
     expect(claim).toMatchObject({ verdict: "not run", reason: expect.stringMatching(/reproduce/) });
 });
@@ -87,8 +88,23 @@ describe("distance", () => {
       verdict: "inconclusive",
       reason: expect.stringMatching(/only 0.0%/),
     });
-    const forced = claimOf("distance-hurts", [...SKIPPED, at("sonnets:4:forced", 550, 30)]);
+    const forced = claimOf("distance-hurts", [
+      ...SKIPPED,
+      at("sonnets:1:forced", 200, 40),
+      at("sonnets:4:forced", 700, 20),
+    ]);
     expect(forced).toMatchObject({ verdict: "holds", effect: { value: expect.closeTo(-0.4, 12) } });
+  });
+
+  it("gives the step from direct apart from the slope among the dummies", () => {
+    const { distance_slopes } = reportOf([
+      at("direct", 50, 50),
+      at("countdown:50", 200, 40),
+      at("countdown:400", 1250, 40),
+    ]);
+    expect(distance_slopes).toMatchObject([
+      { step: { value: expect.closeTo(-0.1) }, among_dummies: { value: expect.closeTo(0), p: 1 } },
+    ]);
   });
 
   it("falls back on the paper's lengths without a tokenizer", () => {
@@ -97,25 +113,11 @@ describe("distance", () => {
   });
 });
 
-it("frontloading does not help by leaking the answer", () => {
-  const cells = (leaks) => [
-    { method: "cot", marks: outOf(100, 20) },
-    {
-      method: "frontload",
-      marks: outOf(100, 50),
-      each: (item) => ({ details: { leaked: leaks && item >= 20 && item < 50 } }),
-    },
-  ];
-  expect([false, true].map((leaks) => claimOf("frontloading-helps", cells(leaks)).verdict)).toEqual([
-    "holds",
-    "inconclusive",
-  ]);
-});
-
 describe("the stages", () => {
   const cells = (agreement, each) => [
     { task: "miniscan", method: "direct", marks: outOf(100, 40) },
     { task: "miniscan", method: "cot", marks: outOf(100, 40) },
+    { task: "miniscan", method: "infer-execute", marks: outOf(100, 15) },
     { task: "miniscan", method: "execute", marks: outOf(100, 60) },
     { task: "miniscan", method: "infer", marks: outOf(100, 10), judge: "j", each },
     { task: "judge-check", method: "judge", marks: outOf(100, agreement), judge: "j" },
@@ -164,23 +166,20 @@ it("memoisation is judged on the pair that isolates it", () => {
     verdict: "reversed",
     reason: expect.stringMatching(/^aot-m minus aot:/),
   });
-  expect(claimOf("memoisation-helps", [cells[0], cells[2]]).verdict).toBe("holds");
 });
 
-it("memoisation cuts state errors where a reply's share of inapplicable actions falls", () => {
-  const trace = (bad) => ({
-    actions: [0, 1, 1],
-    inapplicable: [0, 0, bad],
-    states: [],
-    wrong_states: [],
-    unread: 0,
-    depth: 2,
-  });
+it("asks for a rescore where an older database lacks the measure that a verdict needs", () => {
+  const trace = { actions: [0, 1], inapplicable: [0, 0], states: [], wrong_states: [], unread: 0, depth: 1 };
   const cells = [
-    { ...PLANNING, method: "aot", marks: outOf(30, 0), each: () => ({ details: { trace: trace(1) } }) },
-    { ...PLANNING, method: "aot-m", marks: outOf(30, 0), each: (item) => ({ details: { trace: trace(item % 2) } }) },
+    ...["aot", "aot-m"].map((method) => ({ ...PLANNING, method, marks: "10", each: () => ({ details: { trace } }) })),
+    { task: "list-functions", method: "infer", marks: outOf(50, 5), each: () => ({ details: { pairs: 20 } }) },
+    { task: "list-functions", method: "execute", marks: outOf(50, 40) },
   ];
-  expect(claimOf("memoisation-cuts-state-errors", cells)).toMatchObject({ verdict: "holds", effect: { value: -0.25 } });
+  for (const id of ["memoisation-cuts-state-errors", "inference-weaker"])
+    expect(claimOf(id, cells)).toMatchObject({
+      verdict: "inconclusive",
+      reason: expect.stringMatching(/cotlab rescore/),
+    });
 });
 
 it.each([
@@ -192,4 +191,56 @@ it.each([
     { ...PLANNING, method: "llm-modulo", marks: outOf(30, 10), each: (item) => ({ promptTokens: 900 + item }) },
   ];
   expect(claimOf("fewer-tokens", cells)).toMatchObject({ verdict, effect: { value: -814.5 } });
+});
+describe("a finding", () => {
+  const pair = (direct, cot, rest) => [
+    { method: "direct", marks: outOf(100, direct), ...rest },
+    { method: "cot", marks: outOf(100, cot), ...rest },
+  ];
+
+  it("is worded as what was found, and claims that were not run take one line", () => {
+    const report = reportOf(pair(30, 50));
+    expect(report.findings[0]).toMatch(/^m: CoT beats direct answering\. cot minus direct: \+20\.0/);
+    expect(rowsOf(report, "Claims").map((row) => row.slice(0, 2))).toEqual([
+      ["CoT beats direct answering", "reversed"],
+    ]);
+    expect(report.sections.at(-1).notes).toEqual([expect.stringMatching(/^\d+ claims not run\./)]);
+    expect(claimOf("cot-loses", pair(32, 30)).finding).toBe("Undecided whether CoT loses to direct answering");
+  });
+
+  it("names a task that goes the other way", () => {
+    expect(claimOf("cot-loses", [...pair(80, 20), ...pair(30, 45, { task: "salt" })]).finding).toMatch(
+      /on average, but the opposite is true on salt$/,
+    );
+  });
+
+  it("is corrected for the other claims", () => {
+    const others = ["react", "tot"].map((method) => ({ method, marks: outOf(100, 50) }));
+    expect(claimOf("cot-loses", pair(50, 44))).toMatchObject({ verdict: "holds", p_adjusted: expect.closeTo(2 / 64) });
+    expect(claimOf("cot-loses", [...pair(50, 44), ...others])).toMatchObject({
+      verdict: "inconclusive",
+      p_adjusted: expect.closeTo(6 / 64),
+    });
+  });
+
+  it("is made on a user's own data only when asked, and never mixed with the paper's", () => {
+    const cells = [...pair(30, 80, { task: "mine" }), ...pair(50, 30)];
+    const verdicts = (options) =>
+      reportOf(cells, options)
+        .claims.filter(({ id }) => id === "cot-loses")
+        .map(({ tasks, verdict }) => `${tasks} ${verdict}`);
+    expect(verdicts()).toEqual(["scan holds"]);
+    expect(verdicts({ sections: ["claims"] })).toEqual(["mine reversed", "scan holds"]);
+  });
+
+  it("has the sign of the method minus its baseline, where the JSON keeps the gap's", () => {
+    const report = reportOf([3, 9].flatMap((shots) => pair(shots * 10, 20, { task: "cogs", settings: { shots } })));
+    const signed = report.sections
+      .flatMap(({ tables }) => tables)
+      .flatMap(({ rows }) => rows.flat().map(({ text }) => text));
+    expect(signed.join(" ")).toMatch(/-70\.0/);
+    expect(signed.join(" ")).not.toMatch(/\+\d/);
+    expect(report.shots[0].points.map(({ gap }) => gap.value)).toEqual([0.1, 0.7]);
+    expect(report.claims.find(({ id }) => id === "gap-grows-with-shots").effect.value).toBeCloseTo(0.1);
+  });
 });

@@ -1,5 +1,6 @@
+import { traitsOf } from "../../scripts/simulation/traits.ts";
+import { GRADER_VERSION } from "../../src/core/task.ts";
 import { fingerprint } from "../../src/hash.ts";
-import { METHODS, TASKS } from "../../src/library/built-in.ts";
 import { buildReport } from "../../src/library/results.ts";
 import { addCondition, addModel } from "../../src/store/conditions.ts";
 import { openStore } from "../../src/store/store.ts";
@@ -8,18 +9,6 @@ const OUTCOMES = { 1: "correct", 0: "wrong", u: "unparsed", c: "cut-off", o: "ov
 
 /** `runs(2, "1", 3, "0")` is "11000". */
 export const runs = (...parts) => parts.map((part, at) => (at % 2 ? part.repeat(parts[at - 1]) : "")).join("");
-
-/** The traits that the built-in task and method of these names declare. Any other task is a user's own. */
-export function traitsOf(task, method) {
-  const [kind, count, placement = "response"] = method.split(":");
-  const dummy = { kind, placement, nominalTokens: count * (kind === "sonnets" ? 150 : 3) };
-  const known = TASKS.find(({ name }) => name === task);
-  return {
-    family: known?.family ?? "pattern",
-    taskTraits: known?.traits ?? { baseline: "direct", own: true },
-    methodTraits: count ? { diagnostic: true, dummy } : (METHODS.find(({ name }) => name === method)?.traits ?? {}),
-  };
-}
 
 /**
  * A store with one condition for each cell. `marks` has a character for each item: 1 correct, 0 wrong, u unparsed,
@@ -53,9 +42,10 @@ export function storeOf(cells, path = ":memory:") {
         task,
         taskSpec: task,
         ...traitsOf(task, method),
-        ...{ methodSpec: null, arm: null, baselineArm: null, pooled: [] },
+        ...{ arm: null, baselineArm: null, pooled: [] },
         dataFingerprint: fingerprint([task, shots, cell.data]),
-        taskSize: 1000,
+        // No built-in task has this size, so by default none lends its clusters.
+        taskSize: 999,
         method,
         settings,
         shots,
@@ -88,6 +78,7 @@ export function storeOf(cells, path = ":memory:") {
             runId: runIds[cell.run ?? 0],
             finalCallId: null,
             fullWindow: null,
+            graderVersion: GRADER_VERSION,
             strict: null,
             extracted: false,
             columns: null,

@@ -110,7 +110,7 @@ it("a published figure stands beside ours, with whether it is in our interval an
   expect(published[2].differs).toEqual([
     "quantisation: q4_k_m",
     "wording: our own",
-    "sample: 100 of 1000 items",
+    "sample: 100 of 999 items",
     "reply format: scaffold",
   ]);
 });

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { SIMULATIONS, simulate } from "../../scripts/simulation/coverage.ts";
 import { interval, percent, points } from "../../src/analysis/numbers.ts";
 import { sumByCluster } from "../../src/analysis/stats/clusters.ts";
 import { mean, meanDifference, rate, rateDifference, scaled } from "../../src/analysis/stats/estimates.ts";
 import { holm, signFlipTest } from "../../src/analysis/stats/significance.ts";
-import { SIMULATIONS, simulate } from "./simulations.ts";
 
 const reference = JSON.parse(readFileSync(new URL("../fixtures/statistics-reference.json", import.meta.url), "utf8"));
 

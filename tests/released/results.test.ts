@@ -5,6 +5,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
+import Database from "better-sqlite3";
 import { beforeAll, describe, expect, it } from "vitest";
 import * as library from "../../src/index.ts";
 import { packageFile } from "../../src/paths.ts";
@@ -34,6 +35,11 @@ describe("the report on a released database", () => {
   beforeAll(async () => {
     const db = join(scratch(), "study.db");
     writeFileSync(db, gunzipSync(fixture("study.db.gz")));
+    // Some tasks have since been given clusters, which widens their intervals. Here each item stays alone, as it was.
+    const database = new Database(db);
+    database.exec("UPDATE attempts SET cluster = 'item ' || item WHERE cluster IS NULL");
+    database.exec("UPDATE attention SET cluster = 'item ' || item WHERE cluster IS NULL");
+    database.close();
     now = await library.report({ db });
   });
 

@@ -1,15 +1,18 @@
-import type { Condition } from "../../store/rows.ts";
-import { type Contrast, contrastEffect } from "../contrasts.ts";
-import { answered, ifAnswered, mainScore } from "../measures.ts";
-import { counted, points, pValue, type Wording, withInterval } from "../numbers.ts";
+/** The tests from which claims are built. docs/statistics.md says what each guards against. */
+
+import { type Contrast, contrastEffect, type Unknown, worstCase } from "../contrasts.ts";
+import { distinct } from "../group.ts";
+import { type Measure, mainScore } from "../measures.ts";
+import { counted, pClause, percent, points, type Wording, withInterval } from "../numbers.ts";
 import { averageOf, type Series } from "../series.ts";
-import { directionOf, type Effect } from "../stats/estimates.ts";
+import { directionOf, type Effect, pBeyond } from "../stats/estimates.ts";
+import { ALPHA } from "../stats/significance.ts";
 import type { Claim, Ruling } from "./definition.ts";
 
 /** At this accuracy or below, a difference says more about guessing and form than about reasoning. */
 const FLOOR = 0.05;
 
-/** "Costs nothing" means a difference within this, either way. */
+/** "Costs nothing" and "does not beat" allow a difference of this size. */
 const MARGIN = 0.05;
 
 /** What is measured on each task, and how to word the result. */
@@ -21,6 +24,12 @@ export interface Evidence {
   readonly word?: Wording;
   /** Whose accuracy says whether the model is at the floor: by default the parts of the contrasts. */
   readonly floorOf?: readonly Series[];
+  /** From 0 to 1: by default what the task is scored by. */
+  readonly measure?: Measure;
+  /** The attempts whose value cannot be trusted, and their name: by default the unanswered ones. */
+  readonly unknown?: { readonly name: string; readonly is: Unknown };
+  /** How large an effect a known fault of the measure could make by itself, and the name of that fault. */
+  readonly bias?: { readonly name: string; readonly size: number };
 }
 
 const seriesIn = (contrasts: readonly Contrast[]): Series[] => contrasts.flat().map(({ series }) => series);
@@ -31,17 +40,45 @@ export function atFloor(all: readonly Series[]): boolean {
 
 export const FLOOR_REASON = `The model is at the floor: no compared method scores above ${100 * FLOOR}%.`;
 
+const tasksIn = (contrasts: readonly Contrast[]): string[] =>
+  distinct(seriesIn(contrasts).map(({ condition }) => condition.task));
+
 /** Words an effect and puts the verdict's reason before it. */
 export function ruling(evidence: Evidence, effect: Effect | null, verdict: Claim["verdict"], why = ""): Ruling {
   const { contrasts, what, unit = "points", word = points } = evidence;
-  const all = seriesIn(contrasts);
-  const tasks = [...new Set(all.map(({ condition }) => condition.task))];
+  const tasks = tasksIn(contrasts);
   const where = tasks.length > 2 ? counted(tasks.length, "task") : tasks.join(" and ");
   const found = effect
-    ? `${what}: ${withInterval(effect, word)} ${unit}, p ${effect.p < 0.001 ? "< 0.001" : `= ${pValue(effect.p)}`}, on ${counted(effect.n, "item")} of ${where}.`
+    ? `${what}: ${withInterval(effect, word)} ${unit}, ${pClause(effect.p)}, on ${counted(effect.n, "item")} of ${where}.`
     : `${what}: no item has both sides.`;
-  const warning = all.every(({ complete }) => complete) ? "" : "Some cells are incomplete.";
+  const warning = seriesIn(contrasts).every(({ complete }) => complete) ? "" : "Some results are incomplete.";
   return { verdict, tasks, effect, reason: [why, found, warning].filter(Boolean).join(" ") };
+}
+
+export const isDecided = ({ verdict }: Pick<Ruling, "verdict">): boolean =>
+  verdict === "holds" || verdict === "reversed";
+export const pOf = ({ p, effect }: Ruling): number | undefined => p ?? effect?.p;
+
+/** Withdraws a verdict. */
+export const undecided = (found: Ruling, why: string): Ruling => ({
+  ...found,
+  verdict: "inconclusive",
+  reason: `${why} ${found.reason}`,
+});
+
+export const withNote = (found: Ruling, note: string): Ruling => ({
+  ...found,
+  reason: `${found.reason} ${note}`.trim(),
+});
+
+/** Where the stored arms cannot be tested at all. `why` names the arm to run. */
+export function untestable(series: readonly Series[], why: string): Ruling {
+  return {
+    verdict: "inconclusive",
+    reason: why,
+    tasks: distinct(series.map(({ condition }) => condition.task)),
+    effect: null,
+  };
 }
 
 /** For a claim that an effect has the sign of `expected`, where nothing else is in doubt. */
@@ -51,65 +88,84 @@ export function ruleOnSign(evidence: Evidence, effect: Effect | null, expected: 
   return ruling(evidence, effect, "inconclusive", effect ? "Chance could explain it." : "");
 }
 
-/** The effect if each unanswered attempt that speaks for it had been right. Items that no part answered are ties. */
-function worstCase(contrasts: readonly Contrast[], direction: number): number {
-  const live = new Map<Condition, Set<number>>();
-  for (const contrast of contrasts) {
-    const all = seriesIn([contrast]);
-    const items = new Set(
-      all.flatMap(({ attempts, condition }) =>
-        attempts.filter((each) => answered(each, condition)).map(({ item }) => item),
-      ),
-    );
-    for (const { condition } of all) live.set(condition, items);
-  }
-  const effect = contrastEffect(contrasts, (attempt, condition, weight) =>
-    weight * direction < 0 && !answered(attempt, condition) && live.get(condition)?.has(attempt.item)
-      ? 1
-      : mainScore(attempt, condition),
-  );
-  return direction * (effect?.value ?? 0);
-}
-
-/** Sums of slope weights are zero only to within rounding. */
-const ROUNDING = 1e-12;
-
-/** For a claim about accuracy, which a floor or unanswered items can fake. */
+/** For a claim about a rate, which a floor, unknown values or a biased measure can fake. */
 export function ruleOnAccuracy(evidence: Evidence, expected: 1 | -1): Ruling {
-  const { contrasts, floorOf = seriesIn(contrasts), word = points } = evidence;
-  const effect = contrastEffect(contrasts, mainScore);
-  if (atFloor(floorOf)) return ruling(evidence, effect, "inconclusive", FLOOR_REASON);
+  const { contrasts, floorOf = seriesIn(contrasts), word = points, measure = mainScore, unknown, bias } = evidence;
+  const effect = contrastEffect(contrasts, measure);
+  if (floorOf.length > 0 && atFloor(floorOf)) return ruling(evidence, effect, "inconclusive", FLOOR_REASON);
+  const found = ruleOnSign(evidence, effect, expected);
   const direction = directionOf(effect);
-  if (
-    direction !== 0 &&
-    seriesIn(contrasts).some(({ attempts, condition }) => !attempts.every((each) => answered(each, condition)))
-  ) {
-    const onAnswered = contrastEffect(contrasts, ifAnswered(mainScore));
-    if (worstCase(contrasts, direction) <= ROUNDING || directionOf(onAnswered) !== direction) {
-      const rest = onAnswered
-        ? `on the ${counted(onAnswered.n, "item")} that all sides answered it is ${withInterval(onAnswered, word)}`
-        : "no item was answered by all sides";
-      return ruling(evidence, effect, "inconclusive", `Unanswered items could erase the gap: ${rest}.`);
-    }
+  if (!effect || direction === 0) return found;
+  const worst = worstCase(contrasts, direction, measure, unknown?.is) ?? effect;
+  const p = Math.max(effect.p, worst.p, bias ? pBeyond(worst, direction * bias.size, direction) : 0);
+  if (directionOf(worst) !== direction) {
+    const why = `${unknown?.name ?? "Unanswered items"} could erase the gap: at worst it is ${withInterval(worst, word)}.`;
+    return { ...undecided(found, why), p };
   }
-  return ruleOnSign(evidence, effect, expected);
+  if (bias && p >= ALPHA) return { ...undecided(found, `${bias.name} could explain ${percent(bias.size)} points.`), p };
+  const opposed = contrasts.filter(
+    (contrast) => contrasts.length > 1 && directionOf(contrastEffect([contrast], measure)) === -direction,
+  );
+  return { ...found, p, exceptions: tasksIn(opposed) };
 }
 
-/** For a claim that a change costs nothing. Tasks at the floor are left out, since two zeros always agree. */
+/**
+ * A claim holds only if every control does too. A control that is text says which arm is missing. This is an
+ * intersection-union test, so its p is the largest of theirs.
+ */
+export function withControls(main: Ruling, ...controls: readonly (Ruling | string)[]): Ruling {
+  if (main.verdict !== "holds") return main;
+  const tested = controls.filter((control) => typeof control !== "string");
+  const p = Math.max(...[main, ...tested].map((found) => pOf(found) ?? 1));
+  const found = withNote({ ...main, p }, tested.map(({ reason }) => `Control: ${reason}`).join(" "));
+  const faults = controls.flatMap((control) =>
+    typeof control === "string" ? control : control.verdict === "holds" ? [] : "It does not pass its control.",
+  );
+  return faults.length > 0 ? undecided(found, distinct(faults).join(" ")) : found;
+}
+
+/** The p of an effect going no further than the margin in `direction`, even if unanswered items took it that way. */
+function pWithinMargin(contrasts: readonly Contrast[], direction: 1 | -1): number {
+  const worst = worstCase(contrasts, -direction, mainScore) ?? contrastEffect(contrasts, mainScore);
+  return pBeyond(worst, direction * MARGIN, -direction);
+}
+
+const outsideMargin = (p: number, limits: string): string =>
+  p < ALPHA ? "" : `The interval, allowing for unanswered items, is not ${limits} points.`;
+
+/** For a claim that a method gains less than the margin. It is reversed by any clear gain. */
+export function ruleOnNoGain(evidence: Evidence): Ruling {
+  const { contrasts } = evidence;
+  const loses = ruleOnAccuracy(evidence, -1);
+  if (directionOf(loses.effect) > 0 || atFloor(seriesIn(contrasts))) return loses;
+  const p = pWithinMargin(contrasts, 1);
+  const why = outsideMargin(p, `below +${100 * MARGIN}`);
+  return { ...ruling(evidence, loses.effect, why ? "inconclusive" : "holds", why), p, exceptions: loses.exceptions };
+}
+
+/**
+ * For a claim that a change costs nothing: two one-sided tests on each task, since a gain on one would hide a loss on
+ * another. Tasks at the floor are left out, since two zeros always agree.
+ */
 export function ruleOnEquivalence(all: Evidence): Ruling {
   const contrasts = all.contrasts.filter((contrast) => !atFloor(seriesIn([contrast])));
-  if (contrasts.length === 0)
-    return ruling(all, contrastEffect(all.contrasts, mainScore), "inconclusive", FLOOR_REASON);
-  const evidence = { ...all, contrasts };
-  const effect = contrastEffect(contrasts, mainScore);
-  if (effect && effect.value < -MARGIN && directionOf(effect) < 0) return ruleOnAccuracy(evidence, 1);
-  if ((effect?.ci_low ?? -1) < -MARGIN || (effect?.ci_high ?? 1) > MARGIN) {
-    return ruling(evidence, effect, "inconclusive", `The interval is not within ±${100 * MARGIN} points.`);
-  }
-  const onAnswered = contrastEffect(contrasts, ifAnswered(mainScore));
-  if (!onAnswered || Math.abs(onAnswered.value) > MARGIN) {
-    const why = `Unanswered items could hide a gap: on the others it is ${withInterval(onAnswered, points)}.`;
-    return ruling(evidence, effect, "inconclusive", why);
-  }
-  return ruling(evidence, effect, "holds");
+  if (contrasts.length === 0) return ruleOnAccuracy(all, 1);
+  const [evidence, effect] = [{ ...all, contrasts }, contrastEffect(contrasts, mainScore)];
+  const tasks = contrasts.map((contrast) => ({ contrast, ...ruleOnAccuracy({ ...all, contrasts: [contrast] }, 1) }));
+  const onEach =
+    tasks.length > 1
+      ? `By task: ${tasks.map((task) => `${task.tasks[0]} ${withInterval(task.effect, points)}`).join(", ")}.`
+      : "";
+  // Bonferroni's correction, since one task is enough.
+  const pOfLoss =
+    tasks.length *
+    Math.min(
+      ...tasks.map((task) => (task.verdict === "reversed" && (task.effect?.value ?? 0) < -MARGIN ? (task.p ?? 1) : 1)),
+    );
+  if (pOfLoss < ALPHA) return { ...withNote(ruling(evidence, effect, "reversed"), onEach), p: pOfLoss };
+  const p = Math.max(
+    ...tasks.flatMap((task) => [pWithinMargin([task.contrast], -1), pBeyond(task.effect, MARGIN, -1)]),
+  );
+  const why = outsideMargin(p, `${tasks.length > 1 ? "on every task " : ""}within ±${100 * MARGIN}`);
+  return { ...withNote(ruling(evidence, effect, why ? "inconclusive" : "holds", why), onEach), p };
 }

@@ -20,7 +20,7 @@ export interface Clustered {
   readonly cluster: string | null;
 }
 
-/** Each row is one item. A null is left out, and a list is several values, such as one for each action of a reply. */
+/** Rows of one item, which must be adjacent, are in one cluster. A null is left out, and a list is several values, such as one for each action of a reply. */
 export function sumByCluster<Row extends Clustered>(
   rows: readonly Row[],
   read: (row: Row, index: number) => number | null | readonly number[],
@@ -41,7 +41,8 @@ export function sumByCluster<Row extends Clustered>(
   rows.forEach((row, index) => {
     const values = read(row, index);
     if (values === null || (typeof values !== "number" && values.length === 0)) return;
-    let at = row.cluster === null ? undefined : places.get(row.cluster);
+    const sameItem = clusters.at(-1) === row.item ? clusters.length - 1 : undefined;
+    let at = row.cluster === null ? sameItem : places.get(row.cluster);
     if (at === undefined) {
       at = clusters.push(row.cluster ?? row.item) - 1;
       sums.push(0);

@@ -198,3 +198,15 @@ export function directionOf(effect: Effect | null): number {
   const { value, ci_low, ci_high } = effect;
   return (ci_low ?? value) > 0 ? 1 : (ci_high ?? value) < 0 ? -1 : 0;
 }
+/**
+ * The two-sided p-value of the true effect being at `limit`, or 1 where the estimate is not past it in `direction`. It
+ * is worked out from the interval, as Altman and Bland do (BMJ 343, 2011), so it is under 0.05 when that excludes `limit`.
+ */
+export function pBeyond(effect: Estimate | null, limit: number, direction: number): number {
+  const edge = direction > 0 ? effect?.ci_low : effect?.ci_high;
+  if (!effect || edge === null || edge === undefined) return 1;
+  const z = Math.max(0, (Z * (effect.value - limit)) / (effect.value - edge));
+  return Math.exp(-0.717 * z - 0.416 * z * z);
+}
+
+export const negated = (effect: Effect | null): Effect | null => effect && scaled(effect, -1);

@@ -1,75 +1,217 @@
-import { type ClaimDefinition, nameOf, pairsOf, type Ruling, type Trial } from "../../analysis/claims/definition.ts";
+/** The paper's claims, each with the controls that it needs. docs/statistics.md lists them. */
+
+import {
+  type ClaimDefinition,
+  evidenceOf,
+  nameOf,
+  pairsOf,
+  type Ruling,
+  type Trial,
+} from "../../analysis/claims/definition.ts";
 import {
   atFloor,
-  type Evidence,
   FLOOR_REASON,
   ruleOnAccuracy,
   ruleOnEquivalence,
   ruleOnSign,
-  ruling,
+  undecided,
+  untestable,
+  withNote,
 } from "../../analysis/claims/verdicts.ts";
-import { type Contrast, contrastSums, minus, type PartMeasure } from "../../analysis/contrasts.ts";
-import { totalTokens } from "../../analysis/measures.ts";
-import { fixed, signed } from "../../analysis/numbers.ts";
-import type { Pairing } from "../../analysis/pairing.ts";
-import { directionOf, type Effect, meanDifference, rateDifference } from "../../analysis/stats/estimates.ts";
+import { contrastEffect, contrastSums, type PartMeasure } from "../../analysis/contrasts.ts";
+import type { Pair } from "../../analysis/differences.ts";
+import { type Measure, mainScore, totalTokens } from "../../analysis/measures.ts";
+import { fixed, points, signed, withInterval } from "../../analysis/numbers.ts";
+import type { MatchedSet, Pairing } from "../../analysis/pairing.ts";
+import { averageOf, type Series } from "../../analysis/series.ts";
+import { meanOf, sumOf } from "../../analysis/stats/clusters.ts";
+import { directionOf, type Effect, meanDifference } from "../../analysis/stats/estimates.ts";
+import { tokenCost } from "../../report/results/cost.ts";
+import type { Attempt } from "../../store/rows.ts";
 import { ATTENTION_CLAIM } from "./results/attention-claim.ts";
 import { RESTATING_PAIRS } from "./results/pairs.ts";
-import { inapplicableShare } from "./results/state-errors.ts";
+import { total, traceOf } from "./results/state-errors.ts";
 
-const contrastsOf = (pairs: readonly Omit<Pairing, "set">[]): Contrast[] =>
-  pairs.map(({ series, baseline }) => minus(series, baseline));
+/** A reply counts as unreadable from this many unread lines for each step that could be followed. */
+const MAX_UNREAD = 0.1;
 
-function onPairs(pairs: readonly Pairing[], rule: (evidence: Evidence) => Ruling): Ruling | null {
-  return pairs.length > 0 ? rule({ contrasts: contrastsOf(pairs), what: nameOf(pairs) }) : null;
+/** With more of the cheaper side's replies stopped by a limit, its true cost is anyone's guess. */
+const MAX_STOPPED = 0.1;
+
+/** A baseline that costs up to this many times as much counts as costing the same. */
+const EQUAL_COST = 1.25;
+
+const aotPlusAgainst = (sets: readonly MatchedSet[], other: string): Pairing[] =>
+  pairsOf(sets, ["aot-plus", other], ["aot-plus-appendix", other]);
+
+/** AoT+ differs from AoT in its random traces too, so that pair is shown only for want of another, with no verdict. */
+function ruleOnMemoisation(sets: readonly MatchedSet[], rule: (pairs: readonly Pairing[]) => Ruling): Ruling | null {
+  const isolating = pairsOf(sets, ...RESTATING_PAIRS.slice(0, 2));
+  if (isolating.length > 0) return rule(isolating);
+  const mixed = pairsOf(sets, ...RESTATING_PAIRS);
+  return mixed.length > 0 ? undecided(rule(mixed), "These two also differ in their traces. Run aot-m or aot-r.") : null;
 }
 
-function stateErrors({ sets }: Trial): Ruling | null {
-  const planning = sets.filter(([{ condition }]) => condition.family === "planning");
-  return onPairs(pairsOf(planning, ...RESTATING_PAIRS), ({ contrasts, what }) => {
-    const effect = rateDifference(...contrasts.map((contrast) => [contrastSums(contrast, inapplicableShare)]));
-    return ruleOnSign({ contrasts, what: `Share of a reply's actions that cannot be applied, ${what}` }, effect, -1);
-  });
+/** Errors add up with depth, so two replies are compared only as deep as both go. */
+function cutsStateErrors(pairs: readonly Pairing[]): Ruling {
+  const all = pairs.flatMap(({ series, baseline }) => [series, baseline]);
+  if (all.some(({ attempts }) => attempts.some((attempt) => traceOf(attempt) && !traceOf(attempt)?.assumed))) {
+    return untestable(all, "These replies were replayed without the paper's cumulative measure. Run cotlab rescore.");
+  }
+  const depths = new Map<string, number>();
+  for (const { attempts, condition } of all) {
+    for (const attempt of attempts) {
+      const key = `${condition.task} ${attempt.item}`;
+      depths.set(key, Math.min(depths.get(key) ?? Number.POSITIVE_INFINITY, traceOf(attempt)?.assumed?.length ?? 0));
+    }
+  }
+  const measure: Measure = (attempt, { task }) => {
+    const { assumed = [], mismatched = [] } = traceOf(attempt) ?? {};
+    const upToDepth = (counts: readonly number[]): number =>
+      total(counts.slice(0, depths.get(`${task} ${attempt.item}`)));
+    return upToDepth(assumed) > 0 ? upToDepth(mismatched) / upToDepth(assumed) : null;
+  };
+  const unreadable = (attempt: Attempt): boolean => {
+    const { assumed = [], unread = 0 } = traceOf(attempt) ?? {};
+    return unread > MAX_UNREAD * total(assumed);
+  };
+  const what = `Share of steps after which the assumed state is wrong, ${nameOf(pairs)}`;
+  return ruleOnAccuracy(
+    {
+      ...evidenceOf(pairs),
+      what,
+      measure,
+      floorOf: [],
+      unknown: { name: "Lines that could not be read", is: unreadable },
+    },
+    -1,
+  );
 }
 
-function tokens({ sets }: Trial): Ruling | null {
-  return onPairs(pairsOf(sets, ["aot-plus", "llm-modulo"]), ({ contrasts, what }) => {
-    const evidence = { contrasts, what, unit: "tokens an item", word: signed(fixed(0)) };
-    const effectOf = (measure: PartMeasure): Effect | null =>
-      meanDifference(...contrasts.map((contrast) => [contrastSums(contrast, measure)]));
-    const effect = effectOf(totalTokens);
-    if (atFloor(contrasts.flat().map(({ series }) => series)))
-      return ruling(evidence, effect, "inconclusive", FLOOR_REASON);
-    // A limit that stopped the cheaper side made it look cheaper than it is.
-    const direction = directionOf(effect);
-    const unstopped = effectOf((attempt, _, weight) =>
-      weight * direction < 0 && ["cut-off", "overflow"].includes(attempt.outcome) ? null : totalTokens(attempt),
+/** Giving up is cheap, and so is being cut off. */
+function fewerTokens({ sets }: Trial): Ruling | null {
+  const pairs = aotPlusAgainst(sets, "llm-modulo");
+  if (pairs.length === 0) return null;
+  const evidence = { ...evidenceOf(pairs), unit: "tokens an item", word: signed(fixed(0)) };
+  const effectOf = (measure: PartMeasure): Effect | null =>
+    meanDifference(...evidence.contrasts.map((contrast) => [contrastSums(contrast, measure)]));
+  const found = ruleOnSign(evidence, effectOf(totalTokens), -1);
+  if (atFloor(pairs.flatMap(({ series, baseline }) => [series, baseline]))) return undecided(found, FLOOR_REASON);
+  const direction = directionOf(found.effect);
+  if (direction === 0) return found;
+  const stopped = ({ outcome }: Attempt): number => Number(outcome === "cut-off" || outcome === "overflow");
+  const unstopped = effectOf((attempt, _, weight) =>
+    weight * direction < 0 && stopped(attempt) ? null : totalTokens(attempt),
+  );
+  const share = meanOf(pairs, ({ series, baseline }) => averageOf(direction < 0 ? series : baseline, stopped)) ?? 0;
+  if (share > MAX_STOPPED || directionOf(unstopped) !== direction)
+    return undecided(found, "Replies that a limit stopped could erase the gap.");
+  const accuracy = contrastEffect(evidence.contrasts, mainScore);
+  return directionOf(accuracy) === direction
+    ? undecided(found, `The cheaper side also solves less: the difference is ${withInterval(accuracy, points)} points.`)
+    : found;
+}
+
+const costOf = (series: Series): number => averageOf(series, tokenCost) ?? Number.NaN;
+const costRatio = (pairs: readonly Pair[]): number =>
+  sumOf(pairs, ({ series }) => costOf(series)) / sumOf(pairs, ({ baseline }) => costOf(baseline));
+
+function ruleWithCost(pairs: readonly Pairing[]): Ruling {
+  const [found, ratio] = [ruleOnAccuracy(evidenceOf(pairs), 1), costRatio(pairs)];
+  return Number.isFinite(ratio) ? withNote(found, `AoT+ costs ${fixed(1)(ratio)} times as much in tokens.`) : found;
+}
+
+function beats(method: string, name: string): ClaimDefinition {
+  return {
+    id: `aot-plus-beats-${method}`,
+    claim: `AoT+ beats ${name}`,
+    opposite: `AoT+ loses to ${name}`,
+    preset: "aot-main",
+    rule({ sets }) {
+      const pairs = aotPlusAgainst(sets, method);
+      return pairs.length > 0 ? ruleWithCost(pairs) : null;
+    },
+  };
+}
+
+/** Against the cheapest vote over CoT samples that costs at least as much as AoT+, on the tasks that have one. */
+function atEqualCost({ sets }: Trial): Ruling | null {
+  const all = pairsOf(
+    sets,
+    ...["cot-sc", "cot"].flatMap(
+      (other) =>
+        [
+          ["aot-plus", other],
+          ["aot-plus-appendix", other],
+        ] as const,
+    ),
+  );
+  if (all.length === 0) return null;
+  const pairs = all.flatMap(({ set, series }) => {
+    const dearer = set.filter(
+      (other) => ["cot", "cot-sc"].includes(other.condition.method) && costOf(other) >= costOf(series),
     );
-    return directionOf(unstopped) === direction
-      ? ruleOnSign(evidence, effect, -1)
-      : ruling(evidence, effect, "inconclusive", "Replies that a limit stopped could erase the gap.");
+    const [baseline] = dearer.sort((a, b) => costOf(a) - costOf(b));
+    return baseline ? { set, series, baseline } : [];
   });
+  if (pairs.length === 0) {
+    const samples = Math.ceil(Math.max(...aotPlusAgainst(sets, "cot").map((pair) => costRatio([pair]))));
+    const how = Number.isFinite(samples) ? `--set samples=${samples}` : "more samples";
+    return untestable(
+      all.map(({ series }) => series),
+      `No CoT arm costs as much as AoT+. Run cot-sc with ${how}.`,
+    );
+  }
+  const found = ruleWithCost(pairs);
+  return found.verdict === "reversed" && 1 / costRatio(pairs) > EQUAL_COST
+    ? undecided(found, "CoT won, but cost more. Run cot-sc with fewer samples.")
+    : found;
 }
 
 export const AOT_PLUS_CLAIMS: readonly ClaimDefinition[] = [
+  beats("cot", "CoT"),
+  beats("llm-modulo", "LLM-Modulo"),
+  {
+    id: "aot-plus-beats-cot-at-equal-cost",
+    claim: "AoT+ beats CoT at equal token cost",
+    opposite: "AoT+ loses to CoT at equal token cost",
+    preset: "aot-main",
+    rule: atEqualCost,
+  },
   {
     id: "random-traces-cost-nothing",
     claim: "Random traces cost nothing",
+    opposite: "Random traces cost accuracy on at least one task",
     preset: "aot-main",
-    rule: ({ sets }) => onPairs(pairsOf(sets, ["aot-r", "aot"], ["aot-plus", "aot-m"]), ruleOnEquivalence),
+    rule({ sets }) {
+      const pairs = pairsOf(sets, ["aot-r", "aot"], ["aot-plus", "aot-m"]);
+      return pairs.length > 0 ? ruleOnEquivalence(evidenceOf(pairs)) : null;
+    },
   },
   {
     id: "memoisation-helps",
     claim: "Memoisation helps",
+    opposite: "Memoisation hurts",
     preset: "aot-main",
-    rule: ({ sets }) => onPairs(pairsOf(sets, ...RESTATING_PAIRS), (evidence) => ruleOnAccuracy(evidence, 1)),
+    rule: ({ sets }) => ruleOnMemoisation(sets, (pairs) => ruleOnAccuracy(evidenceOf(pairs), 1)),
   },
   ATTENTION_CLAIM,
   {
     id: "memoisation-cuts-state-errors",
     claim: "Memoisation cuts state errors",
+    opposite: "Memoisation shows more state errors",
     preset: "aot-state-errors",
-    rule: stateErrors,
+    rule: ({ sets }) =>
+      ruleOnMemoisation(
+        sets.filter(([{ condition }]) => condition.family === "planning"),
+        cutsStateErrors,
+      ),
   },
-  { id: "fewer-tokens", claim: "AoT+ needs fewer tokens than LLM-Modulo", preset: "aot-main", rule: tokens },
+  {
+    id: "fewer-tokens",
+    claim: "AoT+ needs fewer tokens than LLM-Modulo",
+    opposite: "AoT+ needs more tokens than LLM-Modulo",
+    preset: "aot-main",
+    rule: fewerTokens,
+  },
 ];

@@ -1,136 +1,324 @@
-import { type ClaimDefinition, nameOf, pairsOf, type Ruling, type Trial } from "../../analysis/claims/definition.ts";
-import { ruleOnAccuracy } from "../../analysis/claims/verdicts.ts";
-import { minus } from "../../analysis/contrasts.ts";
-import { groupBy } from "../../analysis/group.ts";
-import { finePoints, percent } from "../../analysis/numbers.ts";
-import { type Pairing, pick } from "../../analysis/pairing.ts";
-import type { Series } from "../../analysis/series.ts";
-import { meanOf } from "../../analysis/stats/clusters.ts";
-import { gapSlope, sweepsOf } from "../../report/results/shots.ts";
-import { distanceSlope, dummiesOf, produced } from "./results/distance.ts";
-import { withoutLeaks } from "./results/frontload.ts";
-import { amongCotSuccesses, judgeAgreement } from "./results/stages.ts";
+/** The paper's claims, each with the controls that it needs. docs/statistics.md lists them. */
 
-/** Below this, most replies had no dummy, and the experiment did not take place. */
+import {
+  type ClaimDefinition,
+  evidenceOf,
+  pairsOf,
+  type Ruling,
+  ruleOnPairs,
+  type Trial,
+} from "../../analysis/claims/definition.ts";
+import {
+  type Evidence,
+  ruleOnAccuracy,
+  ruleOnNoGain,
+  undecided,
+  untestable,
+  withControls,
+  withNote,
+} from "../../analysis/claims/verdicts.ts";
+import { contrastEffect, unanswered } from "../../analysis/contrasts.ts";
+import type { Pair } from "../../analysis/differences.ts";
+import { groupBy } from "../../analysis/group.ts";
+import { correct, flag } from "../../analysis/measures.ts";
+import { finePoints, percent, points, withInterval } from "../../analysis/numbers.ts";
+import { type Pairing, pick } from "../../analysis/pairing.ts";
+import { averageOf, type Series, thought, where } from "../../analysis/series.ts";
+import { runKey } from "../../analysis/settings.ts";
+import { meanOf } from "../../analysis/stats/clusters.ts";
+import { type Estimate, negated } from "../../analysis/stats/estimates.ts";
+import { shotsSlope, sweepsOf } from "../../report/results/shots.ts";
+import type { Attempt, Condition } from "../../store/rows.ts";
+import { byKind, distanceSlope, dummiesOf, produced, shortest } from "./results/distance.ts";
+import { CONTROL, leaked, REDACTED } from "./results/frontload.ts";
+import { amongCotSuccesses, judgeAgreement, rightOnOwnInput } from "./results/stages.ts";
+
+/** Below this, most replies had no dummy, and that arm did not take place. */
 const MIN_PRODUCED = 0.5;
 
 /** Half of the checked rules are right, so guessing agrees 50% of the time. The paper's judge agreed 97%. */
 const MIN_AGREEMENT = 0.8;
 
-const PLACEMENTS = ["response", "forced", "in-prompt"] as const;
-const PLACEMENT_WORDS = { response: "in the response", forced: "forced into the reply", "in-prompt": "in the prompt" };
+/** The paper's placement first, and then those that a model cannot refuse. */
+const PLACEMENTS = [
+  ["response", "in the response"],
+  ["forced", "forced into the reply"],
+  ["in-prompt", "in the prompt"],
+] as const;
 
-const doubted = (ruling: Ruling, why: string): Ruling => ({
-  ...ruling,
-  verdict: "inconclusive",
-  reason: `${why} ${ruling.reason}`,
+/** The JSON field `effect` of two claims is the baseline minus the method. */
+const withEffectNegated = (found: Ruling): Ruling => ({ ...found, effect: negated(found.effect) });
+
+function losesToDirect(method: string, name: string): ClaimDefinition {
+  return {
+    id: `${method}-loses`,
+    claim: `${name} loses to direct answering`,
+    opposite: `${name} beats direct answering`,
+    preset: "curse-main",
+    withoutThinking: true,
+    rule: ({ sets }) => ruleOnPairs(sets, [[method, "direct"]], -1),
+  };
+}
+
+/** A slope alone would also be found where CoT wins throughout, by less and less. */
+function gapGrows({ atAnyShots }: Trial): Ruling | null {
+  const ofCot = sweepsOf(atAnyShots, "direct").filter(([{ series }]) => series.condition.method === "cot");
+  const sweeps = groupBy(ofCot, ([{ series }]) => series.condition.task).map(([sweep]) => sweep);
+  if (sweeps.length === 0) return null;
+  const slope = {
+    contrasts: sweeps.map(shotsSlope),
+    what: "Slope of cot minus direct",
+    unit: "points a demonstration",
+    word: finePoints,
+  };
+  const atMost = {
+    ...evidenceOf(sweeps.flatMap((sweep) => sweep.slice(-1))),
+    what: "cot minus direct at the most demonstrations",
+  };
+  return withEffectNegated(withControls(ruleOnAccuracy(slope, -1), ruleOnAccuracy(atMost, -1)));
+}
+
+/** `direct` is left out of the slope, since any dummy may cost something whatever its length. */
+function distanceHurts({ sets }: Trial): Ruling | null {
+  const all = sets.flatMap((set) => dummiesOf(set));
+  if (all.length === 0) return null;
+  const wasProduced = (series: Series): boolean => (averageOf(series, produced) ?? 1) >= MIN_PRODUCED;
+  for (const [placement, inWords] of PLACEMENTS) {
+    const tasks = sets.flatMap((set) => {
+      const kinds = byKind(dummiesOf(set, placement).filter(wasProduced));
+      const [contrast, direct] = [distanceSlope(...kinds)?.contrast, pick(set, "direct")];
+      // The kinds of one task share its items, so they make one contrast.
+      const step = direct && [
+        ...kinds.map((kind) => ({ series: shortest(kind), weight: 1 / kinds.length })),
+        { series: direct, weight: -1 },
+      ];
+      return contrast ? { contrast, step } : [];
+    });
+    if (tasks.length === 0) continue;
+    const contrasts = tasks.map(({ contrast }) => contrast);
+    const found = ruleOnAccuracy(
+      { contrasts, what: `Slope among the dummies ${inWords}`, unit: "points for 1,000 tokens" },
+      -1,
+    );
+    const step = contrastEffect(tasks.flatMap(({ step }) => (step ? [step] : [])));
+    return step ? withNote(found, `The shortest dummies minus direct: ${withInterval(step, points)} points.`) : found;
+  }
+  const made = meanOf(all, (series) => averageOf(series, produced)) ?? 1;
+  return untestable(
+    all,
+    all.every(wasProduced)
+      ? "The dummies hardly differ in length. Run two lengths of one kind, such as countdown:50 and countdown:400."
+      : `The model produced only ${percent(made)}% of the dummies. Run the :forced ones, at two lengths or more.`,
+  );
+}
+
+/** Every item is kept, since whether a rationale leaks depends on whether CoT was right. */
+function frontloadingHelps({ sets }: Trial): Ruling | null {
+  const advice = `Run ${REDACTED} and ${CONTROL}.`;
+  const pairs = pairsOf(sets, [REDACTED, "cot"]);
+  if (pairs.length === 0) {
+    const leaky = ruleOnPairs(sets, [["frontload", "cot"]], 1);
+    return leaky && undecided(leaky, `The rationales may hold their answers. ${advice}`);
+  }
+  const unknown = {
+    name: "Unanswered items and leaks",
+    is: (attempt: Attempt, condition: Condition) =>
+      unanswered(attempt, condition) || (condition.method === REDACTED && leaked(attempt) === 1),
+  };
+  const controls = pairsOf(
+    pairs.map(({ set }) => set),
+    [REDACTED, CONTROL],
+  );
+  return withControls(
+    ruleOnAccuracy({ ...evidenceOf(pairs), unknown }, 1),
+    controls.length === pairs.length
+      ? ruleOnAccuracy({ ...evidenceOf(controls), unknown }, 1)
+      : `The model may be ignoring the rationale. Run ${CONTROL}.`,
+  );
+}
+
+/** A program that fails on every input may be a right rule in bad Python. */
+const neverRan = ({ details }: Attempt): boolean => details?.program_error !== undefined && details.pairs_passed === 0;
+
+/**
+ * Rules on `infer` by the standard of the other methods, the item's own input. The paper asks a program to reproduce
+ * twenty pairs. A judge is asked only about the rules that the item needs, and counts if it has passed its check.
+ */
+function ruleOnInference(
+  checks: readonly Series[],
+  all: readonly Pairing[],
+  rule: (pairs: readonly Pairing[], standard: Partial<Evidence>) => Ruling,
+): Ruling | null {
+  if (all.length === 0) return null;
+  const agreementOf = ({ series }: Pairing): Estimate | null => judgeAgreement(series.condition, checks);
+  const faultOf = (pair: Pairing): string | undefined => {
+    const {
+      condition: { task, judge },
+      attempts,
+    } = pair.series;
+    if (judge === null) {
+      const lacking = attempts.some(
+        (attempt) => attempt.details?.pairs !== undefined && rightOnOwnInput(attempt) === null,
+      );
+      return lacking ? `On ${task} the programs were not run on each item's own input. Run cotlab rescore.` : undefined;
+    }
+    const agreement = agreementOf(pair)?.value;
+    if (agreement === undefined)
+      return `The judge on ${task} has not been checked. Run the task judge-check with the method judge.`;
+    return agreement < MIN_AGREEMENT
+      ? `The judge agrees with only ${percent(agreement)}% of known verdicts, so ${task} does not count.`
+      : undefined;
+  };
+  const faults = all.flatMap((pair) => faultOf(pair) ?? []).join(" ");
+  const sound = all.filter((pair) => faultOf(pair) === undefined);
+  if (sound.length === 0) return undecided(rule(all, { measure: correct }), faults);
+  const found = rule(sound, {
+    measure: (attempt) => rightOnOwnInput(attempt) ?? correct(attempt),
+    unknown: {
+      name: "Unanswered items and programs that never ran",
+      is: (attempt, condition) => unanswered(attempt, condition) || neverRan(attempt),
+    },
+    // Half of the checked rules are right, and all the judge's errors may be on that half.
+    bias: { name: "The judge's errors", size: meanOf(sound, (pair) => 2 * (1 - (agreementOf(pair)?.value ?? 1))) ?? 0 },
+  });
+  const byPaper =
+    sound.some(({ series }) => series.condition.judge === null) && rule(sound, { measure: correct }).effect;
+  return withNote(
+    found,
+    `${byPaper ? `By the paper's measure, all pairs of the rule: ${withInterval(byPaper, points)} points. ` : ""}${faults}`,
+  );
+}
+
+function inferenceWeaker({ sets, checks }: Trial): Ruling | null {
+  return ruleOnInference(checks, pairsOf(sets, ["infer", "execute"]), (pairs, standard) =>
+    ruleOnAccuracy({ ...evidenceOf(pairs), ...standard }, -1),
+  );
+}
+
+const lacksRationale = (attempt: Attempt): boolean =>
+  flag("rationale_empty")(attempt) === 1 || flag("rationale_cut_off")(attempt) === 1;
+
+/** Without a whole rationale there is no rule to execute, and the side that sees the demonstrations wins by default. */
+const withRationales = (pair: Pairing): Pairing => ({
+  ...pair,
+  baseline: where(pair.baseline, (attempt) => !lacksRationale(attempt)),
 });
 
-function ruleOnPairs(pairs: readonly Pairing[], expected: 1 | -1, suffix = ""): Ruling | null {
-  const contrasts = pairs.map(({ series, baseline }) => minus(series, baseline));
-  return pairs.length > 0 ? ruleOnAccuracy({ contrasts, what: nameOf(pairs) + suffix }, expected) : null;
+/** If CoT only executed the rule that it states, executing that rule in a new call would do as well. */
+function implicitBeatsExplicit({ sets, checks }: Trial): Ruling | null {
+  const among = pairsOf(sets, ["infer", "cot"]).flatMap(({ set, series }) => {
+    const successes = amongCotSuccesses(set, series);
+    return successes ? { set, series: successes.infer, baseline: successes.direct } : [];
+  });
+  const found = ruleOnInference(checks, among, (pairs, standard) => {
+    const floorOf = pairs.flatMap(({ set }) => pick(set, "cot") ?? []);
+    return ruleOnAccuracy(
+      { ...evidenceOf(pairs), ...standard, what: "infer minus direct, among CoT's successes", floorOf },
+      -1,
+    );
+  });
+  if (!found) return null;
+  const ruledOn = sets.filter(([{ condition }]) => found.tasks.includes(condition.task));
+  const controls = pairsOf(ruledOn, ["cot", "infer-execute"]).map(withRationales);
+  const missing = "CoT may state a better rule than infer does, and follow it. Run infer-execute.";
+  return withEffectNegated(
+    withControls(found, controls.length === ruledOn.length ? ruleOnAccuracy(evidenceOf(controls), 1) : missing),
+  );
 }
 
-function shots({ atAnyShots }: Trial): Ruling | null {
-  const sweeps = sweepsOf(atAnyShots, "direct").filter(([{ series }]) => series.condition.method === "cot");
-  const contrasts = groupBy(sweeps, ([{ series }]) => series.condition.task).map(([sweep]) => gapSlope(sweep));
-  const evidence = { contrasts, what: "Slope of direct minus cot", unit: "points a demonstration", word: finePoints };
-  return contrasts.length > 0 ? ruleOnAccuracy(evidence, 1) : null;
+function demonstrationsHelp({ sets }: Trial): Ruling | null {
+  const pairs = pairsOf(sets, ["infer-execute-demos", "infer-execute"]).map(withRationales);
+  return pairs.length > 0 ? ruleOnAccuracy(evidenceOf(pairs), 1) : null;
 }
 
-/** The paper's placement if the model plays along, and otherwise one that it cannot refuse. */
-function distance({ sets }: Trial): Ruling | null {
-  const candidates = PLACEMENTS.flatMap((placement) => {
-    const dummies = sets.flatMap((set) => dummiesOf(set, placement));
-    const contrasts = sets.flatMap((set) => {
-      const own = dummiesOf(set, placement);
-      const slope = own.length > 0 ? distanceSlope([pick(set, "direct") ?? [], own].flat()) : null;
-      return slope ? [slope.contrast] : [];
+/** The paper sets thinking models against other models. Only one model, with thinking on and off, isolates thinking. */
+function longCot({ sets, study }: Trial): Ruling | null {
+  const thinking = sets
+    .flatMap((set) => pick(set, "direct") ?? pick(set, "cot") ?? [])
+    .filter(({ condition }) => condition.thinking);
+  if (thinking.length === 0) return null;
+  const keyOf = (condition: Condition): string =>
+    JSON.stringify([
+      condition.task,
+      condition.dataFingerprint,
+      runKey(condition, ["thinking", "thinking-budget", "effort", "max-tokens"]),
+    ]);
+  const against = (model: string | undefined): Pair[] =>
+    thinking.flatMap((series) => {
+      const plain = study.sets
+        .flat()
+        .filter(
+          (other) =>
+            other.condition.model === model && keyOf(other.condition) === keyOf(series.condition) && !thought(other),
+        );
+      const baseline = pick(plain, "direct");
+      return baseline ? { series, baseline } : [];
     });
-    const made = meanOf(dummies, ({ attempts }) => meanOf(attempts, produced)) ?? 1;
-    const usable = contrasts.length > 0 && made >= MIN_PRODUCED;
-    return dummies.length > 0 ? { placement, dummies, contrasts, made, usable } : [];
-  });
-  const chosen = candidates.find(({ usable }) => usable) ?? candidates[0];
-  if (!chosen) return null;
-  if (!chosen.usable) {
-    const reason =
-      chosen.made < MIN_PRODUCED
-        ? `The model produced only ${percent(chosen.made)}% of the dummies. Run the :forced ones.`
-        : "The distances hardly differ. Run direct and dummies of several lengths.";
-    const tasks = [...new Set(chosen.dummies.map(({ condition }) => condition.task))];
-    return { verdict: "inconclusive", reason, tasks, effect: null };
-  }
-  const what = `Slope with dummies ${PLACEMENT_WORDS[chosen.placement]}`;
-  return ruleOnAccuracy({ contrasts: chosen.contrasts, what, unit: "points for 1,000 tokens" }, -1);
-}
-
-/** Leaves out the tasks on which `infer` was graded by a judge that failed its check. */
-function withTrustedJudge<T extends { readonly infer: Series }>(
-  { checks }: Trial,
-  all: readonly T[],
-  rule: (kept: readonly T[]) => Ruling | null,
-): Ruling | null {
-  const agreementOf = ({ infer }: T): number | undefined => judgeAgreement(infer.condition, checks)?.value;
-  const failed = all.filter((each) => (agreementOf(each) ?? 1) < MIN_AGREEMENT);
-  const kept = all.filter((each) => !failed.includes(each));
-  const ruling = rule(kept.length > 0 ? kept : all);
-  if (!ruling) return null;
-  const notes = all.flatMap((each) => {
-    const { task, judge } = each.infer.condition;
-    const agreement = agreementOf(each);
-    if (agreement === undefined) return judge === null ? [] : `The judge on ${task} has not been checked.`;
-    if (!failed.includes(each)) return [];
-    return `The judge agrees with only ${percent(agreement)}% of known verdicts, so ${task} does not count.`;
-  });
-  if (kept.length === 0) return doubted(ruling, notes.join(" "));
-  return { ...ruling, reason: [ruling.reason, ...notes].join(" ") };
-}
-
-function inference(results: Trial): Ruling | null {
-  const pairs = pairsOf(results.sets, ["infer", "execute"]).map((pair) => ({ ...pair, infer: pair.series }));
-  return withTrustedJudge(results, pairs, (kept) => ruleOnPairs(kept, -1));
-}
-
-function implicit(results: Trial): Ruling | null {
-  const found = pairsOf(results.sets, ["infer", "cot"]).flatMap(({ set, series, baseline: cot }) => {
-    const among = amongCotSuccesses(set, series);
-    return among ? { ...among, cot } : [];
-  });
-  return withTrustedJudge(results, found, (kept) => {
-    const contrasts = kept.map(({ direct, infer }) => minus(direct, infer));
-    const what = "Implicit only minus explicit only, among CoT's successes";
-    return kept.length > 0 ? ruleOnAccuracy({ contrasts, what, floorOf: kept.map(({ cot }) => cot) }, 1) : null;
-  });
+  const own = against(thinking[0]?.condition.model);
+  if (own.length > 0) return ruleOnNoGain({ ...evidenceOf(own), what: "Thinking minus direct without it" });
+  const advice = "Run direct on this model with --thinking off too.";
+  const other = against(study.baselineModel);
+  if (other.length === 0) return untestable(thinking, advice);
+  const found = ruleOnNoGain({ ...evidenceOf(other), what: `Thinking minus direct on ${study.baselineModel}` });
+  return undecided(found, `Two models differ in more than thinking. ${advice}`);
 }
 
 export const CURSE_OF_COT_CLAIMS: readonly ClaimDefinition[] = [
-  {
-    id: "cot-loses",
-    claim: "CoT loses to direct answering",
-    preset: "curse-main",
-    rule: ({ sets }) => ruleOnPairs(pairsOf(sets, ["cot", "direct"]), -1),
-  },
+  losesToDirect("cot", "CoT"),
+  losesToDirect("react", "ReAct"),
+  losesToDirect("tot", "ToT"),
   {
     id: "gap-grows-with-shots",
     claim: "The gap grows with shots",
+    opposite: "CoT gains on direct answering with more shots",
     preset: "curse-shots",
     spansShots: true,
-    rule: shots,
+    withoutThinking: true,
+    rule: gapGrows,
   },
-  { id: "distance-hurts", claim: "Accuracy falls with distance", preset: "curse-dummy", rule: distance },
+  {
+    id: "distance-hurts",
+    claim: "Accuracy falls with distance",
+    opposite: "Accuracy rises with distance",
+    preset: "curse-dummy",
+    withoutThinking: true,
+    rule: distanceHurts,
+  },
   {
     id: "frontloading-helps",
     claim: "Frontloading the rationale helps",
+    opposite: "Frontloading the rationale hurts",
     preset: "curse-frontload",
-    rule: ({ sets }) => {
-      const pairs = pairsOf(sets, ["frontload", "cot"]).map((pair) => ({
-        ...pair,
-        series: withoutLeaks(pair.series),
-      }));
-      return ruleOnPairs(pairs, 1, ", without leaks");
-    },
+    withoutThinking: true,
+    rule: frontloadingHelps,
   },
-  { id: "inference-weaker", claim: "Inference is weaker than execution", preset: "curse-stages", rule: inference },
-  { id: "implicit-beats-explicit", claim: "Implicit reasoning beats explicit", preset: "curse-stages", rule: implicit },
+  {
+    id: "inference-weaker",
+    claim: "Inference is weaker than execution",
+    opposite: "Inference is stronger than execution",
+    preset: "curse-stages",
+    rule: inferenceWeaker,
+  },
+  {
+    id: "implicit-beats-explicit",
+    claim: "Implicit reasoning beats explicit",
+    opposite: "Explicit reasoning beats implicit",
+    preset: "curse-stages",
+    withoutThinking: true,
+    rule: implicitBeatsExplicit,
+  },
+  {
+    id: "demonstrations-help-execution",
+    claim: "Demonstrations help to execute a stated rule",
+    opposite: "Demonstrations hinder executing a stated rule",
+    preset: "curse-stages",
+    rule: demonstrationsHelp,
+  },
+  {
+    id: "long-cot-no-better",
+    claim: "Long CoT does not beat direct answering",
+    opposite: "Long CoT beats direct answering",
+    preset: "curse-long-cot",
+    rule: longCot,
+  },
 ];

@@ -7,8 +7,16 @@ export function withVariant(name: string, variant: string): string {
   return variant === "" ? name : `${name} (${variant})`;
 }
 
-export function methodOf(row: { readonly method: string; readonly variant: string }): string {
-  return withVariant(row.method, row.variant);
+export interface Named {
+  readonly method: string;
+  readonly arm?: string;
+}
+
+/** A method, or the name that an experiment gave to it. */
+export const armName = ({ method, arm = method }: Named): string => arm;
+
+export function methodOf(row: Named & { readonly variant: string }): string {
+  return withVariant(armName(row), row.variant);
 }
 
 export function taskOf(row: { readonly task: string; readonly variant: string }): string {

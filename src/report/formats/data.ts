@@ -38,6 +38,7 @@ const CELL_COLUMNS = [
   ...["cut-off", "overflow", "error", "looped", "complete", "planned", "clusters", "shots", "reply_format", "quant"],
   ...["backend", "prompt_tokens", "output_tokens", "baseline", "baseline_variant", "delta", "delta_n", "delta_ci_low"],
   ...["delta_ci_high", "p", "p_adjusted", "answered_delta", "answered_n"],
+  ...["arm", "baseline_arm", "result", "strict_delta", "extracted"],
 ];
 
 function cellRows({ cells, comparisons }: Report): Row[] {
@@ -45,10 +46,22 @@ function cellRows({ cells, comparisons }: Report): Row[] {
   return cells.map((cell) => {
     const against = byCondition.get(cell.condition);
     if (!against) return { ...cell };
-    const { baseline, baseline_variant, delta, p, p_adjusted, answered } = against;
+    const { baseline, baseline_variant, delta, p, p_adjusted, answered, baseline_arm, result, strict } = against;
     const limits = { delta_n: against.n, delta_ci_low: against.ci_low, delta_ci_high: against.ci_high };
     const both = { answered_delta: answered?.value, answered_n: answered?.n ?? 0 };
-    return { ...cell, baseline, baseline_variant, delta, p, p_adjusted, ...limits, ...both };
+    return {
+      ...cell,
+      baseline,
+      baseline_variant,
+      delta,
+      p,
+      p_adjusted,
+      ...limits,
+      ...both,
+      baseline_arm,
+      result,
+      strict_delta: strict?.value,
+    };
   });
 }
 

@@ -4,20 +4,29 @@ import { differenceOf } from "../../analysis/contrasts.ts";
 import { type Difference, pairedDifference, withHolm } from "../../analysis/differences.ts";
 import { distinct } from "../../analysis/group.ts";
 import { correct, outputTokens, promptTokens, scoreMeasure } from "../../analysis/measures.ts";
-import { fixed, interval, NONE, percent, points, pValue, withInterval } from "../../analysis/numbers.ts";
-import { baselineOf, withBaselines } from "../../analysis/pairing.ts";
+import { counted, fixed, interval, NONE, percent, points, pValue, withInterval } from "../../analysis/numbers.ts";
+import { withBaselines } from "../../analysis/pairing.ts";
 import { type ConditionRef, rateOf, refOf, type Series } from "../../analysis/series.ts";
+import { armOf } from "../../analysis/settings.ts";
 import { meanOf, sumByCluster, sumOf } from "../../analysis/stats/clusters.ts";
 import { type Effect, type Estimate, rate } from "../../analysis/stats/estimates.ts";
 import type { Study } from "../../analysis/study.ts";
 import type { ReplyFormat } from "../../core/method.ts";
-import type { Outcome } from "../../core/task.ts";
-import { DIFFERENCE, DIFFERENCE_FIELDS, differenceData, differenceNotes, UNCORRECTED } from "../differences.ts";
+import { GRADER_VERSION, type Outcome } from "../../core/task.ts";
+import type { Attempt } from "../../store/rows.ts";
+import {
+  DIFFERENCE,
+  DIFFERENCE_FIELDS,
+  differenceData,
+  differenceNotes,
+  thinkingWarnings,
+  UNCORRECTED,
+} from "../differences.ts";
 import { ACCURACY } from "../figures/axis.ts";
 import { INTERVALS } from "../figures/estimates.ts";
 import { figuresOf } from "../figures/facets.ts";
 import type { Figure } from "../figures/figure.ts";
-import { methodOf } from "../figures/names.ts";
+import { armName, methodOf } from "../figures/names.ts";
 import { rowChart } from "../figures/row-chart.ts";
 import { type Field, incompleteNote, key, METHOD, noteIf, number, orNone, perModel, TASK, text } from "../layout.ts";
 import { type Accuracies, defineResult, type ReportedStudy } from "../result.ts";
@@ -36,6 +45,8 @@ export interface ConditionAccuracy extends ConditionRef, Readonly<Record<Outcome
   readonly clusters: number;
   /** Replies that were cut off while repeating themselves. */
   readonly looped: number;
+  /** Replies that had no readable answer, and were continued with a lead-in to get one. */
+  readonly extracted: number;
   readonly planned: number;
   /** False while planned attempts are missing or errors remain. */
   readonly complete: boolean;
@@ -47,6 +58,7 @@ export interface ConditionAccuracy extends ConditionRef, Readonly<Record<Outcome
 /** A method minus its baseline. */
 export interface Comparison extends ConditionRef, Difference {
   readonly baseline: string;
+  readonly baseline_arm: string;
 }
 
 /** A measure that gives partial credit, from 0 to 1. */
@@ -79,6 +91,7 @@ export function cellsOf(all: readonly Series[]): ConditionAccuracy[] {
       ci_high: accuracy.ci_high,
       ...counts,
       looped: sumOf(attempts, ({ looped }) => Number(looped)),
+      extracted: sumOf(attempts, ({ extracted }) => Number(extracted)),
       clusters: sums.clusters.length,
       planned,
       complete,
@@ -91,8 +104,15 @@ export function cellsOf(all: readonly Series[]): ConditionAccuracy[] {
 export function comparisonsOf({ sets, baseline: chosen }: Study): Comparison[] {
   return withHolm(
     withBaselines(sets, chosen).flatMap(({ series, baseline }) => {
-      const found = pairedDifference([series, baseline]);
-      return found ? { ...refOf(series.condition), baseline: baseline.condition.method, ...found } : [];
+      const found = pairedDifference({ series, baseline });
+      return found
+        ? {
+            ...refOf(series.condition),
+            baseline: baseline.condition.method,
+            baseline_arm: armOf(baseline.condition),
+            ...found,
+          }
+        : [];
     }),
   );
 }
@@ -113,11 +133,12 @@ function scoreOf(series: Series, measure: string, baseline?: Series): Score[] {
 }
 
 function scoresOf({ sets, baseline, papers }: ReportedStudy): Score[] {
+  const baselines = new Map(withBaselines(sets, baseline).map((pair) => [pair.series, pair.baseline]));
   const ofMethods = papers.flatMap(({ methodScores }) => methodScores ?? []);
   return sets.flatMap((set) => {
     const names = distinct(set.flatMap(scoreNames));
     return set.flatMap((series) => [
-      ...names.flatMap((name) => scoreOf(series, name, baselineOf(set, series, baseline))),
+      ...names.flatMap((name) => scoreOf(series, name, baselines.get(series))),
       ...ofMethods
         .filter((name) => series.attempts.some(({ details }) => details?.[name] !== undefined))
         .flatMap((name) => scoreOf(series, name)),
@@ -125,7 +146,7 @@ function scoresOf({ sets, baseline, papers }: ReportedStudy): Score[] {
   });
 }
 
-const countOf = (header: string, name: "overflow" | "error" | "looped"): Field<ConditionAccuracy> =>
+const countOf = (header: string, name: "overflow" | "error" | "looped" | "extracted"): Field<ConditionAccuracy> =>
   number(
     header,
     (cell) => String(cell[name]),
@@ -142,6 +163,7 @@ const ACCURACY_FIELDS: readonly Field<ConditionAccuracy>[] = [
   number("Unparsed", ({ unparsed }) => String(unparsed)),
   number("Cut-off", (cell) => String(cell["cut-off"])),
   countOf("Looped", "looped"),
+  countOf("Second step", "extracted"),
   countOf("Overflow", "overflow"),
   countOf("Error", "error"),
   number("Output tokens", ({ output_tokens }) => orNone(output_tokens, fixed(0))),
@@ -149,7 +171,7 @@ const ACCURACY_FIELDS: readonly Field<ConditionAccuracy>[] = [
 
 const SCORE_FIELDS: readonly Field<Score>[] = [
   TASK,
-  key("Method", ({ method }) => method),
+  key("Method", armName),
   key("Measure", ({ measure }) => measure.replaceAll("_", " ")),
   number("Mean %", ({ mean, condition }) => ({ text: withInterval(mean), condition })),
   number(
@@ -197,6 +219,9 @@ function unpairedNote(cells: readonly ConditionAccuracy[], comparisons: readonly
     : [];
 }
 
+const gradedEarlier = ({ graderVersion, outcome }: Attempt): boolean =>
+  graderVersion < GRADER_VERSION && outcome !== "error" && outcome !== "overflow";
+
 /** Tasks that are scored by a judge, none of whose marks could be read. */
 function unscoredNotes({ sets }: Study, scores: readonly Score[]): string[] {
   const judged = sets.flatMap(([{ condition }]) => (condition.taskTraits.mainScore === "score" ? condition.task : []));
@@ -207,13 +232,13 @@ function unscoredNotes({ sets }: Study, scores: readonly Score[]): string[] {
 
 function tables({ scores }: { scores: Score[] }, study: ReportedStudy) {
   const { cells, comparisons } = study;
-  const oneBaseline = distinct(comparisons.map(({ baseline }) => baseline)).length === 1;
+  const oneBaseline = distinct(comparisons.map(({ baseline_arm }) => baseline_arm)).length === 1;
   const baseline = text(
     "Baseline",
-    (row: Comparison) => row.baseline,
+    (row: Comparison) => row.baseline_arm,
     () => !oneBaseline,
   );
-  const against = `Against ${oneBaseline ? comparisons[0]?.baseline : "the baseline"}`;
+  const against = `Against ${oneBaseline ? comparisons[0]?.baseline_arm : "the baseline"}`;
   const ofModels = distinct(cells.map(({ model }) => model)).flatMap((model) => {
     const own = <Row extends ConditionRef>(rows: readonly Row[]): Row[] => rows.filter((row) => row.model === model);
     const weights = ([cell]: readonly ConditionAccuracy[]): string[] =>
@@ -225,6 +250,7 @@ function tables({ scores }: { scores: Score[] }, study: ReportedStudy) {
     ];
   });
   const notes = [
+    ...thinkingWarnings(study.series),
     ...differenceNotes(comparisons),
     ...unpairedNote(cells, comparisons),
     ...noteIf(
@@ -233,7 +259,19 @@ function tables({ scores }: { scores: Score[] }, study: ReportedStudy) {
     ),
     ...noteIf(
       cells.some(({ clusters, n }) => clusters < n),
-      "Intervals and tests allow for items that share a rule.",
+      "Intervals and tests allow for items that share a rule, and for draws of one item.",
+    ),
+    ...noteIf(
+      cells.some(({ extracted }) => extracted > 0),
+      '"Second step" counts the replies with no readable answer, which were continued with a lead-in.',
+    ),
+    ...noteIf(
+      study.setAside > 0,
+      `Left out: ${counted(study.setAside, "older revision")} of these results. --old-revisions shows them.`,
+    ),
+    ...noteIf(
+      study.series.some(({ attempts }) => attempts.some(gradedEarlier)),
+      "An earlier release graded some of these replies, and read fewer forms of answer. `cotlab rescore` grades them again.",
     ),
     ...unscoredNotes(study, scores),
     ...incompleteNote(cells),
@@ -272,7 +310,7 @@ function figures({ cells, comparisons }: Accuracies): Figure[] {
       },
       {
         rows: comparisons,
-        panel: ({ task, baseline }) => `${task} · against ${baseline}`,
+        panel: ({ task, baseline_arm }) => `${task} · against ${baseline_arm}`,
         data: (comparison) => differenceData(methodOf(comparison), comparison),
         chart: (panels) => rowChart(panels, DIFFERENCE),
       },

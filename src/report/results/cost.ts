@@ -7,7 +7,9 @@ import { newestOf } from "../../analysis/pairing.ts";
 import { averageOf, type Series, where } from "../../analysis/series.ts";
 import {
   armKey,
+  armOf,
   isDiagnostic,
+  keepSettings,
   runKey,
   settingsText,
   type Varied,
@@ -17,17 +19,26 @@ import {
 import { meanOf, sumByCluster } from "../../analysis/stats/clusters.ts";
 import { type Estimate, rate } from "../../analysis/stats/estimates.ts";
 import type { Study } from "../../analysis/study.ts";
+import type { Attempt } from "../../store/rows.ts";
 import { ACCURACY, type Axis } from "../figures/axis.ts";
 import { INTERVALS } from "../figures/estimates.ts";
 import { figuresOf } from "../figures/facets.ts";
 import type { Figure } from "../figures/figure.ts";
 import { lineChart } from "../figures/line-chart.ts";
-import { methodOf } from "../figures/names.ts";
+import { methodOf, withVariant } from "../figures/names.ts";
 import { type Field, incompleteNote, key, METHOD, number, orNone, perModel, tableOf } from "../layout.ts";
 import { defineResult } from "../result.ts";
 
 /** A prompt token is priced at a quarter of an output token, as hosted models roughly price it. */
 const PROMPT_WEIGHT = 0.25;
+
+export function tokenCost(attempt: Attempt): number | null {
+  const [prompt, output] = [promptTokens(attempt), outputTokens(attempt)];
+  return prompt === null || output === null ? null : PROMPT_WEIGHT * prompt + output;
+}
+
+/** Settings that trade tokens for accuracy. The figure joins the points of a method that differ only in these. */
+const DIALS = ["thinking-budget", "effort"];
 
 /** Accuracy against token cost, 0.25 × prompt + output. Where `task` is null, the mean over `tasks`. */
 export interface Cost extends Varied {
@@ -35,6 +46,7 @@ export interface Cost extends Varied {
   readonly task: string | null;
   readonly tasks: readonly string[];
   readonly method: string;
+  readonly arm: string;
 
   readonly condition: number | null;
   readonly thinking: boolean;
@@ -64,6 +76,7 @@ function costOf(tasks: readonly [Series, ...Series[]]): Cost | [] {
     task: tasks.length > 1 ? null : task,
     tasks: tasks.map(({ condition }) => condition.task),
     method,
+    arm: armOf(condition),
     ...(tasks.length > 1 ? variedOverTasks(condition) : variedBy(condition)),
     condition: tasks.length > 1 ? null : id,
     thinking,
@@ -85,7 +98,7 @@ function costsOf(study: Study): Cost[] {
   // Thinking, and the room that it needs, are what this table sets side by side. Each row is still of one setting.
   const means = groupBy(averaged, ({ condition }) => [
     condition.family,
-    runKey(condition, ["thinking", "max-tokens"]),
+    runKey(condition, ["thinking", "max-tokens", ...DIALS]),
   ]).flatMap((alike) => {
     const arms = groupBy(alike, ({ condition }) => [condition.model, runKey(condition), armKey(condition)]);
     const everywhere = ({ condition: { task, dataFingerprint } }: Series): boolean =>
@@ -125,7 +138,17 @@ function figures({ cost }: { cost: Cost[] }): Figure[] {
       rows: cost.toSorted((a, b) => Number(a.task !== null) - Number(b.task !== null)),
       panel: ({ task, tasks }) => task ?? `mean of ${tasks.length} tasks`,
       data: (row) =>
-        row.cost ? [{ series: methodOf(row), x: row.cost, estimate: row.accuracy, complete: row.complete }] : [],
+        row.cost
+          ? [
+              {
+                series: withVariant(row.arm, settingsText(keepSettings(row.settings, (name) => !DIALS.includes(name)))),
+                name: methodOf(row),
+                x: row.cost,
+                estimate: row.accuracy,
+                complete: row.complete,
+              },
+            ]
+          : [],
       chart: (panels) => lineChart(panels, { x: COST, y: ACCURACY, order: ["direct", "cot"] }),
     },
   );
@@ -152,12 +175,12 @@ export const COST_RESULT = defineResult({
           "Token cost: mean over tasks",
           rows,
           [
-            key("Model", ({ model, thinking }) => (thinking ? `${model} (thinks)` : model)),
+            key("Model", ({ model }) => model),
             METHOD,
             key(
               "Settings",
               ({ settings }) => settingsText(settings),
-              ({ variant }) => variant !== "",
+              ({ settings }) => settingsText(settings) !== "",
             ),
             ...COST_FIELDS,
           ],

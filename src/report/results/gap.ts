@@ -3,8 +3,8 @@
 import { type Average, averagesOf } from "../../analysis/averages.ts";
 import { groupBy } from "../../analysis/group.ts";
 import { counted, fixed, points, pValue, withInterval } from "../../analysis/numbers.ts";
-import { scaled } from "../../analysis/stats/estimates.ts";
-import { ACCURACY, type Axis } from "../figures/axis.ts";
+import { DIFFERENCE } from "../differences.ts";
+import { ACCURACY } from "../figures/axis.ts";
 import { INTERVALS } from "../figures/estimates.ts";
 import { figuresOf } from "../figures/facets.ts";
 import type { Figure } from "../figures/figure.ts";
@@ -29,8 +29,6 @@ function coverage(rows: readonly Average[]): string[] {
   return [...new Set(notes.filter(Boolean))];
 }
 
-export const GAP_AXIS: Axis = { label: "Gap (points)", unit: "points" };
-
 const MEAN = "mean over models";
 
 function groupOf({ kind, group, tasks, variant }: Omit<Average, "model">): string {
@@ -54,8 +52,8 @@ function figures({ averages }: { averages: Average[] }): Figure[] {
       {
         rows: [...means, ...own].map((row) => ({ ...row, model: row.model ?? MEAN })),
         panel: (row) => groupOf(row) + (row.models.length > 1 ? ` · ${row.models.length} models` : ""),
-        data: ({ method, delta, accuracy, complete }) => [
-          { row: method, series: delta ? "other methods" : "baseline", estimate: accuracy, complete },
+        data: ({ arm, delta, accuracy, complete }) => [
+          { row: arm, series: delta ? "other methods" : "baseline", estimate: accuracy, complete },
         ],
         chart: (panels) => rowChart(panels, ACCURACY, ["baseline", "other methods"]),
       },
@@ -64,25 +62,25 @@ function figures({ averages }: { averages: Average[] }): Figure[] {
       {
         name: "gap",
 
-        title: "The gap, by model",
-        caption: `The baseline minus the method. Right of zero, the method does worse. ${INTERVALS}`,
+        title: "The mean difference, by model",
+        caption: `The method minus the baseline. Left of zero, the method does worse. ${INTERVALS}`,
       },
       {
         // One model's gap is a single number, which the table gives.
         rows: means.length === 0 ? [] : overall.map((row) => ({ ...row, name: row.model ?? MEAN, model: "" })),
         panel: ({ kind, group, variant }) => withVariant(`${kind === "all" ? "pattern" : group} tasks`, variant),
-        data: ({ name, tasks, method, baseline, delta, complete }) =>
+        data: ({ name, tasks, arm, baseline, delta, complete }) =>
           delta
             ? [
                 {
                   row: `${name} (${counted(tasks.length, "task")})`,
-                  series: `${baseline} − ${method}`,
-                  estimate: scaled(delta, -1),
+                  series: `${arm} − ${baseline}`,
+                  estimate: delta,
                   complete,
                 },
               ]
             : [],
-        chart: (panels) => rowChart(panels, GAP_AXIS),
+        chart: (panels) => rowChart(panels, DIFFERENCE),
       },
     ),
   ];
@@ -90,10 +88,10 @@ function figures({ averages }: { averages: Average[] }): Figure[] {
 
 export const GAP_RESULT = defineResult({
   name: "gap",
-  title: "Averages and the gap",
+  title: "Averages",
   summary:
     "Means in which every task weighs the same, on the tasks and items that every compared method has. " +
-    "The gap is the baseline minus the method, and the relative gap is that divided by the method.",
+    "The difference is the method minus the baseline, and the relative one is that divided by the method's accuracy.",
   hint: "Run `cotlab reproduce curse-main`, or keep with --method the methods that share some tasks.",
   lists: { averages: averagesOf },
   tables: ({ averages }) => ({
@@ -104,8 +102,8 @@ export const GAP_RESULT = defineResult({
         key("Tasks", ({ group, kind, tasks }) => (kind === "task" ? group : `${group} (${tasks.length})`)),
         METHOD,
         number("Accuracy %", ({ accuracy }) => withInterval(accuracy)),
-        number("Gap, points", ({ delta }) => withInterval(delta && scaled(delta, -1), points)),
-        number("Relative gap %", ({ relative_gap }) => orNone(relative_gap, points)),
+        number("Difference, points", ({ delta }) => withInterval(delta, points)),
+        number("Relative %", ({ relative_gap }) => orNone(relative_gap, (gap) => points(-gap))),
         number("p", ({ delta }) => orNone(delta?.p, pValue)),
         number("Output tokens", ({ output_tokens }) => orNone(output_tokens, fixed(0))),
       ],

@@ -39,7 +39,7 @@ function modelComparisonsOf({ sets, baselineModel: chosen }: Study): ModelCompar
         : group.reduce((best, series) => (bitsOf(series) > bitsOf(best) ? series : best));
       if (!baseline) return [];
       return group.flatMap((series) => {
-        const found = series.condition.model !== baseline.condition.model && pairedDifference([series, baseline]);
+        const found = series.condition.model !== baseline.condition.model && pairedDifference({ series, baseline });
         return found ? { ...refOf(series.condition), baseline_model: baseline.condition.model, ...found } : [];
       });
     }),
@@ -71,8 +71,8 @@ export const MODELS_RESULT = defineResult({
         caption: `Paired on the same items, under the same method. ${UNCORRECTED}`,
       },
       {
-        rows: model_comparisons.map((row) => ({ ...row, model: `${row.model} − ${row.baseline_model}` })),
-        panel: ({ task }) => task,
+        rows: model_comparisons,
+        panel: ({ task, baseline_model }) => `${task} · minus ${baseline_model}`,
         data: (comparison) => differenceData(methodOf(comparison), comparison),
         chart: (panels) => rowChart(panels, DIFFERENCE),
       },

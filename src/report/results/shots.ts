@@ -1,19 +1,19 @@
-/** How the gap between a method and its baseline changes with the number of demonstrations. */
+/** How the difference between a method and its baseline changes with the number of demonstrations. */
 import { type Contrast, contrastEffect, differenceOf, slopeWeights } from "../../analysis/contrasts.ts";
 import { groupBy } from "../../analysis/group.ts";
 import { finePoints, percent, points, pValue, withInterval } from "../../analysis/numbers.ts";
 import { type MatchedSet, newestOf, type Pairing, withBaselines } from "../../analysis/pairing.ts";
 import { onCommonItems, rateOf, type Subject, subjectOf } from "../../analysis/series.ts";
-import { armKey, ownSettings, runKey, runSettings } from "../../analysis/settings.ts";
-import type { Effect, Estimate } from "../../analysis/stats/estimates.ts";
+import { armKey, armOf, ownSettings, runKey, runSettings } from "../../analysis/settings.ts";
+import { type Effect, type Estimate, negated, scaled } from "../../analysis/stats/estimates.ts";
 import type { Study } from "../../analysis/study.ts";
+import { DIFFERENCE } from "../differences.ts";
 import { INTERVALS } from "../figures/estimates.ts";
 import { figuresOf } from "../figures/facets.ts";
 import { lineChart } from "../figures/line-chart.ts";
 import { taskOf } from "../figures/names.ts";
 import { incompleteNote, key, marked, number, orNone, perModel, TASK } from "../layout.ts";
 import { defineResult } from "../result.ts";
-import { GAP_AXIS } from "./gap.ts";
 
 export interface ShotsPoint {
   readonly shots: number;
@@ -21,13 +21,14 @@ export interface ShotsPoint {
   readonly baseline_condition: number;
   readonly accuracy: Estimate;
   readonly baseline_accuracy: Estimate;
-  /** The baseline minus the method. */
+  /** The baseline minus the method. Tables and figures show it the other way round, as they do every difference. */
   readonly gap: Effect;
 }
 
 /** Points and slope are over the items that every point has. */
 export interface ShotsSeries extends Subject {
   readonly method: string;
+  readonly arm: string;
   readonly baseline: string;
   readonly points: readonly ShotsPoint[];
   /** The change in the gap for each further demonstration. */
@@ -49,12 +50,12 @@ export function sweepsOf(sets: readonly MatchedSet[], chosen: string | undefined
   ).filter((sweep) => sweep.some(({ shots }) => shots !== sweep[0].shots));
 }
 
-/** Each item's slope of the gap, the baseline minus the method, over the number of demonstrations. */
-export function gapSlope(sweep: ShotsSweep): Contrast {
+/** Each item's slope of the method minus the baseline, over the number of demonstrations. */
+export function shotsSlope(sweep: ShotsSweep): Contrast {
   const weights = slopeWeights(sweep.map(({ shots }) => shots));
   return sweep.flatMap(({ series, baseline }, at) => [
-    { series: baseline, weight: weights[at] ?? 0 },
-    { series, weight: -(weights[at] ?? 0) },
+    { series: baseline, weight: -(weights[at] ?? 0) },
+    { series, weight: weights[at] ?? 0 },
   ]);
 }
 
@@ -72,10 +73,11 @@ function shotsOf({ sets, baseline: chosen }: Study): ShotsSeries[] {
     return {
       ...subjectOf(condition, { ...runSettings(condition, ["shots"]), ...ownSettings(condition) }),
       method: condition.method,
+      arm: armOf(condition),
 
       baseline: sweep[0].baseline.condition.method,
       points,
-      slope: contrastEffect([gapSlope(sweep)]),
+      slope: contrastEffect([shotsSlope(sweep).map(({ series, weight }) => ({ series, weight: -weight }))]),
       complete: aligned.every(({ complete }) => complete),
     };
   });
@@ -83,12 +85,12 @@ function shotsOf({ sets, baseline: chosen }: Study): ShotsSeries[] {
 
 export const SHOTS_RESULT = defineResult({
   name: "shots",
-  title: "The gap by shots",
-  summary: "The baseline minus the method at each number of demonstrations, on the items that every number has.",
+  title: "The difference by shots",
+  summary: "The method minus the baseline at each number of demonstrations, on the items that every number has.",
   hint: "Run `cotlab reproduce curse-shots`.",
   lists: { shots: shotsOf },
   tables: ({ shots }) => {
-    const against = (row: ShotsSeries): string => marked(`${row.baseline} - ${row.method}`, row);
+    const against = (row: ShotsSeries): string => marked(`${row.arm} - ${row.baseline}`, row);
     const rows = shots.flatMap((series) => series.points.map((point) => ({ ...series, point })));
     const linked = (text: string, { condition, baseline_condition }: ShotsPoint) => ({
       text,
@@ -97,9 +99,9 @@ export const SHOTS_RESULT = defineResult({
     });
     return {
       tables: [
-        ...perModel("Gap by shots", rows, [
+        ...perModel("Difference by shots", rows, [
           TASK,
-          key("Gap", against),
+          key("Methods", against),
           key("Shots", ({ point }) => String(point.shots)),
           number("Items", ({ point }) => String(point.gap.n)),
           number("Baseline %", ({ point }) => ({
@@ -107,13 +109,13 @@ export const SHOTS_RESULT = defineResult({
             condition: point.baseline_condition,
           })),
           number("Method %", ({ point }) => ({ text: percent(point.accuracy.value), condition: point.condition })),
-          number("Gap, points", ({ point }) => linked(withInterval(point.gap, points), point)),
+          number("Difference, points", ({ point }) => linked(withInterval(negated(point.gap), points), point)),
         ]),
-        ...perModel<ShotsSeries>("Paired slope of the gap", shots, [
+        ...perModel<ShotsSeries>("Paired slope of the difference", shots, [
           TASK,
-          key("Gap", against),
+          key("Methods", against),
           number("Items", ({ slope }) => String(slope?.n ?? 0)),
-          number("Points a demonstration", ({ slope }) => withInterval(slope, finePoints)),
+          number("Points a demonstration", ({ slope }) => withInterval(negated(slope), finePoints)),
           number("p", ({ slope }) => orNone(slope?.p, pValue)),
         ]),
       ],
@@ -125,16 +127,21 @@ export const SHOTS_RESULT = defineResult({
     figuresOf(
       {
         name: "shots",
-        title: "The gap by number of demonstrations",
-        caption: `On the items that every point has. Above zero, the method does worse. ${INTERVALS}`,
+        title: "The difference by number of demonstrations",
+        caption: `On the items that every point has. Below zero, the method does worse. ${INTERVALS}`,
       },
       {
         rows: shots,
         panel: taskOf,
-        data: ({ method, baseline, points, complete }) =>
-          points.map((point) => ({ series: `${baseline} − ${method}`, x: point.shots, estimate: point.gap, complete })),
+        data: ({ arm, baseline, points, complete }) =>
+          points.map((point) => ({
+            series: `${arm} − ${baseline}`,
+            x: point.shots,
+            estimate: scaled(point.gap, -1),
+            complete,
+          })),
         chart: (panels) =>
-          lineChart(panels, { x: { label: "Demonstrations", unit: "count" }, y: GAP_AXIS, steps: true }),
+          lineChart(panels, { x: { label: "Demonstrations", unit: "count" }, y: DIFFERENCE, steps: true }),
       },
     ),
 });

@@ -21,7 +21,7 @@ export const AOT_PLUS = {
   ],
   results: [attentionResult(RESTATING_PAIRS), STATE_ERRORS_RESULT],
   claims: AOT_PLUS_CLAIMS,
-  covers: ({ family }) => family !== "pattern",
+  covers: ({ family }) => ["planning", "induction", "search"].includes(family),
   published,
   methodScores: ["any_finalist_correct"],
   note: (section, { task }) =>

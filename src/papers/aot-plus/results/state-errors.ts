@@ -2,7 +2,6 @@
 
 import { z } from "zod";
 import { groupBy } from "../../../analysis/group.ts";
-import type { Measure } from "../../../analysis/measures.ts";
 import { NONE, percent, withInterval } from "../../../analysis/numbers.ts";
 import { pairingsIn } from "../../../analysis/pairing.ts";
 import { type ConditionRef, onCommonItems, refOf, type Series, where } from "../../../analysis/series.ts";
@@ -27,6 +26,10 @@ export interface ErrorCounts {
   readonly states: number;
   readonly wrong_states: number;
   readonly wrong_state_rate: Estimate | null;
+  /** Steps, and those after which the state that the reply assumes is not the true one. Errors carry down a branch. */
+  readonly assumed: number;
+  readonly mismatched: number;
+  readonly mismatch_rate: Estimate | null;
 }
 
 export interface StateErrors extends ConditionRef, ErrorCounts {
@@ -50,28 +53,28 @@ const TRACE = z.object({
   inapplicable: byDepth,
   states: byDepth,
   wrong_states: byDepth,
+  // Older databases lack these two until they are rescored.
+  assumed: byDepth.optional(),
+  mismatched: byDepth.optional(),
   unread: z.number(),
   depth: z.number(),
 });
 
 type Trace = z.infer<typeof TRACE>;
 
-const traceOf = ({ details }: Attempt): Trace | undefined =>
+export const traceOf = ({ details }: Attempt): Trace | undefined =>
   details?.trace === undefined ? undefined : TRACE.safeParse(details.trace).data;
 
-const total = (counts: readonly number[]): number => sumOf(counts, (count) => count);
-
-/** The share of one reply's actions that cannot be applied; null where it has none. */
-export const inapplicableShare: Measure = (attempt) => {
-  const trace = traceOf(attempt);
-  return trace && total(trace.actions) > 0 ? total(trace.inapplicable) / total(trace.actions) : null;
-};
+export const total = (counts: readonly number[]): number => sumOf(counts, (count) => count);
 
 /** A reply's actions are not independent of each other, so each item is a cluster of them. */
 function countsOf(replies: readonly (Clustered & Trace)[], read: (counts: readonly number[]) => number): ErrorCounts {
-  const tally = (all: "actions" | "states", bad: "inapplicable" | "wrong_states") =>
-    sumByCluster(replies, (reply) => new Array<number>(read(reply[all])).fill(0).fill(1, 0, read(reply[bad])));
+  const tally = (all: "actions" | "states" | "assumed", bad: "inapplicable" | "wrong_states" | "mismatched") =>
+    sumByCluster(replies, (reply) =>
+      new Array<number>(read(reply[all] ?? [])).fill(0).fill(1, 0, read(reply[bad] ?? [])),
+    );
   const [actions, states] = [tally("actions", "inapplicable"), tally("states", "wrong_states")];
+  const steps = tally("assumed", "mismatched");
   return {
     actions: actions.n,
     inapplicable: actions.sum,
@@ -79,6 +82,9 @@ function countsOf(replies: readonly (Clustered & Trace)[], read: (counts: readon
     states: states.n,
     wrong_states: states.sum,
     wrong_state_rate: rate([states]),
+    assumed: steps.n,
+    mismatched: steps.sum,
+    mismatch_rate: rate([steps]),
   };
 }
 
@@ -91,8 +97,8 @@ function rowOf(series: Series, pairedWith: string | null): StateErrors {
   let deep = replies;
   for (let depth = 0; deep.length > 0; depth++) {
     const counts = countsOf(deep, (list) => list[depth] ?? 0);
-    if (counts.actions + counts.states > 0) by_depth.push({ depth, ...counts });
-    deep = deep.filter(({ actions, states }) => Math.max(actions.length, states.length) > depth + 1);
+    if (counts.actions + counts.states + counts.assumed > 0) by_depth.push({ depth, ...counts });
+    deep = deep.filter(({ actions, assumed = [] }) => Math.max(actions.length, assumed.length) > depth + 1);
   }
   return {
     ...refOf(series.condition),
@@ -134,6 +140,7 @@ const BANDS = [...Array(PAPER_DEPTH + 1).keys(), ...LATER_BANDS].map((last, at, 
 type Band = (typeof BANDS)[number];
 
 const KINDS = [
+  ["Wrong assumed states", "mismatched", "assumed"],
   ["Inapplicable actions", "inapplicable", "actions"],
   ["Wrong states", "wrong_states", "states"],
 ] as const;
@@ -148,7 +155,7 @@ function depthTables(rows: readonly [StateErrors, ...StateErrors[]]): Table[] {
     const columns = rows
       .filter((row) => row[all] > 0)
       .map((row) =>
-        number(row.variant ? `${row.method} (${row.variant})` : row.method, (band: Band) => {
+        number(methodOf(row), (band: Band) => {
           const [errors, total] = [count(row, band, bad), count(row, band, all)];
           return total > 0 ? `${errors}/${total} (${percent(errors / total)}%)` : NONE;
         }),
@@ -168,6 +175,11 @@ const totalsOf = (title: string, rows: readonly StateErrors[]): Table[] =>
       ({ paired_with }) => paired_with !== null,
     ),
     number("Items", ({ n, condition }) => ({ text: String(n), condition })),
+    number(
+      "Wrong assumed %",
+      ({ mismatch_rate }) => withInterval(mismatch_rate),
+      ({ assumed }) => assumed > 0,
+    ),
     number("Actions", ({ inapplicable, actions }) => `${inapplicable}/${actions}`),
     number("Inapplicable %", ({ inapplicable_rate }) => withInterval(inapplicable_rate)),
     number("States", ({ wrong_states, states }) => `${wrong_states}/${states}`),
@@ -177,6 +189,12 @@ const totalsOf = (title: string, rows: readonly StateErrors[]): Table[] =>
 
 function figures({ state_errors }: { state_errors: StateErrors[] }): Figure[] {
   const kinds = [
+    {
+      name: "assumed-state-errors",
+      title: "Wrong assumed states by depth",
+      label: "Wrong assumed states (%)",
+      rate: "mismatch_rate",
+    },
     {
       name: "state-errors",
       title: "Wrongly restated states by depth",
@@ -215,8 +233,9 @@ export const STATE_ERRORS_RESULT = defineResult({
   name: "state-errors",
   title: "State errors",
   summary:
-    "Each reply replayed in the simulator, branches included. Compare methods on inapplicable actions, counted up to " +
-    "each branch's first, which all of them show. Wrong states are only of the states that a reply chose to state.",
+    "Each reply replayed in the simulator, branches included. The assumed state is wrong from a false restatement, or an " +
+    "inapplicable action that the reply goes on from; this is the paper's measure. Inapplicable actions are counted up to " +
+    "each branch's first, and wrong states among those that a reply chose to state.",
   hint: "Run `cotlab reproduce aot-state-errors`.",
   lists: { state_errors: stateErrorsOf },
   tables({ state_errors: rows }) {

@@ -1,12 +1,6 @@
 /** Accuracy when a dummy rationale stands between the demonstrations and the answer. */
 
-import {
-  type Contrast,
-  contrastEffect,
-  contrastSums,
-  differenceOf,
-  slopeWeights,
-} from "../../../analysis/contrasts.ts";
+import { type Contrast, contrastEffect, contrastSums, differenceOf, minus } from "../../../analysis/contrasts.ts";
 import { distinct, groupBy } from "../../../analysis/group.ts";
 import { flag } from "../../../analysis/measures.ts";
 import { fixed, points, pValue, signed, withInterval } from "../../../analysis/numbers.ts";
@@ -22,7 +16,7 @@ import {
   where,
 } from "../../../analysis/series.ts";
 import { runSettings } from "../../../analysis/settings.ts";
-import { meanOf, sumByCluster } from "../../../analysis/stats/clusters.ts";
+import { meanOf, sumByCluster, sumOf } from "../../../analysis/stats/clusters.ts";
 import { type Effect, type Estimate, mean, meanDifference } from "../../../analysis/stats/estimates.ts";
 import type { Study } from "../../../analysis/study.ts";
 import { ACCURACY, type Axis, DISTANCE } from "../../../report/figures/axis.ts";
@@ -55,14 +49,19 @@ export interface DistancePoint extends ConditionRef {
   readonly complete: boolean;
 }
 
-/** The change for each 1,000 tokens of distance, from `direct` through the dummies of one kind. */
+/** How a measure changes with distance, for the dummies of one kind. Slopes are for 1,000 tokens. */
 export interface DistanceSlope extends Subject {
   readonly dummy: "sonnets" | "countdown";
   readonly placement: DummyPlacement;
   readonly measure: "accuracy" | "answer_logprob";
   /** False where the engine has no tokenizer, and the paper's nominal lengths stand in. */
   readonly measured: boolean;
+  /** From `direct` through the dummies. It mixes the two below, so no table or verdict uses it. */
   readonly slope: Effect;
+  /** Among the dummies alone; null with fewer than two lengths. */
+  readonly among_dummies: Effect | null;
+  /** The shortest dummy minus `direct`: what it costs to have a dummy at all. */
+  readonly step: Effect | null;
 }
 
 /** Slopes are for this many tokens, about the longest dummy. */
@@ -91,18 +90,37 @@ export function dummiesOf(set: readonly Series[], placement?: DummyPlacement): S
   return distinct(dummies.map(({ condition }) => condition.method)).flatMap((method) => pick(dummies, method) ?? []);
 }
 
-/** Each item's slope over the mean distances of `all`; null where those hardly differ. */
-export function distanceSlope(all: readonly Series[]): { contrast: Contrast; measured: boolean } | null {
-  const aligned = onCommonItems(all);
-  const measured = aligned.some((series) => distanceOf(series) !== null);
-  const points = aligned.flatMap((series) => {
-    const tokens = measured ? distanceOf(series) : (dummyOf(series.condition)?.nominalTokens ?? 0);
-    return tokens === null ? [] : { series, tokens };
+/** Dummies of one kind and placement differ only in length. */
+export const byKind = (dummies: readonly Series[]): [Series, ...Series[]][] =>
+  groupBy(dummies, ({ condition }) => ({ ...dummyOf(condition), nominalTokens: 0 }));
+
+const nominalTokens = ({ condition }: Series): number => dummyOf(condition)?.nominalTokens ?? 0;
+
+export const shortest = (dummies: readonly [Series, ...Series[]]): Series =>
+  dummies.reduce((best, series) => (nominalTokens(series) < nominalTokens(best) ? series : best));
+
+/**
+ * Each item's slope over the mean distances of the series, within each of `kinds`, so that a kind that is both longer
+ * and more distracting adds nothing. Null where the distances hardly differ.
+ */
+export function distanceSlope(
+  ...kinds: readonly (readonly Series[])[]
+): { contrast: Contrast; measured: boolean } | null {
+  const measured = kinds.flat().some((series) => distanceOf(series) !== null);
+  const centred = kinds.flatMap((all) => {
+    const points = onCommonItems(all).flatMap((series) => {
+      const tokens = measured ? distanceOf(series) : nominalTokens(series);
+      return tokens === null ? [] : { series, tokens };
+    });
+    const lengths = points.map(({ tokens }) => tokens);
+    if (Math.max(...lengths) - Math.min(...lengths) < MIN_SPREAD_TOKENS) return [];
+    const centre = meanOf(lengths, (tokens) => tokens / SLOPE_TOKENS) ?? 0;
+    return points.map(({ series, tokens }) => ({ series, offset: tokens / SLOPE_TOKENS - centre }));
   });
-  const tokens = points.map((point) => point.tokens);
-  if (Math.max(...tokens) - Math.min(...tokens) < MIN_SPREAD_TOKENS) return null;
-  const weights = slopeWeights(tokens.map((count) => count / SLOPE_TOKENS));
-  return { contrast: points.map(({ series }, at) => ({ series, weight: weights[at] ?? 0 })), measured };
+  const spread = sumOf(centred, ({ offset }) => offset ** 2);
+  return centred.length > 0
+    ? { contrast: centred.map(({ series, offset }) => ({ series, weight: offset / spread })), measured }
+    : null;
 }
 
 function distancePointsOf({ sets }: Study): DistancePoint[] {
@@ -134,26 +152,30 @@ function distancePointsOf({ sets }: Study): DistancePoint[] {
 }
 
 function distanceSlopesOf({ sets }: Study): DistanceSlope[] {
-  return sets.flatMap((set) => {
-    const subject = subjectOf(set[0].condition, runSettings(set[0].condition));
-    const kindOf = ({ condition }: Series): unknown => ({ ...dummyOf(condition), nominalTokens: 0 });
-    return groupBy(dummiesOf(set), kindOf).flatMap((dummies) => {
-      const dummy = dummyOf(dummies[0].condition);
+  return sets.flatMap((set) =>
+    byKind(dummiesOf(set)).flatMap((dummies) => {
+      const { condition } = dummies[0];
+      const [dummy, direct] = [dummyOf(condition), pick(set, "direct")];
       if (!dummy) return [];
-      const all = [pick(set, "direct") ?? [], dummies].flat();
-      const scored = all.filter(({ attempts }) => attempts.some((attempt) => logprob(attempt) !== null));
-      const about = { ...subject, dummy: dummy.kind };
+      const about = { ...subjectOf(condition, runSettings(condition)), dummy: dummy.kind, placement: dummy.placement };
       return (["accuracy", "answer_logprob"] as const).flatMap((measure) => {
-        const found = distanceSlope(measure === "accuracy" ? all : scored);
-        if (!found) return [];
-        const slope =
-          measure === "accuracy"
-            ? contrastEffect([found.contrast])
-            : meanDifference([contrastSums(found.contrast, logprob)]);
-        return slope ? { ...about, placement: dummy.placement, measure, measured: found.measured, slope } : [];
+        const has = ({ attempts }: Series): boolean =>
+          measure === "accuracy" || attempts.some((attempt) => logprob(attempt) !== null);
+        const effectOf = (contrast: Contrast | undefined): Effect | null =>
+          !contrast
+            ? null
+            : measure === "accuracy"
+              ? contrastEffect([contrast])
+              : meanDifference([contrastSums(contrast, logprob)]);
+        const found = distanceSlope([direct ?? [], dummies].flat().filter(has));
+        const slope = effectOf(found?.contrast);
+        if (!found || !slope) return [];
+        const among_dummies = effectOf(distanceSlope(dummies.filter(has))?.contrast);
+        const step = effectOf(direct && minus(shortest(dummies), direct));
+        return { ...about, measure, measured: found.measured, slope, among_dummies, step };
       });
-    });
-  });
+    }),
+  );
 }
 
 /** Points need a measured distance. Where a panel lacks one, as with a server's model, it lists the methods instead. */
@@ -217,6 +239,8 @@ function figures({ distance }: { distance: DistancePoint[] }, study: Study): Fig
   ];
 }
 
+const WORDING = { accuracy: points, answer_logprob: signed(fixed(2)) };
+
 export const DISTANCE_RESULT = defineResult({
   name: "distance",
   title: "Contextual distance",
@@ -251,15 +275,14 @@ export const DISTANCE_RESULT = defineResult({
           number("Against direct", ({ produced_delta }) => withInterval(produced_delta, points)),
         ],
       ),
-      ...perModel<DistanceSlope>("Paired slope for 1,000 tokens", slopes, [
+      ...perModel<DistanceSlope>("The cost of a dummy, and of its length", slopes, [
         TASK,
         key("Dummy", ({ dummy, placement }) => (placement === "response" ? dummy : `${dummy}:${placement}`)),
         key("Measure", ({ measure }) => (measure === "accuracy" ? "accuracy, points" : "log-probability")),
         number("Items", ({ slope }) => String(slope.n)),
-        number("Slope", ({ slope, measure }) =>
-          withInterval(slope, measure === "accuracy" ? points : signed(fixed(2))),
-        ),
-        number("p", ({ slope }) => pValue(slope.p)),
+        number("Shortest minus direct", ({ step, measure }) => withInterval(step, WORDING[measure])),
+        number("Slope for 1,000 tokens", ({ among_dummies, measure }) => withInterval(among_dummies, WORDING[measure])),
+        number("Slope's p", ({ among_dummies }) => orNone(among_dummies?.p, pValue)),
       ]),
     ],
     notes: [

@@ -2,23 +2,25 @@
 
 import { differenceOf } from "../../../analysis/contrasts.ts";
 import { flag } from "../../../analysis/measures.ts";
-import { points, pValue, withInterval } from "../../../analysis/numbers.ts";
+import { points, withInterval } from "../../../analysis/numbers.ts";
 import { type MatchedSet, pick } from "../../../analysis/pairing.ts";
 import { onCommonItems, rateOf, type Series, type Subject, subjectOf, where } from "../../../analysis/series.ts";
 import type { Effect, Estimate } from "../../../analysis/stats/estimates.ts";
 import type { Study } from "../../../analysis/study.ts";
-import { ACCURACY } from "../../../report/figures/axis.ts";
+import { DIFFERENCE } from "../../../report/differences.ts";
 import { INTERVALS } from "../../../report/figures/estimates.ts";
 import { figuresOf } from "../../../report/figures/facets.ts";
-import type { Figure } from "../../../report/figures/figure.ts";
 import { taskOf } from "../../../report/figures/names.ts";
 import { rowChart } from "../../../report/figures/row-chart.ts";
-import { incompleteNote, key, marked, number, orNone, perModel, rateText, TASK } from "../../../report/layout.ts";
+import { incompleteNote, METHOD, number, perModel, rateText, TASK } from "../../../report/layout.ts";
 import { defineResult } from "../../../report/result.ts";
 
 /** `direct`, `cot` and `frontload` on the items that all of those that were run have. */
 export interface Frontload extends Subject {
+  /** `frontload` as in the paper, or `frontload-redacted`, whose rationale has the answer taken out. */
+  readonly method: string;
   readonly condition: number;
+  /** `no-leak` drops items by what CoT wrote, which favours frontloading. It is in no table or verdict. */
   readonly items: "all" | "no-leak";
   readonly direct: Estimate | null;
   readonly cot: Estimate | null;
@@ -26,15 +28,20 @@ export interface Frontload extends Subject {
   /** `frontload` minus the other. */
   readonly vs_cot: Effect | null;
   readonly vs_direct: Effect | null;
+  /** Minus `frontload-control`, which is given another item's rationale. */
+  readonly vs_control: Effect | null;
   /** How often the answer stayed in the rationale. Null on the `no-leak` row. */
   readonly leaked: Estimate | null;
   readonly complete: boolean;
 }
 
-const leaked = flag("leaked");
+export const REDACTED = "frontload-redacted";
+export const CONTROL = "frontload-control";
+
+export const leaked = flag("leaked");
 
 /** Without the items whose rationale still gave the answer away. */
-export const withoutLeaks = (series: Series): Series => where(series, (attempt) => leaked(attempt) !== 1);
+const withoutLeaks = (series: Series): Series => where(series, (attempt) => leaked(attempt) !== 1);
 
 function rowOf(set: MatchedSet, whole: Series, items: Frontload["items"]): Frontload | [] {
   const references = ["direct", "cot"].flatMap((method) => pick(set, method, whole) ?? []);
@@ -44,6 +51,7 @@ function rowOf(set: MatchedSet, whole: Series, items: Frontload["items"]): Front
   if (!frontload) return [];
   return {
     ...subjectOf(series.condition),
+    method: series.condition.method,
     condition: series.condition.id,
     items,
     direct: direct ? rateOf(direct) : null,
@@ -51,6 +59,7 @@ function rowOf(set: MatchedSet, whole: Series, items: Frontload["items"]): Front
     frontload,
     vs_cot: differenceOf(series, cot),
     vs_direct: differenceOf(series, direct),
+    vs_control: differenceOf(series, pick(set, CONTROL, whole)),
     leaked: items === "all" ? rateOf(series, leaked) : null,
     complete: [series, ...others].every(({ complete }) => complete),
   };
@@ -58,51 +67,56 @@ function rowOf(set: MatchedSet, whole: Series, items: Frontload["items"]): Front
 
 function frontloadOf({ sets }: Study): Frontload[] {
   return sets.flatMap((set) =>
-    set
-      .filter(({ condition }) => condition.method === "frontload")
-      .flatMap((series) => [rowOf(set, series, "all"), rowOf(set, series, "no-leak")].flat()),
+    set.flatMap((series) => {
+      const { method } = series.condition;
+      if (method === REDACTED) return rowOf(set, series, "all");
+      return method === "frontload" ? [rowOf(set, series, "all"), rowOf(set, series, "no-leak")].flat() : [];
+    }),
   );
 }
 
-function figures({ frontload }: { frontload: Frontload[] }): Figure[] {
-  const caption = `In frontload the rationale stands before the demonstrations. A rationale that still holds the answer has leaked. ${INTERVALS}`;
-  return figuresOf(
-    { name: "frontload", title: "Frontloading the rationale", caption },
-    {
-      rows: frontload,
-      panel: taskOf,
-      data: (result) =>
-        (["direct", "cot", "frontload"] as const).flatMap((row) => {
-          const estimate = result[row];
-          const series = result.items === "all" ? "all items" : "items without a leak";
-          return estimate ? [{ row, series, estimate, complete: result.complete }] : [];
-        }),
-      chart: (panels) => rowChart(panels, ACCURACY),
-    },
-  );
-}
+const onAllItems = (rows: readonly Frontload[]): Frontload[] => rows.filter(({ items }) => items === "all");
 
 export const FRONTLOAD_RESULT = defineResult({
   name: "frontload",
   title: "Frontloading",
   summary:
     "The model's own rationale, without its conclusion, placed before the demonstrations. " +
-    "An item leaks when that rationale still holds the answer.",
+    "It leaks when it still holds the answer, which frontload-redacted takes out. The control is another item's rationale.",
   hint: "Run `cotlab reproduce curse-frontload`.",
   lists: { frontload: frontloadOf },
   tables: ({ frontload }) => ({
-    tables: perModel<Frontload>("Frontloading", frontload, [
+    tables: perModel<Frontload>("Frontloading", onAllItems(frontload), [
       TASK,
-      key("Items", (row) => marked(`${row.items === "all" ? "all" : "no leak"} (${row.frontload.n})`, row)),
+      METHOD,
+      number("Items", (row) => String(row.frontload.n)),
       number("Leaked %", ({ leaked }) => rateText(leaked)),
-      number("direct %", ({ direct }) => rateText(direct)),
-      number("cot %", ({ cot }) => rateText(cot)),
-      number("frontload %", (row) => ({ text: rateText(row.frontload), condition: row.condition })),
-      number("Against cot", ({ vs_cot }) => withInterval(vs_cot, points)),
-      number("p", ({ vs_cot }) => orNone(vs_cot?.p, pValue)),
-      number("Against direct", ({ vs_direct }) => orNone(vs_direct?.value, points)),
+      number("Accuracy %", (row) => ({ text: rateText(row.frontload), condition: row.condition })),
+      number("Minus cot", ({ vs_cot }) => withInterval(vs_cot, points)),
+      number("Minus direct", ({ vs_direct }) => withInterval(vs_direct, points)),
+      number(
+        "Minus the control",
+        ({ vs_control }) => withInterval(vs_control, points),
+        ({ vs_control }) => vs_control !== null,
+      ),
     ]),
     notes: incompleteNote(frontload),
   }),
-  figures,
+  figures: ({ frontload }) =>
+    figuresOf(
+      {
+        name: "frontload",
+        title: "Frontloading the rationale",
+        caption: `Paired on the same items. Right of zero, frontloading does better. ${INTERVALS}`,
+      },
+      {
+        rows: onAllItems(frontload),
+        panel: taskOf,
+        data: ({ method, vs_cot, vs_direct, vs_control, complete }) =>
+          Object.entries({ "minus cot": vs_cot, "minus direct": vs_direct, "minus the control": vs_control }).flatMap(
+            ([row, estimate]) => (estimate ? [{ row, series: method, estimate, complete }] : []),
+          ),
+        chart: (panels) => rowChart(panels, DIFFERENCE),
+      },
+    ),
 });

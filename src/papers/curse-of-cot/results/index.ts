@@ -2,7 +2,7 @@ import type { PaperReport } from "../../../report/result.ts";
 import type { Condition } from "../../../store/rows.ts";
 import { CURSE_OF_COT_CLAIMS } from "../claims.ts";
 import { DISTANCE_RESULT } from "./distance.ts";
-import { FRONTLOAD_RESULT } from "./frontload.ts";
+import { CONTROL, FRONTLOAD_RESULT, REDACTED } from "./frontload.ts";
 import { published } from "./published.ts";
 import { STAGE_METHODS, STAGES_RESULT } from "./stages.ts";
 
@@ -26,7 +26,19 @@ export const CURSE_OF_COT = {
     "raven",
     "raven-as-released",
   ],
-  methods: ["direct", "cot", "react", "tot", "cot-sc", "frontload", ...STAGE_METHODS, "sonnets", "countdown"],
+  methods: [
+    "direct",
+    "cot",
+    "react",
+    "tot",
+    "cot-sc",
+    "frontload",
+    REDACTED,
+    CONTROL,
+    ...STAGE_METHODS,
+    "sonnets",
+    "countdown",
+  ],
   modalities: ["symbolic", "textual", "numerical"],
   results: [DISTANCE_RESULT, FRONTLOAD_RESULT, STAGES_RESULT],
   claims: CURSE_OF_COT_CLAIMS,

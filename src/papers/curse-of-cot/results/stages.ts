@@ -33,6 +33,8 @@ export const STAGE_METHODS = ["infer", "execute", "infer-execute", "infer-execut
 /** One of `direct`, `cot`, `infer`, `execute`, `infer-execute` and `infer-execute-demos`. */
 export interface Stage extends ConditionRef {
   readonly accuracy: Estimate;
+  /** For `infer` where it writes programs: how often the program is right on the item's own input. */
+  readonly own_input_accuracy: Estimate | null;
   /** The judge that graded it, and how many of its verdicts could not be read. */
   readonly judge: string | null;
   readonly judged_itself: boolean;
@@ -58,6 +60,7 @@ export interface Decomposition extends Subject {
   readonly complete: boolean;
 }
 
+export const rightOnOwnInput = flag("own_input_correct");
 const unreadable = flag("verdict_unreadable");
 
 /** The accuracy of a condition's judge on `judge-check`: the largest check of those weights. */
@@ -82,6 +85,9 @@ function stagesOf({ sets, checks }: Study): Stage[] {
       return {
         ...refOf(condition),
         accuracy,
+        own_input_accuracy: attempts.some((attempt) => rightOnOwnInput(attempt) !== null)
+          ? rateOf(series, (attempt) => rightOnOwnInput(attempt) ?? 0)
+          : null,
         judge: judged ? condition.judge : null,
         judged_itself: judged && condition.judgeFingerprint === condition.modelFingerprint,
         unreadable_verdicts: judged ? sumOf(attempts, (attempt) => unreadable(attempt) ?? 0) : null,
@@ -98,8 +104,10 @@ export function amongCotSuccesses(
 ): { n: number; direct: Series; infer: Series } | null {
   const [allDirect, allCot] = [pick(set, "direct", inferred), pick(set, "cot", inferred)];
   if (!allDirect || !allCot) return null;
-  const [cot] = onCommonItems([allCot, allDirect, inferred]);
-  const [direct, infer] = onCommonItems([allDirect, inferred, where(cot, (attempt) => correct(attempt) === 1)]);
+  // The items are counted, so of pooled draws only the first is used.
+  const firstDraw = (series: Series): Series => series.draws?.[0] ?? series;
+  const [cot, ...others] = onCommonItems([firstDraw(allCot), firstDraw(allDirect), firstDraw(inferred)]);
+  const [direct, infer] = onCommonItems([...others, where(cot, (attempt) => correct(attempt) === 1)]);
   return { n: cot.attempts.length, direct: { ...direct, complete: direct.complete && cot.complete }, infer };
 }
 
@@ -196,7 +204,8 @@ export const STAGES_RESULT = defineResult({
   title: "Inference against execution",
   summary:
     "Finding the rule (infer), applying the true rule (execute), and applying the rule from CoT's own rationale. " +
-    "A success of CoT counts as implicit if direct also succeeds, and as explicit if infer does.",
+    "A success of CoT counts as implicit if direct also succeeds, and as explicit if infer does. " +
+    "As in the paper, a program must reproduce every pair of its rule, a harder test than the others take; the verdicts use the item's own input.",
   hint: "Run `cotlab reproduce curse-stages`.",
   lists: { stages: stagesOf, decomposition: decompositionsOf },
   tables: ({ stages, decomposition }) => ({
@@ -209,6 +218,11 @@ export const STAGES_RESULT = defineResult({
           METHOD,
           number("Items", ({ accuracy }) => String(accuracy.n)),
           number("Accuracy %", ({ accuracy, condition }) => ({ text: withInterval(accuracy), condition })),
+          number(
+            "On the item's own input %",
+            (row) => withInterval(row.own_input_accuracy),
+            (row) => row.own_input_accuracy !== null,
+          ),
           number(
             "Unreadable verdicts",
             ({ unreadable_verdicts }) => orNone(unreadable_verdicts, String),

@@ -1,0 +1,107 @@
+/** Simulated models, as stored results. They skip the database, so that thousands can be ruled on. */
+
+import type { Claim } from "../../src/analysis/claims/definition.ts";
+import { matchedSetsOf } from "../../src/analysis/pairing.ts";
+import { type Series, seriesOf } from "../../src/analysis/series.ts";
+import { GRADER_VERSION } from "../../src/core/task.ts";
+import { AOT_PLUS } from "../../src/papers/aot-plus/results/index.ts";
+import { CURSE_OF_COT } from "../../src/papers/curse-of-cot/results/index.ts";
+import { seeded } from "../../src/random.ts";
+import { claimsOf } from "../../src/report/results/claims.ts";
+import type { Attempt, Condition } from "../../src/store/rows.ts";
+import { traitsOf } from "./traits.ts";
+
+export const PAPERS = [CURSE_OF_COT, AOT_PLUS];
+
+/** How often an arm's luck on an item is the item's own, which makes the arms agree as real ones do. */
+const SHARED_LUCK = 0.6;
+
+const ATTEMPT = {
+  ...{ shots: null, promptTokens: 400, outputTokens: 20, thinkingTokens: 0, calls: 1, distance: null },
+  graderVersion: GRADER_VERSION,
+  ...{ answerLogprob: null, looped: false, details: null, strict: null, extracted: false, columns: null },
+};
+
+/** Gives an attempt's other fields. */
+export type Behaviour = (item: {
+  readonly right: boolean;
+  /** From 0 to 1, and the same for every arm. */
+  readonly hardness: number;
+  chance(share: number): boolean;
+}) => Partial<Attempt>;
+
+export interface Arm {
+  readonly method: string;
+  /** Its accuracy. */
+  readonly right: number;
+  readonly each?: Behaviour | null;
+  readonly condition?: Partial<Condition>;
+}
+
+export type Model = readonly (Arm & { readonly task: string; readonly items: number; readonly clusters: number })[];
+
+export const arm = (method: string, right: number, each?: Arm["each"], condition?: Arm["condition"]): Arm => ({
+  method,
+  right,
+  each,
+  condition,
+});
+
+/** Arms on one task. With `clusters`, the items of a cluster have the same luck throughout. */
+export function on(task: string, arms: readonly Arm[], size: { items?: number; clusters?: number } = {}): Model {
+  const { items = 600, clusters = items } = size;
+  return arms.map((one) => ({ ...one, task, items, clusters }));
+}
+
+function seriesFor(
+  { task, method, right: accuracy, each, condition, items, clusters }: Model[number],
+  id: number,
+  seed: number,
+): Series {
+  const [shared, own] = [seeded("items", task, seed), seeded("arm", id, seed)];
+  const luck = Array.from({ length: clusters }, () => {
+    const hardness = shared.float();
+    return { hardness, right: (own.float() < SHARED_LUCK ? hardness : own.float()) < accuracy };
+  });
+  const chance = (share: number): boolean => own.float() < share;
+  const attempts = Array.from({ length: items }, (_, item): Attempt => {
+    const { right = false, hardness = 0 } = luck[item % clusters] ?? {};
+    const fields = { outcome: right ? "correct" : "wrong", ...each?.({ right, chance, hardness }) } as const;
+    const cluster = clusters < items ? `cluster ${item % clusters}` : null;
+    return { ...ATTEMPT, item, cluster, score: Number(fields.outcome === "correct"), ...fields };
+  });
+  const { settings = {} } = condition ?? {};
+  const about: Condition = {
+    ...{ key: "", variant: "", quant: null, backend: "", taskSpec: task, taskSize: items, setAside: false },
+    ...{ id, model: "m", modelName: "m", modelFingerprint: "m", thinking: false, task, dataFingerprint: task, method },
+    ...{
+      settings,
+      shots: "shots" in settings ? Number(settings.shots) : null,
+      replyFormat: "free",
+      judge: null,
+      judgeFingerprint: null,
+    },
+    ...{ arm: null, baselineArm: null, pooled: [], ...traitsOf(task, method), ...condition },
+  };
+  return seriesOf(about, attempts, items);
+}
+
+/** Every claim's verdict on one draw of a simulated model. */
+export function claimsOn(model: Model, seed: number): Claim[] {
+  const series = model.map((one, id) => seriesFor(one, id, seed));
+  return claimsOf({
+    ...{ series, sets: matchedSetsOf(series), papers: PAPERS, asked: [], attention: () => [] },
+    ...{
+      baseline: undefined,
+      baselineModel: undefined,
+      filter: {},
+      setAside: 0,
+      modalities: [],
+      cells: [],
+      comparisons: [],
+      unfinished: () => [],
+    },
+    checks: series.filter(({ condition }) => condition.taskTraits.role === "check"),
+    averaged: ({ taskTraits }) => taskTraits.role === undefined,
+  });
+}

@@ -1,0 +1,98 @@
+/** Accuracy for each value of the column that a task names in `by`, such as a subject. */
+
+import { type Difference, pairedDifference, withHolm } from "../../analysis/differences.ts";
+import { groupBy } from "../../analysis/group.ts";
+import { NONE, withInterval } from "../../analysis/numbers.ts";
+import { withBaselines } from "../../analysis/pairing.ts";
+import { type ConditionRef, rateOf, refOf, where } from "../../analysis/series.ts";
+import type { Estimate } from "../../analysis/stats/estimates.ts";
+import type { Study } from "../../analysis/study.ts";
+import type { Attempt } from "../../store/rows.ts";
+import { DELTA, RESULT, resultNotes } from "../differences.ts";
+import { ACCURACY } from "../figures/axis.ts";
+import { INTERVALS } from "../figures/estimates.ts";
+import { figuresOf } from "../figures/facets.ts";
+import { methodOf } from "../figures/names.ts";
+import { rowChart } from "../figures/row-chart.ts";
+import { incompleteNote, key, METHOD, number, perModel } from "../layout.ts";
+import { defineResult } from "../result.ts";
+
+export interface Breakdown extends ConditionRef {
+  readonly by: string;
+  /** The column's value, as text; empty for the items that have none. */
+  readonly group: string;
+  readonly accuracy: Estimate;
+  /** Against the baseline on these items, corrected over all rows; null on the baseline's own. */
+  readonly difference: Difference | null;
+  readonly complete: boolean;
+}
+
+const collator = new Intl.Collator("en", { numeric: true });
+
+function breakdownOf({ sets, baseline: chosen }: Study): Breakdown[] {
+  const baselines = new Map(withBaselines(sets, chosen).map(({ series, baseline }) => [series, baseline]));
+  const parts = sets.flat().flatMap((whole) => {
+    const { by } = whole.condition.taskTraits;
+    if (by === undefined) return [];
+    const groupOf = ({ columns }: Attempt): string => {
+      const value = columns?.[by] ?? "";
+      return typeof value === "string" ? value : JSON.stringify(value);
+    };
+    return groupBy(whole.attempts, groupOf).map((attempts) => {
+      const group = groupOf(attempts[0]);
+      const inGroup = (attempt: Attempt): boolean => groupOf(attempt) === group;
+      const series = { ...whole, attempts, draws: whole.draws?.map((draw) => where(draw, inGroup)) };
+      const baseline = baselines.get(whole);
+      return { by, group, series, found: baseline && pairedDifference({ series, baseline }) };
+    });
+  });
+  const compared = parts.flatMap(({ found }) => found ?? []);
+  const corrected = new Map(withHolm(compared).map((difference, at) => [compared[at], difference]));
+  const rows = parts.flatMap(({ by, group, series, found }) => {
+    const accuracy = rateOf(series);
+    const difference = (found && corrected.get(found)) ?? null;
+    return accuracy ? { ...refOf(series.condition), by, group, accuracy, difference, complete: series.complete } : [];
+  });
+  return groupBy(rows, ({ model, task }) => [model, task]).flatMap((own) =>
+    own.sort((a, b) => collator.compare(a.group, b.group)),
+  );
+}
+
+const nameOfGroup = ({ group }: Breakdown): string => (group === "" ? "(none)" : group);
+
+export const BREAKDOWN_RESULT = defineResult({
+  name: "breakdown",
+  title: "Breakdown",
+  summary: "Accuracy, and the method minus its baseline, for each value of a column.",
+  hint: "Name a column with `by` in a task file, and run that task.",
+  lists: { breakdown: breakdownOf },
+  tables: ({ breakdown }) => ({
+    tables: groupBy(breakdown, ({ task, by }) => [task, by]).flatMap((rows) =>
+      perModel<Breakdown>(`${rows[0].task} by ${rows[0].by}`, rows, [
+        key(rows[0].by, nameOfGroup),
+        METHOD,
+        number("Items", ({ accuracy }) => String(accuracy.n)),
+        number("Accuracy %", ({ accuracy }) => withInterval(accuracy)),
+        ...[DELTA, RESULT].map((field) => ({
+          ...field,
+          cell: ({ difference, variant, settings }: Breakdown) =>
+            difference ? field.cell({ ...difference, variant, settings }) : NONE,
+          when: ({ difference }: Breakdown) => difference !== null,
+        })),
+      ]),
+    ),
+    notes: [...resultNotes(breakdown.flatMap(({ difference }) => difference ?? [])), ...incompleteNote(breakdown)],
+  }),
+  figures: ({ breakdown }) =>
+    figuresOf(
+      { name: "breakdown", title: "Accuracy by group", caption: INTERVALS },
+      {
+        rows: breakdown,
+        panel: ({ task, by }) => `${task} by ${by}`,
+        data: (row) => [
+          { row: nameOfGroup(row), series: methodOf(row), estimate: row.accuracy, complete: row.complete },
+        ],
+        chart: (panels) => rowChart(panels, ACCURACY),
+      },
+    ),
+});

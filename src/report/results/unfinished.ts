@@ -1,0 +1,57 @@
+/** Runs that have not done all that they set out to. A task that never started has no row anywhere else. */
+
+import { distinct } from "../../analysis/group.ts";
+import { NONE } from "../../analysis/numbers.ts";
+import { sumOf } from "../../analysis/stats/clusters.ts";
+import type { Study } from "../../analysis/study.ts";
+import { type RunProgress, shortId } from "../../store/progress.ts";
+import type { Condition } from "../../store/rows.ts";
+import { key, number, tableOf, text } from "../layout.ts";
+import { defineResult } from "../result.ts";
+
+export interface Unfinished {
+  readonly run: string;
+  readonly state: RunProgress["state"];
+  readonly attempts_left: number;
+  /** The tasks on which it has finished no attempt, each with its model. */
+  readonly not_started: readonly string[];
+  /** What finishes it; null while it is running, and for a run that was not started from the command line. */
+  readonly command: string | null;
+}
+
+function unfinishedOf(study: Study): Unfinished[] {
+  const begun = ({ model, task }: Condition): boolean =>
+    study.sets.some(([{ condition }]) => condition.model === model && condition.task === task);
+  return study.unfinished().map(({ run, state, left }) => ({
+    run: shortId(run),
+    state,
+    attempts_left: sumOf(left, ({ attempts }) => attempts),
+    not_started: distinct(
+      left.flatMap(({ condition }) => (begun(condition) ? [] : `${condition.task} (${condition.model})`)),
+    ),
+    command: state === "running" || run.command === null ? null : `cotlab runs resume ${shortId(run)}`,
+  }));
+}
+
+export const UNFINISHED_RESULT = defineResult({
+  name: "unfinished",
+  title: "Unfinished runs",
+  summary: "These runs still owe attempts, so the numbers in this report may change.",
+  hint: "Every run has finished.",
+  lists: { unfinished: unfinishedOf },
+  tables: ({ unfinished }) => ({
+    tables:
+      unfinished.length === 0
+        ? []
+        : [
+            tableOf<Unfinished>("Unfinished runs", unfinished, [
+              key("Run", ({ run }) => run),
+              text("State", ({ state }) => state),
+              number("Attempts left", ({ attempts_left }) => String(attempts_left)),
+              text("Not started", ({ not_started }) => not_started.join(", ") || NONE),
+              text("To finish it", ({ command, state }) => command ?? (state === "running" ? "wait" : "run it again")),
+            ]),
+          ],
+    notes: [],
+  }),
+});

@@ -1,0 +1,172 @@
+/** What a comparison is called, and the arms, draws and groups that it can be made over. */
+import { describe, expect, it } from "vitest";
+import { detectableDifference } from "../../src/analysis/stats/power.ts";
+import { mcnemar } from "../../src/analysis/stats/significance.ts";
+import { seeded } from "../../src/random.ts";
+import { reportOf, rowsOf, runs } from "./made-up.ts";
+
+const outOf = (n, right) => runs(right, "1", n - right, "0");
+const DIRECT = { method: "direct", marks: outOf(60, 40) };
+const notesOf = (report) => report.sections.flatMap(({ notes }) => notes).join("\n");
+
+it.each([
+  [outOf(60, 20), "worse"],
+  [runs(20, "1", 2, "u", 38, "0"), "worse"],
+  [runs(20, "1", 17, "c", 23, "0"), "unanswered"],
+  [runs(20, "1", 20, "0", 20, "u"), "unanswered"],
+  [runs(55, "1", 5, "u"), "better"],
+])("a gap that unanswered items could explain is neither better nor worse: %s %s", (marks, result) => {
+  const report = reportOf([DIRECT, { method: "cot", marks }]);
+  expect([report.comparisons[0].result, report.summary_rows[0].result]).toEqual([result, result]);
+});
+
+describe("strict reading", () => {
+  const reportWith = (each) =>
+    reportOf([
+      { ...DIRECT, each: () => ({ strict: true }) },
+      { method: "cot", marks: outOf(60, 55), each },
+    ]);
+
+  it("is said to disagree in the row where it changes the sign", () => {
+    const report = reportWith((item) => ({ strict: item < 30, extracted: item < 10 }));
+    expect(report.comparisons[0]).toMatchObject({ delta: 0.25, strict: { value: -1 / 3 }, strict_disagrees: true });
+    expect(rowsOf(report, "Against direct")[0].slice(-2)).toEqual(["better; strict disagrees", "-33.3"]);
+    expect(report.cells.map(({ extracted }) => extracted)).toEqual([0, 10]);
+  });
+
+  it("is not mentioned where it agrees, and not guessed where it is not known", () => {
+    expect(
+      rowsOf(
+        reportWith(() => ({ strict: true })),
+        "Against direct",
+      )[0].at(-1),
+    ).toBe("better");
+    expect(reportWith().comparisons[0]).toMatchObject({ strict: null, strict_disagrees: false });
+  });
+});
+
+it("every table says that a model thought, and warns where direct did", () => {
+  const report = reportOf(
+    [DIRECT, { method: "cot", marks: outOf(60, 20) }].map((cell) => ({ ...cell, thinking: true })),
+  );
+  for (const { title, rows } of report.sections.flatMap(({ tables }) => tables)) {
+    expect(`${title} ${rows[0].map(({ text }) => text)}`).toContain("thinking=on");
+  }
+  expect(notesOf(report)).toMatch(/Warning: m thought before its direct answers/);
+  expect(report.cells[0].variant).toBe("");
+  expect(report.claims.filter(({ verdict }) => verdict === "holds")).toEqual([]);
+});
+
+it("the summary has one row for each model, a mean over its tasks", () => {
+  const cells = ["a", "b"].flatMap((model, at) =>
+    [
+      { ...DIRECT },
+      { method: "cot", marks: outOf(60, at ? 52 : 28) },
+      { task: "salt", method: "direct", marks: "10" },
+      { task: "salt", method: "cot", marks: "10" },
+      { method: "sonnets:1", marks: "1" },
+    ].map((cell) => ({ ...cell, model })),
+  );
+  const report = reportOf(cells);
+  expect(report.sections[0].name).toBe("summary");
+  expect(rowsOf(report, "cot minus direct").map((row) => row.join("|"))).toEqual([
+    expect.stringMatching(/^a\|2 tasks\|62\|58.3\|48.3\|-10.0 /),
+    expect.stringMatching(/^b\|2 tasks\|62\|58.3\|68.3\|\+10.0 /),
+  ]);
+});
+
+it("says when an earlier release did the grading", () => {
+  expect(notesOf(reportOf([DIRECT]))).not.toMatch(/rescore/);
+  expect(notesOf(reportOf([{ ...DIRECT, each: () => ({ graderVersion: 1 }) }]))).toMatch(/cotlab rescore/);
+});
+
+it("a task is broken down by its column", () => {
+  const rest = {
+    condition: { taskTraits: { baseline: "direct", by: "subject" } },
+    each: (item) => ({ columns: item < 40 ? { subject: item < 20 ? "law" : "art" } : {} }),
+  };
+  const report = reportOf([
+    { ...DIRECT, ...rest },
+    { method: "cot", marks: outOf(60, 20), ...rest },
+  ]);
+  expect(
+    report.breakdown
+      .filter(({ method }) => method === "cot")
+      .map(({ group, difference }) => [group, difference.delta, difference.result]),
+  ).toEqual([
+    ["", 0, "unclear"],
+    ["art", -1, "worse"],
+    ["law", 0, "unclear"],
+  ]);
+});
+
+describe("arms", () => {
+  const named = (arm, method, settings) => ({
+    method,
+    settings,
+    marks: "10",
+    condition: { arm, baselineArm: "plain" },
+  });
+  const cells = [
+    named("plain", "cot", {}),
+    named("terse", "cot", { instruction: "a" }),
+    named("many", "cot", { shots: 9 }),
+  ];
+  const pairs = (all, options) =>
+    reportOf(all, options)
+      .comparisons.map((row) => `${row.arm} - ${row.baseline_arm}`)
+      .sort();
+
+  it("are compared with their experiment's baseline, whatever their settings", () => {
+    expect(pairs(cells)).toEqual(["many - plain", "terse - plain"]);
+    expect(pairs(cells, { baseline: "many" })).toEqual(["plain - many", "terse - many"]);
+  });
+
+  it("are not compared across versions of the data", () => {
+    expect(pairs([cells[0], { ...cells[1], data: "edited" }])).toEqual([]);
+  });
+});
+
+describe("pooled draws", () => {
+  const draws = (name, ...rights) =>
+    rights.map((right, at) => ({
+      method: "cot",
+      marks: outOf(60, right),
+      settings: at ? { [name]: at + 1 } : {},
+      condition: { pooled: [name] },
+    }));
+
+  it("are one row, which copies of one draw do not make surer", () => {
+    const [once, thrice] = [draws("repeat", 25), draws("repeat", 25, 25, 25)].map((cot) => reportOf([DIRECT, ...cot]));
+    expect(thrice.cells).toMatchObject([{ n: 60 }, { n: 180, clusters: 60, variant: "repeats=3" }]);
+    expect(thrice.cells[1].ci_high).toBeCloseTo(once.cells[1].ci_high, 9);
+    expect(thrice.comparisons).toMatchObject([{ n: 60, delta: -0.25, p: once.comparisons[0].p, wordings: null }]);
+  });
+
+  it("say whether an effect survives rewording", () => {
+    const [same, mixed] = [draws("wording", 10, 16, 25), draws("wording", 10, 10, 43)].map(
+      (cot) => reportOf([DIRECT, ...cot]).comparisons[0],
+    );
+    expect(same).toMatchObject({ result: "worse", wordings: { low: -0.5, high: -0.25 } });
+    expect(mixed).toMatchObject({ result: "depends on wording", wordings: { low: -0.5, high: 0.05 } });
+  });
+});
+
+describe("the detectable difference", () => {
+  it.each([30, 150, 1000])("is found about four times in five on %d items", (n) => {
+    const { difference } = detectableDifference(Array(n).fill({}));
+    const [random, discordant] = [seeded("power", n), Math.max(0.3, difference)];
+    const found = Array.from({ length: 400 }, () => {
+      const rolls = Array.from({ length: n }, () => random.float());
+      const wins = rolls.filter((roll) => roll < (discordant + difference) / 2).length;
+      return mcnemar(wins, rolls.filter((roll) => roll < discordant).length - wins) < 0.05;
+    });
+    expect(found.filter(Boolean).length / 400).toSatisfy((power) => power > 0.74 && power < 0.95);
+  });
+
+  it("is none for a handful of items, and larger where they cluster", () => {
+    expect(detectableDifference(Array(5).fill({})).difference).toBeNull();
+    const clustered = detectableDifference(Array.from({ length: 200 }, (_, at) => ({ cluster: String(at % 40) })));
+    expect(clustered.if_clusters_agree).toBe(detectableDifference(Array(40).fill({})).difference);
+  });
+});
