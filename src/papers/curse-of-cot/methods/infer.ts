@@ -16,26 +16,34 @@ const PATTERN_LINE = /^[#* ]{0,8}(?:pattern|rules?)\*{0,2}:\*{0,2}/gim;
 
 const isInside = ({ start, end }: ReplyObject, at: number): boolean => start < at && at < end;
 
+/** The last value under one of the keys. It is strict under the key that the prompt asks for. */
+function patternField(reply: ReplyText): Answer | undefined {
+  const field = fieldValues(reply, PATTERN_KEYS).at(-1);
+  if (field === undefined) return undefined;
+  const { text, from, start, end } = field;
+  return { text, start, end, strict: reply.text.slice(from, start).includes('"pattern"') };
+}
+
 /** Models often name the function in the object and write it in a block outside. */
 function readProgram(reply: ReplyText): Answer | null {
-  const field = fieldValues(reply, PATTERN_KEYS).at(-1);
+  const field = patternField(reply);
   const code = field && findProgram(field.text.replace(/^lambda\b/, "rule = lambda"))?.code;
-  if (code) return { text: code, start: field.start, end: field.end };
+  if (code) return { ...field, text: code };
   // Python's own dictionaries look like objects, so the program is sought in the whole text.
   const program = reply.cutOff ? null : findProgram(reply.text);
   const quoted = program && findObjects(reply.text).some((object) => isInside(object, program.start));
-  return program && !quoted ? { text: program.code, start: program.start, end: program.end } : null;
+  return program && !quoted ? { text: program.code, start: program.start, end: program.end, strict: false } : null;
 }
 
 function readRules(reply: ReplyText): Answer | null {
-  const field = fieldValues(reply, PATTERN_KEYS).at(-1);
-  if (field) return { text: field.text, start: field.start, end: field.end };
+  const field = patternField(reply);
+  if (field) return field;
   const objects = findObjects(reply.text);
   const label = [...reply.text.matchAll(PATTERN_LINE)].at(-1);
   if (reply.cutOff || !label || objects.some((object) => isInside(object, label.index) || !object.closed)) return null;
   const start = label.index + label[0].length;
   const text = reply.text.slice(start).trim();
-  return text === "" ? null : { text, start, end: reply.text.length };
+  return text === "" ? null : { text, start, end: reply.text.length, strict: false };
 }
 
 const gives = (result: InputResult | undefined, output: Json): boolean =>

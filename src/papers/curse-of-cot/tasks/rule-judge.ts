@@ -29,10 +29,9 @@ export function readVerdict(reply: ReplyText): Answer | null {
   const start = text.lastIndexOf("\n") + 1;
   const inProse = !reply.cutOff && (findObjects(text).at(-1)?.end ?? 0) <= start;
   const word = inProse ? LAST_LINE.exec(text.slice(start))?.[1] : undefined;
-  const found =
-    word !== undefined && VERDICT.test(word)
-      ? { text: word, start, end: text.length }
-      : fieldValues(reply, ["verdict"]).at(-1);
+  const onLine = word !== undefined && VERDICT.test(word);
+  const found = onLine ? { text: word, start, end: text.length } : fieldValues(reply, ["verdict"]).at(-1);
   const match = found && VERDICT.exec(found.text);
-  return match ? { text: match[1] ? "correct" : "incorrect", start: found.start, end: found.end } : null;
+  if (!match) return null;
+  return { text: match[1] ? "correct" : "incorrect", start: found.start, end: found.end, strict: !onLine };
 }

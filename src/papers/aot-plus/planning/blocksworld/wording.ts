@@ -20,6 +20,9 @@ const ACTIONS: readonly (readonly [name: string, pattern: RegExp])[] = [
   ["pick-up", new RegExp(`^pick ${BLOCK} up`)],
   ["put-down", new RegExp(`^put[ -]?down ${BLOCK}(?: ${ONTO} ${BLOCK})?`)],
   ["put-down", new RegExp(`^put ${BLOCK} (?:down ${ONTO} ${BLOCK}|down|${ONTO} ${THE_TABLE})`)],
+  ["put-down", new RegExp(`^(?:place|set|drop) ${BLOCK} (?:down(?! ${ONTO} ${BLOCK})|${ONTO} ${THE_TABLE})`)],
+  ["stack", new RegExp(`^(?:place|put) ${BLOCK} ${ONTO} ${BLOCK}`)],
+  ["unstack", new RegExp(`^(?:remove|take|lift) ${BLOCK} ${FROM} ${BLOCK}`)],
 ];
 /** "Pick up a block" restates a rule, and does not mean block A. */
 const ANY_BLOCK = /^\S+(?: up| down)? a (?:block|clear)\b/;

@@ -3,6 +3,7 @@
 import { z } from "zod";
 import type { Task } from "../../../../core/task.ts";
 import { seeded } from "../../../../random.ts";
+import { ANSWER_LEAD } from "../../../../tasks/answers/statements.ts";
 import { workedStyles } from "../../styles.ts";
 import { labelTrace } from "../../traces/trace-lines.ts";
 import { exampleSource, poseWith, writeReply } from "../../traces/worked.ts";
@@ -47,6 +48,7 @@ export const acre: Task<AcreProblem, readonly Light[]> = {
     });
   },
   read: readLights,
+  extraction: { byDefault: false, lead: `${ANSWER_LEAD}\n`, stop: ["\n\n"] },
   check({ text }, { key }) {
     const right = text.split(", ").filter((light, at) => light === key[at]).length;
     return { correct: right === key.length, details: { query_accuracy: right / key.length } };

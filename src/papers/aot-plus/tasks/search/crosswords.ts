@@ -3,6 +3,7 @@
 import { z } from "zod";
 import type { DataSource, Task } from "../../../../core/task.ts";
 import { seeded } from "../../../../random.ts";
+import { ANSWER_LEAD } from "../../../../tasks/answers/statements.ts";
 import { workedStyles } from "../../styles.ts";
 import { labelTrace } from "../../traces/trace-lines.ts";
 import { exampleSource, poseWith, writeReply } from "../../traces/worked.ts";
@@ -64,6 +65,7 @@ export const crosswords: Task<CrosswordProblem, Grid> = {
     });
   },
   read: readGrid,
+  extraction: { byDefault: false, lead: `${ANSWER_LEAD}\n`, stop: ["\n\n"] },
   check(answer, { key }) {
     const grid = answer.text.replace(/\s/g, "");
     const letters = [...key].filter((letter, cell) => grid[cell] === letter).length / key.length;
