@@ -142,7 +142,7 @@ describe("definePatternTask", () => {
     [of([1], [2]), "list", "python"],
     [of([[1]], [[2]]), "grid", "python"],
     [of(["a"], ["b"]), "json", "python"],
-    [of(3, 9), "json", "python"],
+    [of(3, 9), "number", "python"],
     [of("cat", "cats"), "words", undefined],
     [of("cat", "CAT"), "exact", undefined],
     [of("cat", "cats", { rule: "Add an s." }), "words", "judge"],

@@ -1,5 +1,5 @@
 /** A small planner for any domain. It is for worked examples and reference answers, and gives up on hard problems. */
-import { moveFinder, TooLargeToSearch } from "../planning/moves.ts";
+import { moveFinder, TooLargeToSearch } from "../tasks/planning/moves.ts";
 import { type Action, after, type State, type World } from "./world.ts";
 
 /**

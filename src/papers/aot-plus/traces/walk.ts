@@ -19,7 +19,7 @@ export interface SearchSpace<State, Move> {
   /** Why to take the first of the moves `ahead`, which run to the end of the branch. Undefined says nothing. */
   reason(state: State, ahead: readonly Move[]): string | undefined;
   /** Why to abandon a branch that left the solution at `from`. Undefined while there is no true reason to. */
-  setback(state: State, from: State): string | undefined;
+  whyAbandon(state: State, from: State): string | undefined;
 }
 
 export interface SearchNode<State, Move> {
@@ -50,7 +50,7 @@ export interface WalkOptions {
   readonly failureLength?: number;
 }
 
-/** States to expand, at one node of the solution, in looking for a branch that ends in a setback. */
+/** States to expand, at one node of the solution, in looking for a branch that has to be abandoned. */
 const DETOUR_BUDGET = 50;
 
 function startWalk<State, Move>(space: SearchSpace<State, Move>) {
@@ -115,19 +115,19 @@ export function guidedWalk<State, Move>(
   const stride = space.stride ?? 1;
   const states = solutionStates(space);
   const onSolution = states.map((state) => space.describeState(state));
-  const byPromise = (options: readonly Option<State, Move>[]) =>
+  const byEstimate = (options: readonly Option<State, Move>[]) =>
     random
       .shuffle(options)
       .map((option) => ({ ...option, estimate: space.estimate(option.state) }))
       .sort((a, b) => a.estimate - b.estimate);
 
   let budget = 0;
-  /** The most promising way off the solution at `from` that does end in a setback. */
+  /** The best-looking way off the solution at `from` that has to be abandoned. */
   function detour(from: State, state: State, moves: Move[], seen: string[]): { moves: Move[]; why: string } | null {
-    const why = moves.length > 0 ? space.setback(state, from) : undefined;
+    const why = moves.length > 0 ? space.whyAbandon(state, from) : undefined;
     if (why !== undefined) return { moves, why };
     if (moves.length === failureLength || budget-- <= 0) return null;
-    for (const option of byPromise(failingOptions(space, state, new Set(seen)))) {
+    for (const option of byEstimate(failingOptions(space, state, new Set(seen)))) {
       const found = detour(from, option.state, [...moves, option.move], [...seen, space.describeState(option.state)]);
       if (found) return found;
     }

@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { CallError } from "../../../../src/errors.ts";
-import { callsValid } from "../../../../src/papers/aot-plus/methods/planning/self-refine.ts";
-import { readVote } from "../../../../src/papers/aot-plus/methods/planning/tree-planner.ts";
-import { BLOCKS_KIT } from "../../../../src/papers/aot-plus/planning/blocksworld/kit.ts";
+import { callsValid } from "../../../../src/papers/aot-plus/methods/self-refine.ts";
+import { readVote } from "../../../../src/papers/aot-plus/methods/tree-planner.ts";
 import { SEARCH_STYLES } from "../../../../src/papers/aot-plus/styles.ts";
+import { BLOCKS_KIT } from "../../../../src/papers/aot-plus/tasks/planning/blocksworld/kit.ts";
 import { planningTask } from "../../../../src/papers/aot-plus/tasks/planning/task.ts";
 import { runScripted, scriptedModel } from "../../../support/scripted.ts";
 import { pose } from "../../../support/styles.ts";

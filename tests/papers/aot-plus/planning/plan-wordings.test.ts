@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { readPlanLines } from "../../../../src/papers/aot-plus/planning/plan-lines.ts";
-import { readPlan } from "../../../../src/papers/aot-plus/planning/plan-reader.ts";
+import { readPlanLines } from "../../../../src/papers/aot-plus/tasks/planning/plan-lines.ts";
+import { readPlan } from "../../../../src/papers/aot-plus/tasks/planning/plan-reader.ts";
 import { blocksworld } from "../../../../src/papers/aot-plus/tasks/planning/planbench.ts";
 import { THREE_PLAN as PLAN, THREE_BLOCKS } from "./support.ts";
 

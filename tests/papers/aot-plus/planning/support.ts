@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { openPrompts } from "../../../../src/core/prompts.ts";
 import { parseProblem } from "../../../../src/papers/aot-plus/pddl/pddl.ts";
-import { BLOCKSWORLD } from "../../../../src/papers/aot-plus/planning/blocksworld/towers.ts";
+import { BLOCKSWORLD } from "../../../../src/papers/aot-plus/tasks/planning/blocksworld/towers.ts";
 import { packageFile } from "../../../../src/paths.ts";
 import { sharedData } from "../../../support/shared.ts";
 

@@ -1,16 +1,16 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { readJudgement } from "../../../../src/papers/aot-plus/methods/search/tot.ts";
-import { rankProposals } from "../../../../src/papers/aot-plus/methods/search/tot-crosswords.ts";
-import { readSteps } from "../../../../src/papers/aot-plus/methods/search/tot-game24.ts";
-import { readVote } from "../../../../src/papers/aot-plus/methods/search/tot-writing.ts";
-import { acre } from "../../../../src/papers/aot-plus/tasks/induction/acre.ts";
-import { readRule } from "../../../../src/papers/aot-plus/tasks/induction/acre-reply.ts";
-import { listPrograms } from "../../../../src/papers/aot-plus/tasks/induction/list-programs.ts";
-import { crosswords } from "../../../../src/papers/aot-plus/tasks/search/crosswords.ts";
-import { game24, makes24 } from "../../../../src/papers/aot-plus/tasks/search/game24.ts";
-import { writing } from "../../../../src/papers/aot-plus/tasks/search/writing.ts";
-import { readMark } from "../../../../src/papers/aot-plus/tasks/search/writing-reply.ts";
+import { readJudgement } from "../../../../src/papers/aot-plus/methods/tot.ts";
+import { rankProposals } from "../../../../src/papers/aot-plus/methods/tot-crosswords.ts";
+import { readSteps } from "../../../../src/papers/aot-plus/methods/tot-game24.ts";
+import { readVote } from "../../../../src/papers/aot-plus/methods/tot-writing.ts";
+import { readRule } from "../../../../src/papers/aot-plus/tasks/acre/reply.ts";
+import { acre } from "../../../../src/papers/aot-plus/tasks/acre/task.ts";
+import { crosswords } from "../../../../src/papers/aot-plus/tasks/crosswords/task.ts";
+import { game24, makes24 } from "../../../../src/papers/aot-plus/tasks/game24/task.ts";
+import { listPrograms } from "../../../../src/papers/aot-plus/tasks/list-programs/task.ts";
+import { readMark } from "../../../../src/papers/aot-plus/tasks/writing/reply.ts";
+import { writing } from "../../../../src/papers/aot-plus/tasks/writing/task.ts";
 
 const CUBE = "red metal cube";
 const problem = {

@@ -1,9 +1,9 @@
 import { afterAll, describe, expect, it } from "vitest";
-import { readJudgement } from "../../../../src/papers/aot-plus/methods/search/tot.ts";
-import { acre } from "../../../../src/papers/aot-plus/tasks/induction/acre.ts";
-import { listPrograms } from "../../../../src/papers/aot-plus/tasks/induction/list-programs.ts";
-import { crosswords } from "../../../../src/papers/aot-plus/tasks/search/crosswords.ts";
-import { writing } from "../../../../src/papers/aot-plus/tasks/search/writing.ts";
+import { readJudgement } from "../../../../src/papers/aot-plus/methods/tot.ts";
+import { acre } from "../../../../src/papers/aot-plus/tasks/acre/task.ts";
+import { crosswords } from "../../../../src/papers/aot-plus/tasks/crosswords/task.ts";
+import { listPrograms } from "../../../../src/papers/aot-plus/tasks/list-programs/task.ts";
+import { writing } from "../../../../src/papers/aot-plus/tasks/writing/task.ts";
 import { closeSandbox } from "../../../../src/sandbox/python.ts";
 import { runScripted, scriptedModel } from "../../../support/scripted.ts";
 import { describeShared, sharedData } from "../../../support/shared.ts";

@@ -3,12 +3,12 @@ import { UsageError } from "../../../../errors.ts";
 import { type Random, seeded } from "../../../../random.ts";
 import type { Problem } from "../../pddl/pddl.ts";
 import { planText } from "../../pddl/world.ts";
-import { BLOCKS_KIT } from "../../planning/blocksworld/kit.ts";
-import { drawBlocks, MAX_BLOCKS } from "../../planning/blocksworld/towers.ts";
-import type { DomainKit, Solved } from "../../planning/domain-kit.ts";
-import { LOGISTICS_KIT } from "../../planning/logistics/kit.ts";
-import { drawDeliveries } from "../../planning/logistics/network.ts";
-import { clusteredByShape } from "../../planning/shape.ts";
+import { BLOCKS_KIT } from "./blocksworld/kit.ts";
+import { drawBlocks, MAX_BLOCKS } from "./blocksworld/towers.ts";
+import type { DomainKit, Solved } from "./domain-kit.ts";
+import { LOGISTICS_KIT } from "./logistics/kit.ts";
+import { drawDeliveries } from "./logistics/network.ts";
+import { clusteredByShape } from "./shape.ts";
 import { type PlanningTask, planningTask } from "./task.ts";
 
 /** Near the 132 problems that three blocks allow. Another seed gives more. */

@@ -11,7 +11,7 @@ import { readSexprs, sexprText } from "../../pddl/sexpr.ts";
 import { type Allowance, solve } from "../../pddl/solver.ts";
 import { explainFailure } from "../../pddl/validate.ts";
 import { findFailure, openWorld, planText, type World } from "../../pddl/world.ts";
-import { genericKit, ownDomainsKit } from "../../planning/generic/kit.ts";
+import { genericKit, ownDomainsKit } from "./generic/kit.ts";
 import { planningTask } from "./task.ts";
 
 const PLAN_EXTENSIONS = [".plan", ".soln"];

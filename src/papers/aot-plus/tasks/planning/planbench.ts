@@ -2,9 +2,9 @@ import { z } from "zod";
 import { parseProblem } from "../../pddl/pddl.ts";
 import { parsePlan } from "../../pddl/plan-file.ts";
 import { planText } from "../../pddl/world.ts";
-import { BLOCKS_KIT } from "../../planning/blocksworld/kit.ts";
-import type { DomainKit } from "../../planning/domain-kit.ts";
-import { LOGISTICS_KIT } from "../../planning/logistics/kit.ts";
+import { BLOCKS_KIT } from "./blocksworld/kit.ts";
+import type { DomainKit } from "./domain-kit.ts";
+import { LOGISTICS_KIT } from "./logistics/kit.ts";
 import { type PlanningTask, planningTask } from "./task.ts";
 
 const RESULTS = z.object({

@@ -1,10 +1,10 @@
 import type { Prompts } from "../../../../core/prompts.ts";
 import { type LabelledText, labelled } from "../../../../core/text.ts";
 import { type Action, planText, type World } from "../../pddl/world.ts";
-import { type DomainKit, searchSpace } from "../../planning/domain-kit.ts";
-import type { Example } from "../../planning/examples.ts";
 import type { Exchange, PromptStyle } from "../../styles.ts";
 import { writeTrace } from "../../traces/trace-writer.ts";
+import { type DomainKit, searchSpace } from "./domain-kit.ts";
+import type { Example } from "./examples.ts";
 
 export const TASK_TEMPLATES = ["planning/system", "planning/problem", "planning/reply"];
 

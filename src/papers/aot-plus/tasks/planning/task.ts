@@ -8,18 +8,19 @@ import { CotlabError, UsageError } from "../../../../errors.ts";
 import { memo } from "../../memo.ts";
 import type { Problem } from "../../pddl/pddl.ts";
 import { literalText } from "../../pddl/pddl-syntax.ts";
-import { findFailure, openWorld, planOf, planText, type World } from "../../pddl/world.ts";
-import { type DomainKit, searchSpace } from "../../planning/domain-kit.ts";
-import { drawExamples, type Example } from "../../planning/examples.ts";
-import { type PlanLine, readPlanLines } from "../../planning/plan-lines.ts";
-import { candidateRuns, finalRun, type Run } from "../../planning/plan-reader.ts";
-import { replay } from "../../planning/replay.ts";
-import { clusteredByShape } from "../../planning/shape.ts";
+import { solve } from "../../pddl/solver.ts";
+import { findFailure, openWorld, planOf, type World } from "../../pddl/world.ts";
 import { type Exchange, fewShot, type PromptStyle, workedStyles } from "../../styles.ts";
 import { labelTrace } from "../../traces/trace-lines.ts";
 import { writeTrace } from "../../traces/trace-writer.ts";
 import { type ExampleSource, exampleSource } from "../../traces/worked.ts";
+import { type DomainKit, searchSpace } from "./domain-kit.ts";
+import { drawExamples, type Example } from "./examples.ts";
+import { type PlanLine, readPlanLines } from "./plan-lines.ts";
+import { candidateRuns, type Run, readPlan } from "./plan-reader.ts";
 import { exampleExchange, problemText, replyText, rulesText, TASK_TEMPLATES } from "./prompt.ts";
+import { replay } from "./replay.ts";
+import { clusteredByShape } from "./shape.ts";
 
 export interface PlanningTask extends Task<Problem> {
   readonly kit: DomainKit;
@@ -94,11 +95,8 @@ export function planningTask({ name, kit, files, load }: PlanningTaskSpec): Plan
       );
     },
 
-    read({ text, cutOff }, problem) {
-      const lines = linesOf(text, problem);
-      const run = finalRun(lines, cutOff);
-      return run && { text: planText(run.actions), ...extent(lines, run) };
-    },
+    read: ({ text, cutOff }, problem) => readPlan(linesOf(text, problem), cutOff),
+    extraction: { byDefault: false, lead: "\n\nThe plan in PDDL:\n```\n", stop: ["```"] },
 
     check(answer, { problem }) {
       const failure = findFailure(worldOf(problem), planOf(answer.text));
@@ -134,12 +132,13 @@ export function planningTask({ name, kit, files, load }: PlanningTaskSpec): Plan
       examples: { default: kit.exampleCount },
       pose: (style, context) => task.pose(style, context),
       async referenceTrace({ id, problem, expected }, style, { prompts, setting }) {
-        if (expected === "") {
+        // Loading gives each problem only a share of the solver's time.
+        const plan = expected === "" ? solve(worldOf(problem)) : planOf(expected);
+        if (typeof plan === "string") {
           throw new CotlabError(
             `Item ${id} of ${name} has no known plan to trace. Put one beside its file, as NAME.plan.`,
           );
         }
-        const plan = planOf(expected);
         const options = { ...kit.walks, seed: ["reference", setting("example-seed"), id] };
         return replyText(kit, writeTrace(searchSpace(kit, worldOf(problem), plan), style, options), plan, prompts);
       },

@@ -1,0 +1,125 @@
+/** List Functions: from eight pairs such as `[9, 5, 7, 2] -> [7]`, write Python that passes eight more. */
+
+import { z } from "zod";
+import type { Answer, DataSource, ReplyText, Task } from "../../../../core/task.ts";
+import { seeded } from "../../../../random.ts";
+import { type InputResult, runPython } from "../../../../sandbox/python.ts";
+import { wholeProgram } from "../../../../tasks/answers/program-text.ts";
+import { workedStyles } from "../../styles.ts";
+import { labelTrace } from "../../traces/trace-lines.ts";
+import { exampleSource, poseWith, writeReply } from "../../traces/worked.ts";
+import {
+  bestHypothesis,
+  drawListProblem,
+  EFFECTS,
+  fitCount,
+  type ListPair,
+  type ListProblem,
+  showList,
+  solvedWith,
+} from "./search.ts";
+
+const FILE = "linlu-qiu/lm-inductive-reasoning/data/list_function.jsonl";
+const FOLDER = "induction/list-programs/";
+
+const StoredList = z.string().transform((text) => z.array(z.number()).parse(JSON.parse(text)));
+const Pairs = z.array(z.object({ input: StoredList, output: StoredList }));
+const Row = z.object({ train: Pairs, test: Pairs });
+
+async function readRows(data: DataSource) {
+  const lines = (await data.read(FILE)).trimEnd().split("\n");
+  return lines.map((line) => Row.parse(JSON.parse(line)));
+}
+
+export const listExamples = exampleSource(async (seed, count, data) => {
+  const rows = await readRows(data);
+  const random = seeded("list-programs", seed);
+  const examples = [];
+  const openings = new Set<string | undefined>();
+  while (examples.length < count) {
+    const drawn = drawListProblem(random);
+    if (drawn === null || openings.has(drawn.rule[0]?.effect)) continue;
+    // The file has no rules, only pairs. One that explains half of an item's is too near to that item's.
+    if (rows.some(({ train }) => fitCount(drawn.rule, train) >= train.length / 2)) continue;
+    // The examples open with each kind of operation in turn.
+    openings.add(drawn.rule[0]?.effect);
+    if (openings.size === EFFECTS.length) openings.clear();
+    examples.push(solvedWith(drawn.problem, drawn.rule, ["list-programs", seed, examples.length]));
+  }
+  return examples;
+});
+
+/** Without comment lines and blank lines, so that more equal programs vote together. Inside a long string they stay. */
+function canonical(code: string): string {
+  if (/"""|'''|\\$/m.test(code)) return code;
+  return code
+    .split("\n")
+    .map((line) =>
+      /['"]/.test(line) && !line.trimStart().startsWith("#") ? line : line.split("#", 1).join().trimEnd(),
+    )
+    .filter((line) => line !== "")
+    .join("\n");
+}
+
+function readProgram(reply: ReplyText): Answer | null {
+  const program = wholeProgram(reply);
+  return program && { text: canonical(program.code), start: program.start, end: program.end, strict: program.strict };
+}
+
+/** The pairs that the program gets wrong, with what it gave. */
+export async function failedPairs(
+  code: string,
+  pairs: readonly ListPair[],
+): Promise<(ListPair & { got: InputResult })[]> {
+  const inputs = pairs.map(({ input }) => input);
+  const results = await runPython(code, inputs);
+  return pairs.flatMap((pair, at) => {
+    const got = results[at];
+    return got && !("value" in got && JSON.stringify(got.value) === JSON.stringify(pair.output))
+      ? { ...pair, got }
+      : [];
+  });
+}
+
+/** The file has no programs, so the expected answer is one that looks the test pairs up. */
+function lookUpProgram(test: readonly ListPair[]): string {
+  const entries = test.map(({ input, output }) => `"${showList(input)}": ${showList(output)}`);
+  return `def transform(xs):\n    return {${entries.join(", ")}}[str(xs)]`;
+}
+
+const listValues = ({ train }: ListProblem) => ({
+  pairs: train.map(({ input, output }) => ({ input: showList(input), output: showList(output) })),
+});
+
+export const listPrograms: Task<ListProblem, readonly ListPair[]> = {
+  name: "list-programs",
+  family: "induction",
+  traits: { baseline: "cot", scores: ["query_accuracy"] },
+  files: [FILE],
+  templates: [FOLDER],
+  async load(data) {
+    return (await readRows(data)).map(({ train, test }, id) => {
+      return { id, problem: { train }, expected: lookUpProgram(test), key: test };
+    });
+  },
+  read: readProgram,
+  extraction: { byDefault: false, lead: "\n\n```python\n", stop: ["```"] },
+  async check({ text }, { key }) {
+    const failed = await failedPairs(text, key);
+    const [error = null] = failed.flatMap(({ got }) => ("error" in got ? got.error : []));
+    return {
+      correct: failed.length === 0,
+      details: { query_accuracy: 1 - failed.length / key.length, ...(error === null ? {} : { program_error: error }) },
+    };
+  },
+  // A reply with no program has no query right; without this, means over `details` would leave it out.
+  measure: () => ({ query_accuracy: 0 }),
+  labelReply: (text) => labelTrace(text, readProgram({ text, cutOff: false })),
+  styles: workedStyles({
+    examples: { default: 2 },
+    pose: poseWith(FOLDER, listValues, listExamples),
+    async referenceTrace({ id, problem }, style) {
+      return writeReply(solvedWith(problem, bestHypothesis(problem.train), ["list-programs", "item", id]), style);
+    },
+  }),
+};

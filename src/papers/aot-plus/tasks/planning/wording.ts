@@ -1,0 +1,38 @@
+import type { Literal } from "../../pddl/pddl-syntax.ts";
+import type { Action, State, World } from "../../pddl/world.ts";
+import type { SearchSpace } from "../../traces/walk.ts";
+
+/** How one domain's actions, facts and states are put in words, and read back from a reply. */
+export interface Wording {
+  /** An object's name as prompts write it. */
+  name(object: string): string;
+  /** Only for an action that the domain has, with the right number of arguments. */
+  action(action: Action): string;
+  literal(literal: Literal): string;
+  /** One line. */
+  state(state: State): string;
+  goal(world: World): string;
+  /** What never changes and the rules do not say, such as which locations a city has. May be empty. */
+  setting(world: World): string;
+  /** The action that a line starts with, given without its number or bullet. It may name objects that do not exist. */
+  readAction(text: string, world: World): Action | null;
+  /** Whether `text`, in the form of `state`, says all of that state and nothing else. Null if it cannot be read. */
+  matches(text: string, state: State): boolean | null;
+}
+
+/** The heuristic of a guided search, with its reasons. */
+export type Guide = Pick<SearchSpace<State, Action>, "estimate" | "reason" | "whyAbandon">;
+
+/** The parts of a state in words, in lower case. */
+export function clausesOf(text: string): string[] {
+  return text
+    .toLowerCase()
+    .split(/[,;.]| and /)
+    .map((part) => part.trim())
+    .filter(Boolean);
+}
+
+export function sameAtoms(stated: readonly string[], actual: readonly string[]): boolean {
+  const said = new Set(stated);
+  return said.size === actual.length && actual.every((atom) => said.has(atom));
+}
