@@ -5,11 +5,12 @@ import { cotSelfConsistency } from "../methods/cot-sc.ts";
 import { cot, direct } from "../methods/style.ts";
 import { aotPlus } from "../papers/aot-plus/index.ts";
 import { curseOfCot } from "../papers/curse-of-cot/index.ts";
+import { easySums } from "../tasks/question/easy-sums.ts";
 import { gsm8k } from "../tasks/question/gsm8k.ts";
 
 export const PAPERS: readonly Paper[] = [curseOfCot, aotPlus];
 
-export const TASKS: readonly Task[] = [...PAPERS.flatMap(({ tasks }) => tasks), gsm8k];
+export const TASKS: readonly Task[] = [...PAPERS.flatMap(({ tasks }) => tasks), gsm8k, easySums];
 
 /** Methods may share a name where they suit different tasks. */
 export const METHODS: readonly Method[] = [
