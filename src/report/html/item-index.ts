@@ -1,13 +1,53 @@
-import { groupBy } from "../../analysis/group.ts";
+import { distinct, groupBy } from "../../analysis/group.ts";
+import { percent } from "../../analysis/numbers.ts";
+import { keepSettings } from "../../analysis/settings.ts";
 import { OUTCOMES } from "../../core/task.ts";
 import { attentionOf } from "../../store/attention.ts";
 import type { Condition } from "../../store/rows.ts";
 import type { Store } from "../../store/store.ts";
 import { sharedSettings } from "../figures/names.ts";
 import type { Report } from "../types.ts";
-import { NOT_RUN, type TaskIndex } from "./browser/data.ts";
+import { type ItemTable, NOT_RUN, spanName, type TaskIndex } from "./browser/data.ts";
 
-export type IndexedTask = Omit<TaskIndex, "embedded">;
+export interface IndexedTask extends Omit<TaskIndex, "embedded"> {
+  /** By item. They go into each item's record, and not into the index. */
+  readonly totals: ReadonlyMap<number, readonly ItemTable[]>;
+}
+
+/** Each item's attention by span. */
+function totalsOf(condition: number, attention: ReturnType<typeof attentionOf>): ItemTable[] {
+  return attention.map(({ item, trace, shares, uniform }) => {
+    const ifUniform = new Map(Object.entries(uniform));
+    const rows = Object.entries(shares).filter(([, share]) => share > 0);
+    return {
+      condition,
+      item,
+      title: trace === "own" ? "Attention by span" : "Attention by span, over a solver's trace",
+      headers: ["Span", "Share %", "If uniform %"],
+      rows: rows.map(([label, share]) => [spanName(label), percent(share), percent(ifUniform.get(label) ?? 0)]),
+    };
+  });
+}
+
+/** A pooled comparison names only the first draw of each side. Any other draw is set beside its own counterpart. */
+function baselineOf(own: Condition, all: readonly Condition[], baselines: ReadonlyMap<number, number>): number | null {
+  const keyOf = (condition: Condition): string =>
+    JSON.stringify([
+      condition.model,
+      condition.arm,
+      condition.method,
+      keepSettings(condition.settings, (name) => !condition.pooled.includes(name)),
+    ]);
+  const drawsOf = (condition: Condition): Condition[] => all.filter((other) => keyOf(other) === keyOf(condition));
+  const id =
+    baselines.get(own.id) ??
+    (own.pooled.length > 0 ? drawsOf(own).flatMap((draw) => baselines.get(draw.id) ?? [])[0] : undefined);
+  const first = all.find((other) => other.id === id);
+  if (!first || baselines.has(own.id)) return id ?? null;
+  return (
+    drawsOf(first).find(({ settings }) => own.pooled.every((name) => settings[name] === own.settings[name])) ?? first
+  ).id;
+}
 
 function indexTask(name: string, conditions: readonly Condition[], report: Report, store: Store): IndexedTask {
   const read = conditions
@@ -16,8 +56,9 @@ function indexTask(name: string, conditions: readonly Condition[], report: Repor
       const attempts = store.attemptTable.status(condition.id).filter(({ item }) => scope?.has(item) ?? true);
       const codes = new Map(attempts.map(({ item, outcome }) => [item, OUTCOMES.indexOf(outcome)]));
       const attention = attentionOf(store.db, condition.id, scope);
-      const measured = [...new Set(attention.map(({ item }) => item))];
-      return { condition, codes, measured, queries: attention[0]?.queries ?? "reply" };
+      const totals = totalsOf(condition.id, attention);
+      const measured = distinct(totals.map(({ item }) => item));
+      return { condition, codes, totals, measured, queries: attention[0]?.queries ?? "reply" };
     })
     .filter(({ codes, measured }) => codes.size + measured.length > 0);
   const items = [...new Set(read.flatMap(({ codes, measured }) => [...codes.keys(), ...measured]))].sort(
@@ -27,6 +68,12 @@ function indexTask(name: string, conditions: readonly Condition[], report: Repor
   return {
     name,
     items,
+    totals: new Map(
+      groupBy(
+        read.flatMap(({ totals }) => totals),
+        ({ item }) => item,
+      ).map((own) => [own[0].item, own]),
+    ),
     conditions: read.map(({ condition, codes, measured, queries }) => ({
       id: condition.id,
       model: condition.model,
@@ -35,7 +82,7 @@ function indexTask(name: string, conditions: readonly Condition[], report: Repor
       pooled: condition.pooled.length > 0,
       variant: condition.variant,
       data: condition.dataFingerprint,
-      baseline: baselines.get(condition.id) ?? null,
+      baseline: baselineOf(condition, conditions, baselines),
       outcomes: items.map((item) => codes.get(item) ?? NOT_RUN).join(""),
       measured,
       queries,

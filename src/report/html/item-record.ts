@@ -98,5 +98,6 @@ export function readItem(task: IndexedTask, position: number, store: Store, maxC
     columns: Object.entries(columns).map(([name, value]) => [name, textOf(value)]),
     attempts,
     attention,
+    totals: task.totals.get(item) ?? [],
   };
 }

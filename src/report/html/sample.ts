@@ -72,5 +72,8 @@ export function sampleReplies(tasks: readonly IndexedTask[], store: Store, maxBy
       draw.embedded.push(item);
     }
   }
-  return { records, tasks: draws.map(({ task, embedded, tooLarge }) => ({ ...task, embedded, tooLarge })) };
+  return {
+    records,
+    tasks: draws.map(({ task: { totals: _, ...task }, embedded, tooLarge }) => ({ ...task, embedded, tooLarge })),
+  };
 }

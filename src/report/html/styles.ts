@@ -153,7 +153,10 @@ p.failing { font-size: 0.85rem; }
 .grid svg { display: block; max-width: 100%; font-size: 12px; text-anchor: middle; }
 .grid rect { stroke: #555; stroke-width: 1; }
 .grid circle { fill: none; stroke-width: 2; }
-.shade-key span { padding: 1px 7px; color: var(--ink); }
+.totals { margin: 8px 0 12px; }
+.totals thead th { position: static; }
+.totals th { white-space: normal; }
+.shade-key span { display: inline-block; padding: 1px 7px; color: var(--ink); }
 ${[0.1, 0.22, 0.38, 0.56, 0.78, 1].map((alpha, at) => `.shade-${at + 1} { background: rgb(var(--shade) / ${alpha}); }`).join("\n")}
 `;
 
@@ -193,4 +196,24 @@ const SMALL_AND_PRINT = `
 }
 `;
 
+const ATTENTION = `
+body { grid-template-columns: 330px minmax(0, 1fr); gap: 0 36px; }
+header { grid-column: 1 / -1; padding-top: 24px; }
+h1 { font-size: 1.5rem; }
+main { padding-top: 12px; }
+aside { padding-bottom: 24px; }
+aside .menus { grid-template-columns: 1fr 1fr; }
+aside .buttons { margin-bottom: 20px; }
+aside table { width: 100%; }
+#map { display: block; width: 100%; max-height: 240px; outline: 1px solid var(--rule); cursor: pointer; image-rendering: pixelated; }
+#reply { max-height: 25vh; }
+#prompt { max-height: 60vh; }
+[data-break]::before { content: "↵"; color: var(--faint); }
+[data-pickable] { cursor: pointer; }
+[data-pickable]:hover, .picked { outline: 2px solid var(--link); }
+.later { color: var(--muted); }
+@media (max-width: 800px) { body { display: flex; flex-direction: column; padding: 0 16px; } aside { order: 1; } main { padding-bottom: 0; } }
+`;
+
+export const ATTENTION_STYLES = THEMES + PAGE + RESULTS + ITEMS + ATTENTION;
 export const REPORT_STYLES = THEMES + PAGE + RESULTS + ITEMS + SMALL_AND_PRINT;

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { headMap } from "../../../src/report/results/attention.ts";
-import { attentionSummary } from "../../../src/store/attention.ts";
+import { attentionOf, attentionSummary } from "../../../src/store/attention.ts";
 import { withStore } from "../../../src/store/store.ts";
 import { scratch } from "../../support/cli.ts";
 import { describeShared, describeWith, sharedData } from "../../support/shared.ts";
@@ -334,27 +334,35 @@ describeShared("a report with every section", () =>
       for (const part of [failed.answer.split("\n")[failing_step - 1], ...unmet]) expect(marked).toContain(part);
     });
 
-    test.each(["own", "reference"])("shades text by the attention it received, over %s traces", async (trace) => {
-      const { condition } = written.report.attention.findLast((row) => row.trace === trace);
-      await visit(`cell=${condition}&baseline=none&show=attention`);
-      await expect.poll(() => page.locator("#items-method").inputValue()).toBe(String(condition));
-      const item = Number(await page.locator("#items-item").inputValue());
-      await showing(page, item);
-      await page.locator(".shaded").first().waitFor();
-      const { pieces, received } = await withStore(db, { readonly: true }, (store) =>
-        attentionSummary(store.db, { conditionId: condition, item, trace }),
-      );
-      const spans = await page
-        .locator(".shaded span")
-        .evaluateAll((all) => all.map((span) => [span.textContent, span.className]));
-      expect(spans.map(([text]) => text)).toEqual(pieces);
-      const byShare = spans
-        .map(([, shade], at) => [received[at], shade])
-        .sort(([a], [b]) => a - b)
-        .map(([, shade]) => shade);
-      expect(byShare).toEqual(byShare.toSorted());
-      expect(new Set(byShare).size).toBeGreaterThan(3);
-    });
+    test.each(["own", "reference"])(
+      "gives totals by span and shades text by its attention, over %s traces",
+      async (trace) => {
+        const { condition } = written.report.attention.findLast((row) => row.trace === trace);
+        await visit(`cell=${condition}&baseline=none&show=attention`);
+        await expect.poll(() => page.locator("#items-method").inputValue()).toBe(String(condition));
+        const item = Number(await page.locator("#items-item").inputValue());
+        await showing(page, item);
+        await page.locator(".shaded").first().waitFor();
+        const { pieces, received } = await withStore(db, { readonly: true }, (store) =>
+          attentionSummary(store.db, { conditionId: condition, item, trace }),
+        );
+        const [{ shares }] = await withStore(db, { readonly: true }, (store) =>
+          attentionOf(store.db, condition).filter((row) => row.item === item && row.trace === trace),
+        );
+        const problem = await page.locator(".totals tr", { hasText: "problem" }).locator("td").first().textContent();
+        expect(Number(problem)).toBeCloseTo(100 * shares.problem, 1);
+        const spans = await page
+          .locator(".shaded span")
+          .evaluateAll((all) => all.map((span) => [span.textContent, span.className]));
+        expect(spans.map(([text]) => text)).toEqual(pieces);
+        const byShare = spans
+          .map(([, shade], at) => [received[at], shade])
+          .sort(([a], [b]) => a - b)
+          .map(([, shade]) => shade);
+        expect(byShare).toEqual(byShare.toSorted());
+        expect(new Set(byShare).size).toBeGreaterThan(3);
+      },
+    );
 
     test("can be read with the keyboard alone", async () => {
       const { condition } = cell("cogs", "cot");

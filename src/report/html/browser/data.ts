@@ -35,6 +35,8 @@ export interface ConditionIndex {
 
 export const NOT_RUN = ".";
 
+export const spanName = (label: string): string => label.replaceAll("_", " ");
+
 export const INDEX_ELEMENT = "item-index";
 
 /** The id of the element that holds an item's packed `ItemRecord`; `task` is a position in the index. */
@@ -49,6 +51,7 @@ export interface ItemRecord {
   readonly columns: readonly (readonly [string, string])[];
   readonly attempts: readonly AttemptRecord[];
   readonly attention: readonly Shading[];
+  readonly totals: readonly ItemTable[];
 }
 
 export interface AttemptRecord {
@@ -92,6 +95,15 @@ export interface MessageRecord {
   /** A position in the item's `texts`. */
   readonly text: number;
   readonly spans: readonly { readonly label: SpanLabel; readonly start: number; readonly end: number }[];
+}
+
+/** What was measured on one item under one condition, such as its attention by span. The first column names the row. */
+export interface ItemTable {
+  readonly condition: number;
+  readonly item: number;
+  readonly title: string;
+  readonly headers: readonly string[];
+  readonly rows: readonly (readonly string[])[];
 }
 
 export interface Shading {

@@ -40,6 +40,24 @@ export function textBlock(children: readonly Child[], kind = ""): HTMLElement {
   return element("pre", { class: `text ${kind}`, tabindex: 0 }, children);
 }
 
+/** A small table whose first column names its rows. */
+export function numberTable(headers: readonly string[], rows: readonly (readonly string[])[]): HTMLElement {
+  const row = (cells: readonly string[], tag: "th" | "td"): HTMLElement =>
+    element(
+      "tr",
+      {},
+      cells.map((text, at) => element(at === 0 ? "th" : tag, { class: at > 0 && "number" }, [text])),
+    );
+  return element("table", { class: "totals" }, [
+    element("thead", {}, [row(headers, "th")]),
+    element(
+      "tbody",
+      {},
+      rows.map((cells) => row(cells, "td")),
+    ),
+  ]);
+}
+
 /** A closed section whose content is built when it is first opened. */
 export function disclosure(title: string, content: () => readonly Child[]): HTMLElement {
   const body = element("div");

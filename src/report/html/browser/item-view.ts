@@ -1,6 +1,6 @@
 import { attemptView } from "./attempt-view.ts";
 import type { ConditionIndex, ItemRecord } from "./data.ts";
-import { type Child, disclosure, element } from "./dom.ts";
+import { type Child, disclosure, element, numberTable } from "./dom.ts";
 import { expectedView, questionView } from "./question-view.ts";
 import { fullName, pairable, type Selection } from "./selection.ts";
 import { shadingView } from "./shading.ts";
@@ -25,6 +25,9 @@ export function itemView(selection: Selection, record: ItemRecord, allMethods: b
       ...(attempt
         ? attemptView(title, attempt, record, expected.size === 1 ? [] : expectedView(attempt.expected))
         : [element("h4", {}, [title]), element("p", { class: "note" }, ["No attempt at this item."])]),
+      ...record.totals
+        .filter((table) => table.condition === side.id)
+        .flatMap(({ title, headers, rows }) => [element("h5", {}, [title]), numberTable(headers, rows)]),
       ...shadings.map((shading) => shadingView(shading, side.queries, filter === "attention")),
     ]);
   };

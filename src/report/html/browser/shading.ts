@@ -4,6 +4,11 @@ import { type Child, disclosure, element, textBlock } from "./dom.ts";
 /** A shade starts at each of these multiples of an even share. The scale is fixed, so two texts can be compared. */
 const SHADE_STEPS = [0.25, 0.5, 1, 2, 4, 8];
 
+/** A swatch for each shade, from the lightest. */
+export function shadeKey(labels: readonly string[]): HTMLElement[] {
+  return labels.map((label, at) => element("span", { class: `shade-${at + 1}` }, [label]));
+}
+
 function shadedTokens({ pieces, received }: Shading, start: number, end: number): HTMLElement {
   const tokens = pieces.slice(start, end).map((piece, offset) => {
     const share = received[start + offset] ?? 0;
@@ -18,7 +23,7 @@ function shadedTokens({ pieces, received }: Shading, start: number, end: number)
 function shadedText(shading: Shading, queries: string): Child[] {
   const caption = `What each token received from the ${queries}'s tokens, averaged over layers and heads.`;
   const { pieces, promptTokens, received } = shading;
-  const key = SHADE_STEPS.map((step, index) => element("span", { class: `shade-${index + 1}` }, [`${step}×`]));
+  const key = shadeKey(SHADE_STEPS.map((step) => `${step}×`));
   const most = pieces
     .map((piece, at) => ({ piece, share: received[at] ?? 0 }))
     .sort((a, b) => b.share - a.share)
@@ -37,8 +42,9 @@ function shadedText(shading: Shading, queries: string): Child[] {
 
 /** A prompt and its reply, with each token shaded by the attention that it received. */
 export function shadingView(shading: Shading, queries: string, open: boolean): HTMLElement {
-  const view = disclosure(shading.trace === "own" ? "Attention" : "Attention over a solver's trace", () =>
-    shadedText(shading, queries),
+  const view = disclosure(
+    shading.trace === "own" ? "Attention by token" : "Attention by token, over a solver's trace",
+    () => shadedText(shading, queries),
   );
   view.toggleAttribute("open", open);
   return view;

@@ -1,0 +1,61 @@
+export interface AttentionView {
+  readonly title: string;
+  readonly pieces: readonly string[];
+  readonly labels: readonly string[];
+  readonly promptTokens: number;
+  readonly layers: number;
+  readonly heads: number;
+  readonly firstQuery: number;
+  readonly queries: number;
+  readonly top: number;
+  readonly keys: Uint32Array;
+  readonly weights: Float32Array;
+}
+
+export const VIEW_ELEMENTS = { shape: "view-shape", keys: "view-keys", weights: "view-weights" };
+
+/** The page holds weights in 16 bits, with this standing for 1. */
+export const WHOLE_WEIGHT = 65_535;
+
+export type PackedView = Omit<AttentionView, "weights"> & { readonly weights: Uint16Array };
+
+/** A token by its position in the text. A layer or head of null stands for the mean over all. */
+export interface Choice {
+  readonly token: number;
+  readonly layer: number | null;
+  readonly head: number | null;
+}
+
+/** Calls `visit` for each weight that `token` has, in any layer and head. */
+function eachWeight(
+  { firstQuery, layers, heads, top, keys, weights }: PackedView,
+  token: number,
+  visit: (key: number, weight: number, layer: number, head: number) => void,
+): void {
+  const start = (token - firstQuery) * layers * heads * top;
+  for (let at = 0; at < layers * heads * top; at++) {
+    const row = Math.floor(at / top);
+    visit(keys[start + at] ?? 0, (weights[start + at] ?? 0) / WHOLE_WEIGHT, Math.floor(row / heads), row % heads);
+  }
+}
+
+/** What each token of the text received. */
+export function sharesByToken(view: PackedView, choice: Choice): Float64Array {
+  const rows = (choice.layer === null ? view.layers : 1) * (choice.head === null ? view.heads : 1);
+  const shares = new Float64Array(view.pieces.length);
+  eachWeight(view, choice.token, (key, weight, layer, head) => {
+    if ((choice.layer ?? layer) === layer && (choice.head ?? head) === head)
+      shares[key] = (shares[key] ?? 0) + weight / rows;
+  });
+  return shares;
+}
+
+/** What the tokens with `label` received in each head, by layer and then head. */
+export function sharesByHead(view: PackedView, token: number, label: string): Float64Array {
+  const shares = new Float64Array(view.layers * view.heads);
+  eachWeight(view, token, (key, weight, layer, head) => {
+    const at = layer * view.heads + head;
+    if (view.labels[key] === label) shares[at] = (shares[at] ?? 0) + weight;
+  });
+  return shares;
+}
