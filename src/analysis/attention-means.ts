@@ -1,13 +1,7 @@
 /** Attention shares as means over items, and their paired differences between methods. */
 
-import { TOKEN_LABELS, type TokenLabel } from "../core/attention.ts";
-import {
-  ATTENTION_MEASURES,
-  type AttentionMeasure,
-  type ItemAttention,
-  measureShare,
-  measuresFor,
-} from "./attention.ts";
+import { type ItemAttention, TOKEN_LABELS, type TokenLabel } from "../core/attention.ts";
+import { ATTENTION_MEASURES, type AttentionMeasure, measureShare, measuresFor } from "./attention.ts";
 import { groupBy } from "./group.ts";
 import { type MatchedSet, type MethodPairs, matchedSetsOf, pick } from "./pairing.ts";
 import { type ConditionRef, refOf, type Series } from "./series.ts";

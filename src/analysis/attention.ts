@@ -1,27 +1,12 @@
 import {
   type AttentionRequest,
   type AttentionSummary,
-  TOKEN_LABELS,
+  type ItemAttention,
+  labelsOf,
+  meanShares,
+  type Shares,
   type TokenLabel,
-  type Trace,
 } from "../core/attention.ts";
-
-/** A fraction of all attention for each label. They sum to 1. */
-export type Shares = Readonly<Record<TokenLabel, number>>;
-
-/** One item's attention, averaged over its queries, heads and layers. */
-export interface ItemAttention {
-  readonly item: number;
-  readonly trace: Trace;
-  readonly cluster: string | null;
-  /** `answer` on pattern tasks, and `reply` on the others. */
-  readonly queries: AttentionRequest["queries"];
-  readonly promptTokens: number;
-  readonly replyTokens: number;
-  readonly shares: Shares;
-  /** The shares if every query attended equally to all that it can see. */
-  readonly uniform: Shares;
-}
 
 /** The attention on `part` as a fraction of that on `whole`. */
 export interface AttentionMeasure {
@@ -31,7 +16,8 @@ export interface AttentionMeasure {
   /** It is reported for items with these queries. */
   readonly queries: readonly AttentionRequest["queries"][];
   readonly part: TokenLabel;
-  readonly whole: readonly TokenLabel[];
+  /** By default all attention. */
+  readonly whole?: readonly TokenLabel[];
 }
 
 export const ATTENTION_MEASURES = [
@@ -49,8 +35,8 @@ export const ATTENTION_MEASURES = [
     part: "steps",
     whole: ["steps", "problem", "states"],
   },
-  { name: "demonstrations", title: "demonstrations", queries: ["answer"], part: "demonstrations", whole: TOKEN_LABELS },
-  { name: "first_token", title: "first token", queries: ["reply", "answer"], part: "first_token", whole: TOKEN_LABELS },
+  { name: "demonstrations", title: "demonstrations", queries: ["answer"], part: "demonstrations" },
+  { name: "first_token", title: "first token", queries: ["reply", "answer"], part: "first_token" },
 ] as const satisfies readonly AttentionMeasure[];
 
 export interface MeasuredShare {
@@ -59,6 +45,9 @@ export interface MeasuredShare {
   readonly uniform: number;
   /** `share` ÷ `uniform`. */
   readonly lift: number;
+  /** The fraction that distance alone predicts, and `share` ÷ that. Null where it was not measured. */
+  readonly by_distance: number | null;
+  readonly distance_lift: number | null;
 }
 
 export function measuresFor(queries: AttentionRequest["queries"]): AttentionMeasure[] {
@@ -67,37 +56,22 @@ export function measuresFor(queries: AttentionRequest["queries"]): AttentionMeas
 
 /** Null where the queries saw no token of `part`, as in a reply without steps. Such an item is left out, not a 0. */
 export function measureShare(
-  item: Pick<ItemAttention, "shares" | "uniform">,
+  item: Pick<ItemAttention, "shares" | "uniform" | "byDistance">,
   { part, whole }: AttentionMeasure,
 ): MeasuredShare | null {
-  const fraction = (shares: Shares): number => shares[part] / whole.reduce((sum, label) => sum + shares[label], 0);
+  const fraction = (shares: Shares): number =>
+    shares[part] / (whole?.map((label) => shares[label]) ?? Object.values(shares)).reduce((a, b) => a + b);
   const share = fraction(item.shares);
   const uniform = fraction(item.uniform);
-  return uniform > 0 && Number.isFinite(share) ? { share, uniform, lift: share / uniform } : null;
-}
-
-/** The mean of rows that each hold one value for every label, in the order of `TOKEN_LABELS`. */
-export function meanShares(rows: ArrayLike<number>): Shares {
-  const count = rows.length / TOKEN_LABELS.length;
-  const entries = TOKEN_LABELS.map((label, index) => {
-    let sum = 0;
-    for (let at = index; at < rows.length; at += TOKEN_LABELS.length) sum += rows[at] ?? 0;
-    return [label, sum / count];
-  });
-  return Object.fromEntries(entries);
-}
-
-function splitRows(values: Float32Array, parts: number): Shares[] {
-  const width = values.length / parts;
-  return Array.from({ length: parts }, (_, part) => meanShares(values.subarray(part * width, (part + 1) * width)));
+  if (!(uniform > 0 && Number.isFinite(share))) return null;
+  const by_distance = (item.byDistance && fraction(item.byDistance)) || null;
+  return { share, uniform, lift: share / uniform, by_distance, distance_lift: by_distance && share / by_distance };
 }
 
 /** For each layer, the mean over its heads. */
 export function sharesByLayer(summary: AttentionSummary): Shares[] {
-  return splitRows(summary.byHead, summary.layers);
-}
-
-/** For each token of the reply, the mean over layers and heads. */
-export function sharesAlongReply(summary: AttentionSummary): Shares[] {
-  return splitRows(summary.alongReply, summary.labels.length - summary.promptTokens);
+  const width = summary.byHead.length / summary.layers;
+  return Array.from({ length: summary.layers }, (_, layer) =>
+    meanShares(summary.byHead.subarray(layer * width, (layer + 1) * width), labelsOf(summary)),
+  );
 }

@@ -1,6 +1,6 @@
+import type { ItemAttention } from "../core/attention.ts";
 import type { RunProgress } from "../store/progress.ts";
 import type { Condition, Filter } from "../store/rows.ts";
-import type { ItemAttention } from "./attention.ts";
 import type { MatchedSet } from "./pairing.ts";
 import type { Series } from "./series.ts";
 

@@ -9,7 +9,8 @@ export const SPAN_LABELS = [
   "states",
   "answer",
 ] as const;
-export type SpanLabel = (typeof SPAN_LABELS)[number];
+/** One of those, or a word of the user's own. */
+export type SpanLabel = (typeof SPAN_LABELS)[number] | (string & {});
 
 /** From `start` up to `end`, in UTF-16 code units unless it is said to be in tokens. Spans never overlap. */
 export interface Span {

@@ -1,10 +1,10 @@
-import type { ItemAttention } from "../analysis/attention.ts";
 import { distinct } from "../analysis/group.ts";
 import { matchedSetsOf } from "../analysis/pairing.ts";
 import { poolDraws, type Series, seriesOf } from "../analysis/series.ts";
 import { armOf } from "../analysis/settings.ts";
 import type { Clustered } from "../analysis/stats/clusters.ts";
 import type { Study } from "../analysis/study.ts";
+import type { ItemAttention } from "../core/attention.ts";
 import { unknownName } from "../errors.ts";
 import { attentionOf } from "../store/attention.ts";
 import { progressOfRuns } from "../store/progress.ts";

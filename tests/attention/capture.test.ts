@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, it } from "vitest";
-import { meanShares, sharesAlongReply, sharesByLayer } from "../../src/analysis/attention.ts";
-import { TOKEN_LABELS } from "../../src/core/attention.ts";
+import { sharesByLayer } from "../../src/analysis/attention.ts";
+import { labelsOf, meanShares, sharesOf, TOKEN_LABELS } from "../../src/core/attention.ts";
 import { joinText, labelled, message } from "../../src/core/text.ts";
 import { openLlamaEngine } from "../../src/engines/llama/engine.ts";
 import { CallError } from "../../src/errors.ts";
@@ -40,23 +40,95 @@ function request({ examples = words("one", 300), problem = words("two", 120), re
 const textOf = ({ pieces, labels }, label) => pieces.filter((_, at) => TOKEN_LABELS[labels[at]] === label).join("");
 const sum = (values) => [...values].reduce((a, b) => a + b, 0);
 
-describe.each(["llama", "qwen2", "gemma2"])("capture on a random %s model", (architecture) => {
-  const attend = async (options) => (await engineFor(architecture)).attend(request(options));
+/** Scores the answer. */
+async function probe(architecture, options, ...interventions) {
+  const asked = request({ examples: words("one", 40), problem: words("two", 9), ...options, queries: "answer" });
+  const { start, end } = asked.replySpans.at(-1);
+  const probes = [{ lead: start, start, end, interventions }];
+  return (await (await engineFor(architecture)).attend({ ...asked, probes })).probes[0];
+}
 
-  it("gives shares that sum to 1 for every head and every reply token", async () => {
-    const summary = await attend();
-    expect(summary).toMatchObject({ layers: 2, heads: 2 });
-    for (const values of [summary.byHead, summary.alongReply]) {
-      for (let at = 0; at < values.length; at += TOKEN_LABELS.length) {
-        expect(sum(values.subarray(at, at + TOKEN_LABELS.length))).toBeCloseTo(1, 4);
+describe.each(["llama", "qwen2", "gemma2", "qwen3", "qwen3moe", "gemma3", "gemma4", "gpt-oss"])(
+  "on a random %s model",
+  (architecture) => {
+    it("ggml's sums are those of the weights themselves, and each head's shares sum to 1", async () => {
+      const engine = await engineFor(architecture);
+      const summary = await engine.attend(request());
+      const topKeys = { firstQuery: summary.promptTokens, queries: 1, top: 4 };
+      const onHost = await engine.attend({ ...request(), topKeys });
+      for (const part of ["byHead", "received", "uniform", "byDistance"]) {
+        expect(Math.max(...summary[part].map((value, at) => Math.abs(value - onHost[part][at])))).toBeLessThan(1e-5);
       }
-    }
-    expect(sum(summary.received)).toBeCloseTo(1, 4);
-    expect(sum(summary.uniform)).toBeCloseTo(1, 8);
-    const along = sharesAlongReply(summary);
-    expect(along).toHaveLength(142);
-    expect([along[70].states, along[71].states > 0]).toEqual([0, true]);
+      expect(summary.layers).toBe(architecture === "gemma4" ? 4 : 2);
+      const width = labelsOf(summary).length;
+      for (let at = 0; at < summary.byHead.length; at += width) {
+        expect(sum(summary.byHead.subarray(at, at + width))).toBeCloseTo(1, 4);
+      }
+      const { sink = 0 } = sharesOf(summary).shares;
+      expect(sink > 0.001).toBe(architecture === "gpt-oss");
+      expect(sum(summary.received) + sink).toBeCloseTo(1, 4);
+    });
+
+    it("an edit scores as the edited reply does, and a mask leaves nothing behind", async () => {
+      const reply = (state) => [
+        labelled("steps", words("go", 110)),
+        state,
+        " so it is",
+        labelled("answer", " the end"),
+      ];
+      const [before, after] = [words("at", 9), words("in", 30)];
+      const edit = { replace: [{ start: 330, end: 330 + before.length, text: after }] };
+      const { logprob, scores } = await probe(architecture, { reply: reply(before) }, { mask: "steps" }, edit, {
+        mask: "steps",
+      });
+      const edited = await probe(architecture, { reply: reply(after) });
+      const gap = Math.abs(edited.logprob - logprob);
+      expect(Math.abs(scores[1].logprob - edited.logprob)).toBeLessThan(gap / 10);
+      expect(scores[0].logprob).not.toBe(logprob);
+      expect(scores[2]).toEqual(scores[0]);
+    });
+  },
+);
+
+it.each(["lfm2", "qwen35"])("refuses %s, which has recurrent layers", async (architecture) => {
+  await expect((await engineFor(architecture)).attend(request())).rejects.toThrow(/recurrent layers/);
+});
+
+describe("a probe", () => {
+  const reply = [
+    labelled("steps", words("go", 6)),
+    labelled("states", words("at", 5)),
+    " so it is",
+    labelled("answer", " end"),
+  ];
+
+  it("hides as many other tokens in its control, and has none where they are too few", async () => {
+    const { tokens, scores } = await probe(
+      "qwen2",
+      { reply },
+      { mask: "states" },
+      { mask: "examples" },
+      { mask: "hint" },
+    );
+    expect(tokens).toBe(1);
+    // The states stand 4 to 8 tokens back. The control takes the one at 3, and the four at 9 to 12.
+    expect(scores).toMatchObject([
+      { tokens: 5, distance: 6, control: { tokens: 5, distance: 9 } },
+      { control: null },
+      null,
+    ]);
   });
+
+  it("fills a stretch with as many tokens as it had", async () => {
+    const [filled] = (await probe("qwen2", { reply }, { replace: [{ start: 18, end: 33, text: " .", fill: true }] }))
+      .scores;
+    const written = await probe("qwen2", { reply: reply.with(1, words(".", 5)) });
+    expect(filled.logprob).toBeCloseTo(written.logprob, 4);
+  });
+});
+
+describe.each(["llama", "gemma2"])("capture on a random %s model", (architecture) => {
+  const attend = async (options) => (await engineFor(architecture)).attend(request(options));
 
   it("labels multi-byte text to the character", async () => {
     const [problem, steps, states] = ["積み木🧱 é𝔸 ← ב", "1. 🜁→🜂 naïve", "状態：𝔹\u0301✓"];
@@ -96,8 +168,12 @@ describe("capture", () => {
 
   it("averages over the answer's tokens alone when asked to", async () => {
     const summary = await (await engineFor("qwen2")).attend(request({ queries: "answer" }));
-    const last = sharesAlongReply(summary).at(-1);
-    for (const [label, share] of Object.entries(meanShares(summary.byHead))) expect(share).toBeCloseTo(last[label], 6);
+    const last = { firstQuery: summary.labels.length - 1, queries: 1, top: summary.labels.length };
+    const { topKeys } = await (await engineFor("qwen2")).attend({ ...request(), topKeys: last });
+    for (const [index, share] of Object.values(meanShares(summary.byHead)).entries()) {
+      const onLabel = topKeys.weights.filter((_, at) => summary.labels[topKeys.keys[at]] === index);
+      expect(share).toBeCloseTo(sum(onLabel) / 4, 5);
+    }
   });
 
   it("measures the tokens that the model wrote, not a fresh tokenisation", async () => {

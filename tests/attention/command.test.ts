@@ -52,7 +52,35 @@ describeShared("attention against transformers", () => {
   );
 });
 
+describeShared("knockout against transformers", () => {
+  it("is within 0.05 nats in f16", async () => {
+    const cases = oracle("knockout-135m.jsonl");
+    const model = await realModelPath("smollm2-135m:f16");
+    const { code, stdout, stderr } = await cli(["attention", "--model", model, "--file", fileOf(...cases), ...MACHINE]);
+    expect(code, stderr).toBe(0);
+    const lines = jsonLines(stdout);
+    expect(lines.map((line) => line.masked_tokens)).toEqual(cases.map((one) => one.masked_positions.length));
+    for (const field of ["logprob", "masked_logprob"]) {
+      expect(Math.max(...cases.map((one, at) => Math.abs(one[field] - lines[at][field])))).toBeLessThan(0.05);
+    }
+  }, 600_000);
+});
+
 describe("cotlab attention", () => {
+  it("measures and hides a label of the user's own, and says which lines lack it", async () => {
+    const content = ["Here is a long question to answer.", { label: "hint", text: " Try B" }];
+    const file = fileOf({ messages: [{ role: "user", content }], reply: "B" }, { messages: USER, reply: "Hi" });
+    const args = ["attention", "--model", await tinyGguf("qwen2"), "--file", file, "--mask", "hint"];
+    const { stdout, stderr } = await cli([...args, ...MACHINE]);
+    const [hinted, plain] = jsonLines(stdout);
+    expect(hinted.spans.at(-1)).toMatchObject({ label: "hint", tokens: 2 });
+    expect(hinted.share.first_token + hinted.share.prompt + hinted.share.reply).toBeCloseTo(1, 4);
+    expect(new Set([hinted.logprob, hinted.masked_logprob, hinted.control_logprob, null]).size).toBe(4);
+    expect(plain).toMatchObject({ logprob: expect.any(Number), masked_logprob: null, masked_tokens: 0 });
+    expect(stderr).toMatch(/nothing to hide.*line 2/s);
+    await expect(readConversations(file, "hnit")).rejects.toThrow(/Did you mean "hint"/);
+  });
+
   it("measures labelled parts of a user's own conversations", async () => {
     const messages = [{ role: "user", content: ["Solve:", { label: "problem", text: " A on B" }] }];
     const reply = [{ label: "steps", text: "move A" }, "\n", { label: "answer", text: "done" }];
@@ -119,10 +147,12 @@ describe("a file of conversations", () => {
   it.each([
     [{ messages: USER }, /line 1: reply: expected a string/],
     [{ messages: USER, reply: "" }, /reply: it is empty/],
-    [{ messages: USER, reply: [{ label: "problem", text: "x" }] }, /the labels steps, commentary, states, answer/],
+    [{ messages: USER, reply: [{ label: "instructions", text: "x" }] }, /in both the prompt and the reply/],
+    [{ messages: USER, reply: [{ label: "template", text: "x" }] }, /"template" is kept/],
+    [{ messages: USER, reply: [{ label: "a,b", text: "x" }] }, /must start with a letter/],
     [{ messages: USER, reply: "x", queries: "answer" }, /no part of the reply has the label "answer"/],
     [{ messages: [], reply: "x" }, /line 1: messages/],
-  ])("refuses %j", (line, message) => {
-    expect(() => readConversations(fileOf(line))).toThrow(message);
+  ])("refuses %j", async (line, message) => {
+    await expect(readConversations(fileOf(line))).rejects.toThrow(message);
   });
 });

@@ -97,7 +97,9 @@ describeShared("measuring attention in a run", () => {
     const model = watchedModel(() => "unused");
     const { notes, progress } = listening();
     await runScripted({ ...PATTERN, db, models: [model], options: { progress } });
-    expect(notes).toContain("Attention for direct on easy-lists leaves out 3 of 3 items without an answer.");
+    expect(notes).toContain(
+      "Attention for direct on easy-lists leaves out 3 of 3 items without an answer: --reply-format scaffold gets one from each.",
+    );
     expect([model.events, await stored(db)]).toEqual([[], []]);
   });
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { ATTENTION_MEASURES, meanShares, measureShare, sharesAlongReply } from "../../src/analysis/attention.ts";
-import { labelIndex, TOKEN_LABELS } from "../../src/core/attention.ts";
+import { ATTENTION_MEASURES, measureShare } from "../../src/analysis/attention.ts";
+import { labelIndex, meanShares, sharesOf, TOKEN_LABELS } from "../../src/core/attention.ts";
 import { createReducer } from "../../src/engines/attention/reducer.ts";
 import { seeded } from "../../src/random.ts";
 
@@ -77,10 +77,15 @@ describe("the reducer", () => {
           summary.byHead,
           heads.flatMap((head) => eachLabel((label) => mean(counted.map((at) => on(head[at], label))))),
         );
-        expectClose(
-          summary.alongReply,
-          replyAt.flatMap((at) => eachLabel((label) => mean(heads.map((head) => on(head[at], label))))),
-        );
+        const actions = counted.filter((at) => labels[at] === labelIndex("steps"));
+        if (actions.length === 0) expect(summary.actions).toBeUndefined();
+        else {
+          expectClose(
+            summary.actions.shares,
+            eachLabel((label) => mean(heads.flatMap((head) => actions.map((at) => on(head[at], label))))),
+          );
+          expectClose([sum(summary.byDistance), sum(summary.actions.byDistance)], [1, 1]);
+        }
         expectClose(
           summary.received,
           range(labels.length).map((key) => mean(heads.flatMap((head) => counted.map((at) => head[at][key])))),
@@ -144,10 +149,50 @@ describe("the measures", () => {
   it("leave out a reply without steps", () => {
     expect(measured(["commentary"], () => 1, "steps_vs_problem")).toBeNull();
   });
+});
 
-  it("follow the reply token by token", () => {
-    const weights = matrices(1, 1, 4, () => 1);
-    const along = sharesAlongReply(reduce(tokensOf(["problem"], ["steps", "steps"]), weights));
-    expectClose([along[0].steps, along[1].steps], [1 / 3, 2 / 4]);
+describe("the distance baseline", () => {
+  const times = (count, ...labels) => range(count).flatMap(() => labels.flat());
+  const tokens = tokensOf(
+    [...times(60, "examples"), ...times(25, "problem")],
+    times(9, times(5, "steps"), times(13, "states")),
+  );
+  const actionsUnder = (score) => {
+    const weights = matrices(1, 1, tokens.labels.length, (_, query, key) => score(query - key, tokens.pieces[key]));
+    return measureShare(sharesOf(reduce(tokens, weights, 50)).actions, measure("steps_vs_problem_states"));
+  };
+
+  it.each([
+    ["1 ÷ distance", (distance) => 1 / (distance + 1)],
+    ["an exponential", (distance) => Math.exp(-distance / 15)],
+    [
+      "a steep power with a floor and a first token",
+      (d, label) => (label === "first_token" ? 2 : 0.002 + (d + 1) ** -2),
+    ],
+  ])("predicts attention that falls as %s, where uniform attention does not", (_, decay) => {
+    const { lift, distance_lift } = actionsUnder(decay);
+    expect(lift).toBeGreaterThan(1.3);
+    expect(distance_lift).toBeCloseTo(1, 2);
   });
+
+  it("does not predict a liking or a dislike for the steps", () => {
+    const liking = (factor) => actionsUnder((distance, label) => (label === "steps" ? factor : 1) / (distance + 1));
+    expect(liking(3).distance_lift).toBeGreaterThan(1.15);
+    expect(liking(1 / 3).distance_lift).toBeLessThan(0.85);
+  });
+});
+
+it("keeps each head's heaviest keys for the tokens that are asked for", () => {
+  const topKeys = { firstQuery: 5, queries: 4, top: 7 };
+  const tokens = { ...tokensOf(["problem", "problem"], Array(8).fill("steps")), topKeys };
+  const random = seeded(1);
+  const weights = matrices(2, 3, 11, () => random.float());
+  const found = reduce(tokens, weights, 4, 2).topKeys;
+  const rows = range(4).flatMap((query) => weights.flat().map((head) => head[5 + query]));
+  const heaviest = rows.flatMap((row) => [...row.entries()].sort((a, b) => b[1] - a[1]).slice(0, 7));
+  expect([...found.keys]).toEqual(heaviest.map(([key, weight]) => (weight > 0 ? key : 0)));
+  expectClose(
+    found.weights,
+    heaviest.map(([, weight]) => weight),
+  );
 });

@@ -1,5 +1,9 @@
-import { type AttentionRequest, labelIndex, type TokenLabel } from "../../core/attention.ts";
+import { type AttentionRequest, labelIndex, labelsOf, ownLabelFault } from "../../core/attention.ts";
 import type { Span, SpanLabel } from "../../core/text.ts";
+import { CallError } from "../../errors.ts";
+
+/** A label is stored in a byte, and each widens every sum. */
+const MAX_OWN_LABELS = 100;
 
 /** A text as the model reads it. */
 export interface TokenisedText {
@@ -16,6 +20,7 @@ export interface LabelledTokens {
   /** A character that is split over tokens goes to the last that starts in it, so the pieces join to the text. */
   readonly pieces: readonly string[];
   readonly labels: Uint8Array;
+  readonly extraLabels?: readonly string[];
   readonly queries: AttentionRequest["queries"];
 }
 
@@ -51,11 +56,20 @@ export function labelTokens(
 ): LabelledTokens {
   const messageText = prompt.contents.map((range): Span => ({ ...range, label: "instructions" }));
   const inMessage = mainSpans(prompt, messageText);
-  const names: TokenLabel[] = [
+  const names = [
     ...mainSpans(prompt, prompt.spans).map((label, token) => label ?? inMessage[token] ?? "template"),
     ...mainSpans(reply, reply.spans).map((label) => label ?? "commentary"),
   ];
-  const labels = Uint8Array.from(names, labelIndex);
+  const known = labelsOf({});
+  const extraLabels = [...new Set(names)].filter((name) => !known.includes(name));
+  const fault = extraLabels.map(ownLabelFault).find(Boolean);
+  if (fault) throw new CallError(`A span's label is not allowed: ${fault}.`);
+  if (extraLabels.length > MAX_OWN_LABELS) {
+    throw new CallError(`The spans have ${extraLabels.length} labels of your own, and ${MAX_OWN_LABELS} is the most.`);
+  }
+  const all = labelsOf({ extraLabels });
+  const labels = Uint8Array.from(names, (name) => all.indexOf(name));
   labels[0] = labelIndex("first_token");
-  return { promptTokens: prompt.offsets.length, pieces: [...piecesOf(prompt), ...piecesOf(reply)], labels, queries };
+  const pieces = [...piecesOf(prompt), ...piecesOf(reply)];
+  return { promptTokens: prompt.offsets.length, pieces, labels, extraLabels, queries };
 }

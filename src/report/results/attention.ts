@@ -10,7 +10,7 @@ import {
 import { finePoints, fixed, NONE, percent, pValue, signed, withInterval } from "../../analysis/numbers.ts";
 import type { MethodPairs } from "../../analysis/pairing.ts";
 import type { Study } from "../../analysis/study.ts";
-import { TOKEN_LABELS, type TokenLabel } from "../../core/attention.ts";
+import { labelsOf, TOKEN_LABELS, type TokenLabel } from "../../core/attention.ts";
 import { attentionOf, attentionSummary } from "../../store/attention.ts";
 import type { Store } from "../../store/store.ts";
 import { type Axis, DISTANCE } from "../figures/axis.ts";
@@ -90,7 +90,8 @@ export function headMap(row: Attention, label: TokenLabel, { filter }: Pick<Stud
     const summary = attentionSummary(store.db, { conditionId: row.condition, item, trace: row.trace });
     if (!summary) continue;
     const { layers, heads, byHead } = summary;
-    const shareOf = (head: number): number => byHead[head * TOKEN_LABELS.length + TOKEN_LABELS.indexOf(label)] ?? 0;
+    const shareOf = (head: number): number =>
+      byHead[head * labelsOf(summary).length + TOKEN_LABELS.indexOf(label)] ?? 0;
     const before = map?.values;
     const values = Array.from(
       { length: layers * heads },

@@ -3,22 +3,29 @@ import type { Item } from "../../core/task.ts";
 import { CallError } from "../../errors.ts";
 import { fingerprint } from "../../hash.ts";
 import type { Progress } from "../../progress.ts";
-import { attentionSource, deleteAttention, saveAttention } from "../../store/attention.ts";
+import { attentionStatus, deleteAttention, saveAttention } from "../../store/attention.ts";
+import { knockoutSources, saveKnockout } from "../../store/knockouts.ts";
 import type { Store } from "../../store/store.ts";
 import { idOf, type RunnableCondition } from "../condition.ts";
 import type { EnginePool } from "../engine-pool.ts";
-import { ownRequest, referenceRequest } from "./requests.ts";
+import { rationaleText, type Subject } from "./interventions.ts";
+import { knockoutRows, planKnockouts, probesFor } from "./knockouts.ts";
+import { subjectOf } from "./requests.ts";
 
 export interface MeasureContext {
   readonly store: Store;
   readonly pool: EnginePool;
   readonly progress: Progress;
   readonly signal: AbortSignal;
+  /** The labels to hide and the edits to make, each on its own. */
+  readonly interventions?: readonly string[];
 }
 
 interface Target {
   readonly condition: RunnableCondition;
   readonly item: Item;
+  /** Another item's rationale, where one is to be swapped in. */
+  readonly other: readonly string[] | null;
 }
 
 /** Neighbours share their longest prefix: a method's worked examples, or where a task has a form an item's demonstrations. */
@@ -33,8 +40,27 @@ function inPrefixOrder(targets: readonly Target[]): Target[] {
   return [...groups.values()].flat();
 }
 
+/** Each item gets the rationale of the next that has a different one, from another cluster if there is any. */
+async function targetsOf(condition: RunnableCondition, trace: Trace, using: MeasureContext): Promise<Target[]> {
+  const items = condition.items.shard;
+  const donors: { at: number; cluster: string | undefined; parts: string[] }[] = [];
+  for (const [at, item] of using.interventions?.includes("rationale:other") ? items.entries() : []) {
+    const subject = await subjectOf(condition, item, trace, using.store);
+    const parts = typeof subject === "string" ? null : rationaleText(subject);
+    if (parts) donors.push({ at, cluster: item.cluster, parts });
+  }
+  return items.map((item, at) => {
+    const own = donors.findIndex((donor) => donor.at === at);
+    const text = donors[own]?.parts.join();
+    const rest = [...donors.slice(own + 1), ...donors.slice(0, own)];
+    const next = (apart: boolean) =>
+      rest.find(({ parts, cluster }) => (!apart || cluster !== item.cluster) && parts.join() !== text);
+    return { condition, item, other: (next(item.cluster !== undefined) ?? next(false))?.parts ?? null };
+  });
+}
+
 /**
- * Captures and stores the attention that the database lacks for one model's conditions, or holds for another prompt, reply or
+ * Measures and stores what the database lacks for one model's conditions, or holds for another prompt, reply or
  * labelling. The model is loaded only if something is missing. Returns a message for each item that failed.
  */
 export async function measureAttention(
@@ -43,27 +69,38 @@ export async function measureAttention(
   using: MeasureContext,
 ): Promise<string[]> {
   const { store, pool, progress, signal } = using;
+  const names = [...new Set(using.interventions)];
   const keyOf = ({ condition, item }: Target) => ({ conditionId: idOf(condition, store), item: item.id, trace });
-  const requestOf = ({ condition, item }: Target) =>
-    trace === "own" ? ownRequest(condition, item, store) : referenceRequest(condition, item);
+  const nameOf = ({ method, task }: RunnableCondition) => `${method.name} on ${task.name}`;
+  function knockoutsFor(target: Target, subject: Subject) {
+    const planned = planKnockouts(names, subject, target.other);
+    const stored = knockoutSources(store.db, keyOf(target));
+    return { planned, due: planned.filter(({ name, source }) => stored.get(name) !== source) };
+  }
 
-  // Requests are made again when their turn comes: those of a whole benchmark would fill the memory.
+  // Subjects are made again when their turn comes: those of a whole benchmark would fill the memory.
   const missing: Target[] = [];
   for (const condition of conditions) {
     const passedOver = new Map<string, number>();
-    for (const item of condition.items.shard) {
+    const passOver = (reason: string) => passedOver.set(reason, (passedOver.get(reason) ?? 0) + 1);
+    for (const target of await targetsOf(condition, trace, using)) {
       signal.throwIfAborted();
-      const target = { condition, item };
-      const request = await requestOf(target);
-      const stored = attentionSource(store.db, keyOf(target));
-      if (stored === fingerprint(request)) continue;
-      if (stored !== undefined) deleteAttention(store.db, keyOf(target));
-      if (typeof request === "string") passedOver.set(request, (passedOver.get(request) ?? 0) + 1);
-      else missing.push(target);
+      const subject = await subjectOf(condition, target.item, trace, store);
+      const stored = attentionStatus(store.db, keyOf(target));
+      const current = typeof subject !== "string" && stored?.source === fingerprint(subject.request);
+      if (stored !== undefined && !current) deleteAttention(store.db, keyOf(target));
+      if (typeof subject === "string") {
+        passOver(subject);
+        continue;
+      }
+      const { planned, due } = knockoutsFor(target, subject);
+      const idle = names.filter((name) => !planned.some((one) => one.name === name));
+      if (idle.length > 0) passOver(`from ${idle.join(", ")}, for want of the text that this works on`);
+      if (!current || stored?.lacksBaseline || due.length > 0) missing.push(target);
     }
     for (const [reason, count] of passedOver) {
       const items = `${count} of ${condition.items.shard.length} items`;
-      progress.note(`Attention for ${condition.method.name} on ${condition.task.name} leaves out ${items} ${reason}.`);
+      progress.note(`Attention for ${nameOf(condition)} leaves out ${items} ${reason}.`);
     }
   }
 
@@ -76,17 +113,20 @@ export async function measureAttention(
       signal.throwIfAborted();
       bar.update(done);
       const { condition, item } = target;
-      const request = await requestOf(target);
-      if (typeof request === "string") continue;
+      const subject = await subjectOf(condition, item, trace, store);
+      if (typeof subject === "string") continue;
+      const { request } = subject;
+      const { due } = knockoutsFor(target, subject);
       try {
-        const summary = await pool.use(model, (engine) => engine.attend(request));
-        const about = { source: fingerprint(request), cluster: item.cluster ?? null, queries: request.queries };
-        saveAttention(store.db, keyOf(target), about, summary);
+        const summary = await pool.use(model, (engine) => engine.attend({ ...request, probes: probesFor(due) }));
+        const [key, cluster] = [keyOf(target), item.cluster ?? null];
+        store.write(() => {
+          saveAttention(store.db, key, { source: fingerprint(request), cluster, queries: request.queries }, summary);
+          for (const row of knockoutRows(due, summary.probes)) saveKnockout(store.db, key, { ...row, cluster });
+        });
       } catch (error) {
         if (!(error instanceof CallError)) throw error;
-        failures.push(
-          `Attention for ${condition.method.name} on ${condition.task.name}, item ${item.id}: ${error.message}`,
-        );
+        failures.push(`Attention for ${nameOf(condition)}, item ${item.id}: ${error.message}`);
       }
     }
     bar.update(missing.length);

@@ -1,4 +1,4 @@
-import type { AttentionRequest } from "../../core/attention.ts";
+import type { Trace } from "../../core/attention.ts";
 import type { Item } from "../../core/task.ts";
 import type { Span } from "../../core/text.ts";
 import { UsageError } from "../../errors.ts";
@@ -6,9 +6,10 @@ import type { StoredCall } from "../../store/calls.ts";
 import type { Store } from "../../store/store.ts";
 import { idOf, type RunnableCondition } from "../condition.ts";
 import { contextFor } from "../spec.ts";
+import type { Subject } from "./interventions.ts";
 
 /** Why an item has nothing to measure, worded to follow a count. */
-export type Unmeasurable = "without a reply" | "without an answer" | "with a reply that no single call wrote";
+export type Unmeasurable = string;
 
 /** The spans of `call.text`. Null where the answer's attention is wanted and there is no answer. */
 function spansOf({ task, method }: RunnableCondition, item: Item, call: StoredCall): readonly Span[] | null {
@@ -20,27 +21,45 @@ function spansOf({ task, method }: RunnableCondition, item: Item, call: StoredCa
   return answer && answer.start < answer.end ? [{ label: "answer", start: answer.start, end: answer.end }] : null;
 }
 
+function withoutAnswer({ task, settings, extraction }: RunnableCondition, call: StoredCall): Unmeasurable {
+  if (call.stop === "length") {
+    return `that were cut off before an answer: raise ${call.fullWindow === null ? "--max-tokens" : "--context"}`;
+  }
+  const flag =
+    (task.replyFormats?.includes("scaffold") && settings.replyFormat !== "scaffold" && "--reply-format scaffold") ||
+    (task.extraction && !extraction && "--extract-answer on");
+  return flag ? `without an answer: ${flag} gets one from each` : "without an answer";
+}
+
 /** The call whose reply was graded, with the very tokens that the model wrote. Its thinking is commentary. */
-export function ownRequest(condition: RunnableCondition, item: Item, store: Store): AttentionRequest | Unmeasurable {
+function ownSubject(condition: RunnableCondition, item: Item, store: Store): Subject | Unmeasurable {
   const attempt = store.attemptText(idOf(condition, store), item.id);
   const call = attempt?.finalCallId == null ? undefined : store.callTable.get(attempt.finalCallId);
   if (call === undefined && attempt?.reply) return "with a reply that no single call wrote";
   if (call === undefined || call.raw === "") return "without a reply";
   const spans = spansOf(condition, item, call);
-  if (spans === null) return "without an answer";
+  if (spans === null) return withoutAnswer(condition, call);
   const shift = call.raw.length - call.text.length;
+  // Searching from the end keeps a short thought from being found inside its opening tag.
+  const thought = call.raw.slice(0, shift).lastIndexOf(call.thinking);
   return {
-    messages: call.messages,
-    thinking: call.thinks,
-    reply: call.raw,
-    replyTokens: call.tokens === null ? undefined : { ids: call.tokens.replyIds, offsets: call.tokens.replyOffsets },
-    replySpans: spans.map(({ label, start, end }) => ({ label, start: start + shift, end: end + shift })),
-    queries: condition.task.labelReply ? "reply" : "answer",
+    // The order of these fields is part of a stored row's `source`.
+    request: {
+      messages: call.messages,
+      thinking: call.thinks,
+      reply: call.raw,
+      replyTokens: call.tokens === null ? undefined : { ids: call.tokens.replyIds, offsets: call.tokens.replyOffsets },
+      replySpans: spans.map(({ label, start, end }) => ({ label, start: start + shift, end: end + shift })),
+      queries: condition.task.labelReply ? "reply" : "answer",
+      effort: call.options.effort,
+    },
+    thinking: thought < 0 ? { start: 0, end: 0 } : { start: thought, end: thought + call.thinking.length },
+    textStart: shift,
   };
 }
 
 /** The method's prompt, and a solver's reply to it in the method's style. */
-export async function referenceRequest(condition: RunnableCondition, item: Item): Promise<AttentionRequest> {
+async function referenceSubject(condition: RunnableCondition, item: Item): Promise<Subject> {
   const { task, method } = condition;
   const traced = Object.entries(task.styles).filter(([, style]) => style.referenceTrace !== undefined);
   if (traced.length === 0) {
@@ -56,10 +75,24 @@ export async function referenceRequest(condition: RunnableCondition, item: Item)
   const context = contextFor(condition, item, () => Promise.reject(new Error("A reference trace asks no model")));
   const trace = await style.referenceTrace(item, context);
   return {
-    messages: (await style.request(context)).messages,
-    thinking: condition.subject.thinks,
-    reply: trace.content,
-    replySpans: trace.spans,
-    queries: "reply",
+    request: {
+      messages: (await style.request(context)).messages,
+      thinking: condition.subject.thinks,
+      reply: trace.content,
+      replySpans: trace.spans,
+      queries: "reply",
+      effort: condition.settings.effort,
+    },
+    thinking: { start: 0, end: 0 },
+    textStart: 0,
   };
+}
+
+export async function subjectOf(
+  condition: RunnableCondition,
+  item: Item,
+  trace: Trace,
+  store: Store,
+): Promise<Subject | Unmeasurable> {
+  return trace === "own" ? ownSubject(condition, item, store) : referenceSubject(condition, item);
 }

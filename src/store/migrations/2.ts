@@ -1,3 +1,5 @@
+import { ATTENTION_2 } from "./2-attention.ts";
+
 const TABLES = `
 ALTER TABLE runs ADD command TEXT;
 ALTER TABLE runs ADD folder TEXT;
@@ -99,4 +101,4 @@ UPDATE conditions SET settings = (
 WHERE settings ->> 'shots' IS NOT NULL AND settings ->> 'shots' IS NOT shots;
 `;
 
-export const SCHEMA_2 = TABLES + TRAITS + METHOD_SHOTS;
+export const SCHEMA_2 = TABLES + TRAITS + METHOD_SHOTS + ATTENTION_2;
