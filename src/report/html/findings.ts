@@ -12,7 +12,8 @@ const FINDINGS_SHOWN = 4;
 /** The page shows this section's results among the findings, and not as tables. */
 export const holdsClaims = ({ lists }: Section): boolean => "claims" in lists;
 
-const findingOf = ({ claim, variant, verdict }: Claim): string => withVariant(`${claim}: ${verdict}`, variant);
+const findingOf = ({ finding, variant, own_data }: Claim): string =>
+  withVariant(finding, [variant, own_data && "on data that is not the paper's"].filter(Boolean).join(", "));
 
 function verdictView({ paper, claim, verdict }: Claim): Markup {
   return html`<p class="note"><cite>${paper}</cite> claims “${claim}”: <span class="badge ${verdict}">${verdict}</span></p>`;
@@ -21,7 +22,7 @@ function verdictView({ paper, claim, verdict }: Claim): Markup {
 /** What was found, and for which of the models on which its claim was tested. */
 function tallyView(claims: readonly Claim[]): Markup {
   const modelsOf = (own: readonly Claim[]): string[] => distinct(own.map(({ model }) => model));
-  const rows = groupBy(claims, ({ id, variant }) => [id, variant]).flatMap((tested) =>
+  const rows = groupBy(claims, ({ id, variant, own_data }) => [id, variant, own_data]).flatMap((tested) =>
     groupBy(tested, findingOf)
       .sort((a, b) => b.length - a.length)
       .map(

@@ -53,8 +53,12 @@ describeShared("a report with every section", () =>
       const opening = await page.locator("#findings").textContent();
       expect(written.report.findings.length).toBeGreaterThan(2);
       for (const finding of written.report.findings) expect(opening).toContain(finding.slice(-40));
-      for (const { claim, reason, verdict } of written.report.claims)
-        if (verdict !== "not run") for (const text of [claim, reason]) expect(opening).toContain(text);
+      const tested = written.report.claims.filter(({ verdict }) => verdict !== "not run");
+      for (const { claim, reason } of tested) for (const text of [claim, reason]) expect(opening).toContain(text);
+      expect(await page.locator("#findings [data-model] strong").allTextContents()).toEqual(
+        tested.map(({ finding }) => expect.stringContaining(finding)),
+      );
+      for (const { finding } of tested) expect(await page.locator(".tally").textContent()).toContain(finding);
       const targets = await page.locator("nav a").evaluateAll((links) => links.map(({ hash }) => hash.slice(1)));
       expect(targets).toEqual(await page.locator("section").evaluateAll((all) => all.map(({ id }) => id)));
       expect(await page.locator("#runs").textContent()).toContain(process.version);

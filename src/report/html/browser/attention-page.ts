@@ -163,4 +163,7 @@ addEventListener("hashchange", followAddress);
 startThemeSwitch();
 copiesLink(part("copy-link"));
 followAddress();
+// The problem is at the prompt's end.
+part("prompt").scrollTop = part("prompt").scrollHeight;
+tokens[chosen().token]?.scrollIntoView({ block: "nearest" });
 document.querySelector("main")?.setAttribute("aria-busy", "false");
