@@ -2,12 +2,19 @@ export type { EngineOptions, Segment } from "./core/engine.ts";
 export type { Question } from "./core/form.ts";
 export type { Ask, Completion, Method, Plan, Reply, ReplyFormat, Request, Setting } from "./core/method.ts";
 export type { Model } from "./core/model.ts";
-export type { DataSource, Outcome, Task } from "./core/task.ts";
+export type { DataSource, Outcome, Task, Verdict } from "./core/task.ts";
 export type { LabelledText, Message, Span } from "./core/text.ts";
 export { CotlabError, UsageError } from "./errors.ts";
 export type { Json, JsonObject } from "./json.ts";
 export { defineMethod, type MethodDefinition, type MethodTools, userMessage } from "./library/define-method.ts";
-export { defineTask, type TaskDefinition } from "./library/define-task.ts";
+export {
+  type DerivedTaskDefinition,
+  defineTask,
+  type QuestionItem,
+  type QuestionTaskDefinition,
+  type ScorerFunction,
+  type TaskDefinition,
+} from "./library/define-task.ts";
 export { loadExperiment, type Preset, presets } from "./library/presets.ts";
 export { formatReport, report, results } from "./library/read.ts";
 export { findTask as loadTask } from "./library/registry.ts";

@@ -4,7 +4,10 @@ import { addEngineFlags, type EngineFlags, engineOptionsOf, thinkingOf } from ".
 import { interruptSignal } from "./interrupt.ts";
 import { printJsonLine, warn } from "./output.ts";
 
-async function action(file: string, flags: EngineFlags & { readonly model: string }): Promise<void> {
+async function action(
+  file: string,
+  flags: EngineFlags & { readonly model: string; readonly chatTemplate?: string; readonly offline?: boolean },
+): Promise<void> {
   const [{ z }, { MESSAGES, readJsonLines }, { resolveModel }, { generate }, { terminalProgress }] = await Promise.all([
     import("zod"),
     import("../json-lines.ts"),
@@ -17,7 +20,7 @@ async function action(file: string, flags: EngineFlags & { readonly model: strin
   );
   const signal = interruptSignal("The lines printed so far are whole; give the rest of the file to go on.");
   const progress = terminalProgress();
-  const model = await resolveModel(flags.model, { progress });
+  const model = await resolveModel(flags.model, { progress, chatTemplate: flags.chatTemplate, offline: flags.offline });
   const options = { ...engineOptionsOf(flags), maxTokens: flags.maxTokens, thinking: thinkingOf(flags) };
   let totals = NO_TOKENS;
   for await (const result of generate(model, conversations, options, progress)) {
@@ -44,6 +47,8 @@ export function register(program: Command): void {
       .command("generate")
       .description("print greedy replies to a file of conversations; nothing is stored")
       .argument("<file>", "JSON Lines with `messages`; - for stdin")
-      .requiredOption("--model <spec>", "a catalog name, hf:owner/repo, path or server URL"),
+      .requiredOption("--model <spec>", "a catalog name, hf:owner/repo, path or server URL")
+      .option("--chat-template <file>", "a Jinja file in place of the model's own chat template")
+      .option("--offline", "download nothing, and fail if the model is not on disk"),
   ).action(action);
 }

@@ -119,6 +119,8 @@ export interface Task<Problem = unknown, Key = unknown> extends Grader<Problem, 
   readonly sources?: readonly string[];
   /** One line on how a user's file was read, which is printed before a run. */
   readonly summary?: string;
+  /** Part of a condition's identity, for a change that its items and prompts do not show. */
+  readonly version?: string;
   /** Tasks of one family are averaged together. */
   readonly family: string;
   readonly traits: TaskTraits;

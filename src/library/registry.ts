@@ -16,9 +16,10 @@ import { isModule, loadModule } from "./modules.ts";
 
 async function openTask(path: string): Promise<Task> {
   if (!isModule(path)) return fromPapers((paper) => paper.openTask?.(path)) ?? openOwnTask(path);
-  const { value } = await loadModule(path, "task from defineTask");
+  const { value, version } = await loadModule(path, "task from defineTask");
   if ("run" in value) throw new UsageError(`${path} exports a method. Give it to --method.`);
-  return "load" in value && "styles" in value ? (value as Task) : defineTask(value as TaskDefinition);
+  const task = "load" in value && "styles" in value ? (value as Task) : defineTask(value as TaskDefinition);
+  return { ...task, version: fingerprint([task.version, version]) };
 }
 
 async function openMethod(path: string): Promise<Method> {

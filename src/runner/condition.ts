@@ -107,6 +107,7 @@ async function recordOf(condition: Unrecorded, baselineArm: string | null): Prom
       [prompts.fingerprint, replyFormat, settings.maxTokens ?? null],
       method.givenRule ? dataset.items.map((item) => method.givenRule?.(task, item)) : null,
       (await firstCalls(condition)).map(({ key, maxTokens }) => [key, maxTokens]),
+      ...(task.version ? [["task", task.version]] : []),
       ...(extraction ? [["extraction", extraction.lead, extraction.stop]] : []),
       ...Object.entries({ ...optionalSettings(condition), temperature: settings.temperature }).filter(isGiven),
     ]),

@@ -1,8 +1,9 @@
 /** Writes down what a run is about to do. */
+
 import { dirname, relative, resolve } from "node:path";
 import type { JsonObject } from "../json.ts";
 import { SILENT } from "../progress.ts";
-import { addModel } from "../store/conditions.ts";
+import { addModel, readConditions } from "../store/conditions.ts";
 import { isRunning, shortId, thisProcess } from "../store/progress.ts";
 import { makeCurrent } from "../store/revisions.ts";
 import type { Store } from "../store/store.ts";
@@ -80,10 +81,12 @@ export function recordRun(
           "To share the work, give each a --shard.",
       );
     }
-    for (const { task, record } of new Map(conditions.map((one) => [one.dataset, one])).values()) {
-      const refusal = keepTaskFiles(store.db, task, record.dataFingerprint);
-      if (refusal !== undefined) progress.note(refusal);
-    }
+    const tasks = new Map(conditions.map(({ record, task }) => [record.key, task]));
+    const refusals = readConditions(store.db).flatMap((stored) => {
+      const task = tasks.get(stored.key);
+      return (task && keepTaskFiles(store.db, task, stored)) ?? [];
+    });
+    for (const refusal of new Set(refusals)) progress.note(refusal);
     for (const condition of conditions) {
       const conditionId = idOf(condition, store);
       const items = condition.items.all.map(({ id }) => id);

@@ -63,7 +63,7 @@ async function datasetFor(condition: Condition, given: Task | undefined, sources
   } catch (error) {
     const folder = mkdtempSync(join(tmpdir(), "cotlab-"));
     try {
-      const copy = restoreTaskFiles(store.db, dataFingerprint, folder);
+      const copy = restoreTaskFiles(store.db, condition, folder);
       if (copy === undefined || !(error instanceof CotlabError)) throw error;
       return await load(copy);
     } finally {

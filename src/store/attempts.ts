@@ -122,7 +122,6 @@ export class Attempts {
       remove.run(conditionId, attempt.item);
       const row = {
         ...attempt,
-        graderVersion: attempt.graderVersion ?? 2,
         conditionId,
         looped: Number(attempt.looped),
         details: stringify(attempt.details),

@@ -1,10 +1,12 @@
 /** A copy of each user's data file, so that a database can be rescored where the file is not. */
+
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, sep } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Database } from "better-sqlite3";
 import type { Task } from "../core/task.ts";
 import { CotlabError } from "../errors.ts";
+import type { Condition } from "./rows.ts";
 
 /** Far more than a benchmark's test set, and small beside the calls of a run on it. */
 const MAX_BYTES = 64 * 2 ** 20;
@@ -15,7 +17,11 @@ const CODE = /\.(?:[cm]?[jt]s|node|wasm)$/i;
 const leaves = (path: string): boolean => isAbsolute(path) || path.split(/[/\\]/).includes("..");
 
 /** Says why not, if the files are too large to keep. */
-export function keepTaskFiles(db: Database, { name, path, sources }: Task, fingerprint: string): string | undefined {
+export function keepTaskFiles(
+  db: Database,
+  { path, sources }: Task,
+  { task: name, dataFingerprint: fingerprint }: Condition,
+): string | undefined {
   const kept = db.prepare("SELECT 1 FROM task_files WHERE data_fingerprint = ? AND task = ?").get(fingerprint, name);
   if (path === undefined || CODE.test(path) || kept !== undefined) return undefined;
   const paths = [...new Set([path, ...(sources ?? [])])].filter((one) => !CODE.test(one));
@@ -34,13 +40,16 @@ export function keepTaskFiles(db: Database, { name, path, sources }: Task, finge
 }
 
 /** Writes the kept files of a task into `folder`. Returns the path that names the task; undefined if none were kept. */
-export function restoreTaskFiles(db: Database, fingerprint: string, folder: string): string | undefined {
+export function restoreTaskFiles(
+  db: Database,
+  { task, dataFingerprint }: Condition,
+  folder: string,
+): string | undefined {
   const files = db
-    .prepare<{ fingerprint: string }, { path: string; gzip: Buffer | null }>(
-      `SELECT path, gzip FROM task_files WHERE data_fingerprint = :fingerprint
-         AND task = (SELECT min(task) FROM task_files WHERE data_fingerprint = :fingerprint) ORDER BY position`,
+    .prepare<[string, string], { path: string; gzip: Buffer | null }>(
+      `SELECT path, gzip FROM task_files WHERE data_fingerprint = ? AND task = ? ORDER BY position`,
     )
-    .all({ fingerprint });
+    .all(dataFingerprint, task);
   for (const { path, gzip } of files) {
     if (leaves(path) || CODE.test(path)) throw new CotlabError(`its copy of the data has a bad path, ${path}`);
     mkdirSync(join(folder, gzip ? dirname(path) : path), { recursive: true });

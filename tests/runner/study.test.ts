@@ -1,8 +1,9 @@
 /** Arms, draws, budgets and the second step, through the real runner and store. */
+
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { defineMethod, dryRun, results, run, userMessage } from "../../src/index.ts";
+import { defineMethod, defineTask, dryRun, loadTask, results, run, userMessage } from "../../src/index.ts";
 import { packageFile } from "../../src/paths.ts";
 import { runScripted, scriptedModel } from "../support/scripted.ts";
 import { doubles, numberIn, toyMethod, toyTask } from "../support/toy.ts";
@@ -200,6 +201,40 @@ describe("a user's own method", () => {
     expect(() => own("mine", { check() {} })).toThrow(/Unknown key "check"/);
     const method = own("mine", { run: ({ ask }) => ask({ messages: [userMessage("?")], maxTokens: 3 }) });
     await expect(study({ method })).rejects.toThrow(/Unknown key "maxTokens"/);
+  });
+});
+
+describe("a user's own task", () => {
+  const outcomes = ({ attempts }) => attempts.map(({ outcome, score }) => [outcome, score]);
+
+  it("is a list of questions with a scorer of its own", async () => {
+    const items = [1, 2].map((n) => ({ question: `Name ${n} cats.`, answer: "any", count: n }));
+    const scorer = (answer, _expected, { count }) => answer.split(" and ").length === count;
+    const tasks = [defineTask({ name: "cats", items, scorer })];
+    const done = await study({ tasks, method: "direct", script: () => "Answer: Tom and Kit" });
+    expect(outcomes(done)).toEqual([
+      ["wrong", 0],
+      ["correct", 1],
+    ]);
+  });
+
+  it("takes a planning task with another scorer, and is a new revision when that changes", async () => {
+    const from = await loadTask("blocksworld:3");
+    const [{ expected }] = await from.load({});
+    const ask = (scorer, db) =>
+      study({ db, tasks: [defineTask({ name: "mine", from, scorer })], method: "cot", script: () => expected });
+    const first = await ask((_answer, _expected, { correct }) => (correct ? 1 : 0.5));
+    expect(outcomes(first)).toEqual([
+      ["correct", 1],
+      ["wrong", 0.5],
+    ]);
+    const second = await ask(() => false, first.db);
+    expect([outcomes(second)[0], second.summary.calls_made]).toEqual([["wrong", 0], 0]);
+  });
+
+  it("is refused a field that would be ignored", () => {
+    const items = [{ demonstrations: [{ input: 1, output: 2 }], input: 2, output: 3 }];
+    expect(() => defineTask({ name: "mine", items, check: () => true })).toThrow(/Unknown key "check".*scorer/s);
   });
 });
 
