@@ -17,6 +17,7 @@ export default defineConfig({
     testTimeout: 300_000,
     hookTimeout: 600_000,
     maxWorkers: 2,
+    experimental: { fsModuleCache: true },
     sequence: { sequencer: FaultsFirst },
   },
 });

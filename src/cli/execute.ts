@@ -1,14 +1,16 @@
 import prettyBytes from "pretty-bytes";
 import prettyMs from "pretty-ms";
+import { describeDetectable } from "../analysis/stats/power.ts";
 import { UsageError } from "../errors.ts";
 import { buildReport } from "../library/results.ts";
+import type { DryRun } from "../library/run.ts";
 import { dryRun, pull, runCommand } from "../library/run.ts";
 import { reportData } from "../report/formats/data.ts";
 import { renderReport } from "../report/render.ts";
-import type { DryRun } from "../runner/dry-run.ts";
 import type { Experiment } from "../runner/experiment.ts";
 import type { RunSummary } from "../runner/run.ts";
 import { describeTokens } from "../runner/token-totals.ts";
+import type { Condition } from "../store/rows.ts";
 import { withStore } from "../store/store.ts";
 import { engineOptionsOf } from "./engine-flags.ts";
 import { interruptSignal } from "./interrupt.ts";
@@ -34,7 +36,7 @@ function describeSummary(summary: RunSummary): string {
   );
 }
 
-function describeDryRun({ cells, models }: DryRun): string {
+function describeDryRun({ cells, models, samples }: DryRun): string {
   const known = (value: number | null) => (value === null ? "unknown" : count(value));
   const lines = models.flatMap((model) => [
     model.model,
@@ -53,9 +55,35 @@ function describeDryRun({ cells, models }: DryRun): string {
       : `  Memory: ${prettyBytes(model.weights_bytes)} of weights, and up to ${prettyBytes(model.sequence_bytes)} ` +
         `for each sequence of ${known(model.context)} tokens.`,
   ]);
-  return [...lines, "Only each attempt's first calls are counted: a method that goes on from a reply makes more."].join(
-    "\n",
-  );
+  return [
+    ...lines,
+    ...samples.map((sample) => `${sample.task}: ${describeDetectable(sample)}.`),
+    "Only each attempt's first calls are counted: a method that goes on from a reply makes more.",
+  ].join("\n");
+}
+
+/** The named tables, and those that the experiment calls for by its shape. Models are compared with the first. */
+function shownAfterRun(
+  { attention, mask, edit }: Experiment,
+  tables: readonly string[],
+  conditions: readonly Condition[],
+) {
+  const values = (read: (condition: Condition) => unknown): number => new Set(conditions.map(read)).size;
+  const severalModels = values(({ model }) => model) > 1;
+  const ofAccuracy = (name: string, wanted: boolean): string[] => (wanted && tables.includes("accuracy") ? [name] : []);
+  const sections = [
+    ...ofAccuracy("summary", values(({ method }) => method) > 1 && values(({ model, task }) => `${model} ${task}`) > 1),
+    ...tables,
+    ...ofAccuracy(
+      "breakdown",
+      conditions.some(({ taskTraits }) => taskTraits.by !== undefined),
+    ),
+    ...ofAccuracy("models", severalModels),
+    ...ofAccuracy("cost", values(({ settings }) => `${settings["thinking-budget"]} ${settings.effort}`) > 1),
+    ...(attention ? ["attention"] : []),
+    ...((mask ?? edit) ? ["knockouts"] : []),
+  ];
+  return { sections, baselineModel: severalModels ? conditions[0]?.model : undefined };
 }
 
 /** Runs an experiment for `run`, `reproduce`, `demo` or `attention`, and prints the named tables of what it asked for. */
@@ -87,9 +115,8 @@ export async function execute(given: Experiment, tables: readonly string[], flag
   const signal = interruptSignal(`Finished calls are in ${flags.db}; run the same command again to resume.`);
   const { summary, filter } = await runCommand(experiment, { ...options, signal }, { command, id: flags.continues });
   if (experiment.attention !== "reference") warn(describeSummary(summary));
-  const sections = [...new Set([...tables, ...(experiment.attention ? (["attention"] as const) : [])])];
   await withStore(flags.db, { readonly: true }, async (store) => {
-    const report = buildReport(store, { filter, sections });
+    const report = buildReport(store, { filter, ...shownAfterRun(experiment, tables, store.conditions(filter)) });
     await (flags.json
       ? printJson({ ...reportData(report), summary })
       : write(await renderReport(report, "table", store)));

@@ -3,6 +3,7 @@ import wrapAnsi from "wrap-ansi";
 import type { ShownAttempt, ShownCall } from "../store/item.ts";
 import type { ResultRow } from "../store/results.ts";
 import { visible } from "../terminal-text.ts";
+import { describeMeasured } from "./attention-text.ts";
 
 /** Narrower than this, a column of prose is harder to read than one below another. */
 const MIN_COLUMN = 38;
@@ -67,7 +68,8 @@ export function describeItem(attempts: readonly ShownAttempt[], everyCall: boole
         transcripts.push(`${heading(title)}\n${promptOf(call)}\n${heading(`reply (${call.stop})`)}\n${replyOf(call)}`);
       }
     } else if (last) prompts.set(promptOf(last), [...(prompts.get(promptOf(last)) ?? []), name]);
-    return gradedReply(attempt, name);
+    const measured = describeMeasured(attempt);
+    return [gradedReply(attempt, name), ...(measured.length > 0 ? ["", ...measured] : [])].join("\n");
   });
   return [
     `${attempts[0]?.task}, item ${attempts[0]?.item}${severalModels ? "" : `, ${attempts[0]?.model}`}`,

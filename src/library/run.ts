@@ -1,10 +1,11 @@
 /** The runner's functions, with their arguments checked and every task and method at hand. */
 
 import { z } from "zod";
+import { type Detectable, detectableDifference } from "../analysis/stats/power.ts";
 import { openData } from "../download/datasets.ts";
 import { parseFields } from "../fields.ts";
 import { SILENT } from "../progress.ts";
-import * as sizing from "../runner/dry-run.ts";
+import { sizeWork, type WorkSize } from "../runner/dry-run.ts";
 import type { Experiment, RunOptions } from "../runner/experiment.ts";
 import { checkExperiment, checkOptions } from "../runner/experiment-schema.ts";
 import { prepare } from "../runner/prepare.ts";
@@ -30,10 +31,18 @@ export function run(experiment: Experiment, options: RunOptions = {}): Promise<r
   return runCommand(experiment, options);
 }
 
+export interface DryRun extends WorkSize {
+  /** For each task, the difference that its sample could detect. */
+  readonly samples: readonly (Detectable & { readonly task: string })[];
+}
+
 /** Sizes up what `run` would do, without loading weights or writing to the database. */
-export async function dryRun(experiment: Experiment, options: RunOptions = {}): Promise<sizing.DryRun> {
+export async function dryRun(experiment: Experiment, options: RunOptions = {}): Promise<DryRun> {
   checkOptions(options);
-  return sizing.dryRun(checkExperiment(experiment), options, REGISTRY);
+  const conditions = await prepare(checkExperiment(experiment), options, REGISTRY, false);
+  const byTask = new Map(conditions.map(({ record, task, items }) => [record.taskSpec, { task: task.name, items }]));
+  const samples = [...byTask.values()].map(({ task, items }) => ({ task, ...detectableDifference(items.all) }));
+  return { ...(await sizeWork(conditions, options)), samples };
 }
 
 /** Downloads and imports the models and data that an experiment needs, and runs nothing. */

@@ -1,15 +1,13 @@
 import { existsSync } from "node:fs";
 import type { Inspector } from "../core/model.ts";
-import type { Registry } from "../core/registry.ts";
 import { SILENT } from "../progress.ts";
 import { UNKNOWN_WINDOW } from "../store/calls.ts";
 import { variantOf } from "../store/conditions.ts";
 import { DEFAULT_DB, type Store, withStore } from "../store/store.ts";
 import type { RunnableCondition } from "./condition.ts";
 import { callFor, missingItems } from "./condition.ts";
-import type { Experiment, RunOptions } from "./experiment.ts";
+import type { RunOptions } from "./experiment.ts";
 import { firstRequests } from "./first-requests.ts";
-import { prepare } from "./prepare.ts";
 
 /** What the calls that open the missing attempts come to. Null is what only a tokenizer could tell. */
 interface Workload {
@@ -22,7 +20,7 @@ interface Workload {
   readonly context: number | null;
 }
 
-export interface DryRun {
+export interface WorkSize {
   readonly cells: readonly (Workload & {
     readonly model: string;
     readonly task: string;
@@ -99,13 +97,12 @@ async function sizeUp(
   return { ...names, attempts: condition.items.shard.length, missing: missing.length, ...load };
 }
 
-/** Sizes up what `run` would do, without loading weights or writing to the database. */
-export async function dryRun(experiment: Experiment, options: RunOptions, registry: Registry): Promise<DryRun> {
+/** Sizes up what a run of these conditions would do, without loading weights or writing to the database. */
+export async function sizeWork(conditions: readonly RunnableCondition[], options: RunOptions): Promise<WorkSize> {
   const { db = DEFAULT_DB, progress = SILENT } = options;
-  const conditions = await prepare(experiment, options, registry, false);
-  const sizeAll = async (store?: Store): Promise<DryRun> => {
-    const cells: DryRun["cells"][number][] = [];
-    const models: DryRun["models"][number][] = [];
+  const sizeAll = async (store?: Store): Promise<WorkSize> => {
+    const cells: WorkSize["cells"][number][] = [];
+    const models: WorkSize["models"][number][] = [];
     for (const model of new Set(conditions.map((condition) => condition.subject.model))) {
       const own = conditions.filter((condition) => condition.subject.model === model);
       const inspector = await model.inspect();

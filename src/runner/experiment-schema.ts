@@ -82,6 +82,8 @@ export function experimentFields(mapOf: MapOf) {
       .optional(),
     judge: model.optional(),
     attention: z.enum(["own", "reference"]).optional(),
+    mask: listOf(name).optional(),
+    edit: listOf(name).optional(),
   } satisfies Record<keyof Experiment, z.ZodType>;
 }
 

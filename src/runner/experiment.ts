@@ -75,6 +75,9 @@ export interface Experiment extends Partial<Grid>, Settings {
   readonly judge?: string | Model;
   /** Also capture attention: over the model's own replies, or only over a solver's traces, generating nothing. */
   readonly attention?: "own" | "reference";
+  /** With `attention`: spans to hide from the answer or the next action, and edits to make before it, each on its own. */
+  readonly mask?: readonly string[];
+  readonly edit?: readonly string[];
 }
 
 /** Where and how to run it. None of these is part of a result's identity. */

@@ -8,6 +8,7 @@ import { type Progress, SILENT } from "../progress.ts";
 import { DEFAULT_DB, withStore } from "../store/store.ts";
 import { asSuccessor } from "../store/successor.ts";
 import { Unsupported } from "./abilities.ts";
+import { checkAttends, checkInterventions } from "./attention/check.ts";
 import { type RunnableCondition, withModels } from "./condition.ts";
 import { expand } from "./expand.ts";
 import type { Experiment, RunOptions } from "./experiment.ts";
@@ -70,9 +71,7 @@ export async function prepare(
   const skipped: Unsupported[] = [];
   for (const given of experiment.models) {
     const model = await resolve(given, experiment.chatTemplate);
-    if (experiment.attention !== undefined && model.lacks.attention !== undefined) {
-      throw new UsageError(`Attention cannot be measured on ${model.label}: ${model.lacks.attention}`);
-    }
+    if (experiment.attention !== undefined) checkAttends(model, false);
     for (const spec of specs) {
       const { thinking } = spec.settings;
       const mustThink = experiment.skipUnsupported && thinking === false && model.thinking === "always";
@@ -91,5 +90,6 @@ export async function prepare(
   }
   if (conditions.size === 0) throw skipped[0];
   for (const { message } of skipped) progress.note(`Left out: ${message}`);
+  await checkInterventions(experiment, [...conditions.values()]);
   return [...conditions.values()];
 }

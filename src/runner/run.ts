@@ -92,6 +92,7 @@ async function runConditions(
           pool,
           progress,
           signal: stop.signal,
+          interventions: [...(experiment.mask ?? []), ...(experiment.edit ?? [])],
         });
         counts.errors += failures.length;
         firstError ??= failures[0] ?? null;

@@ -1,6 +1,7 @@
 import type { Message } from "../core/text.ts";
 import { CotlabError, UsageError } from "../errors.ts";
 import type { CallPurpose } from "./attempts.ts";
+import { type Measured, measuredOn } from "./attention-rows.ts";
 import { conditionsWithResults, type ResultRow, resultRows } from "./results.ts";
 import type { Filter } from "./rows.ts";
 import type { Store } from "./store.ts";
@@ -18,7 +19,7 @@ export interface ShownCall {
   readonly stop: string;
 }
 
-export interface ShownAttempt extends ResultRow {
+export interface ShownAttempt extends ResultRow, Measured {
   readonly transcript: readonly ShownCall[];
 }
 
@@ -40,6 +41,7 @@ export function readItem(store: Store, filter: Filter, item?: number): ShownAtte
   return conditions.flatMap(({ id }) =>
     [...resultRows(store, { ...filter, scope: new Map([[id, new Set([chosen])]]) })].map((row) => ({
       ...row,
+      ...measuredOn(store, id, chosen),
       transcript: store.callsOf(id, chosen).map(({ purpose, final, messages, thinking, text, stop }) => ({
         purpose,
         final,

@@ -101,14 +101,17 @@ function copyCondition(
     tally.conflicts.push({ file: source.db.name, kind: "attempt", what });
   }
 
-  const insert = inserter(target, "attention");
-  const rows = source.db.prepare<[number], Row & { item: number; trace: string }>(
-    "SELECT * FROM attention WHERE condition_id = ?",
-  );
-  for (const row of rows.iterate(from.id)) {
-    // Attention over a reply belongs with that reply.
-    if (row.trace === "own" && refused.has(row.item)) continue;
-    tally.attention += insert({ ...row, condition_id: id }).changes;
+  for (const table of ["attention", "knockouts"] as const) {
+    const insert = inserter(target, table);
+    const rows = source.db.prepare<[number], Row & { item: number; trace: string }>(
+      `SELECT * FROM ${table} WHERE condition_id = ?`,
+    );
+    for (const row of rows.iterate(from.id)) {
+      // What was measured on a reply belongs with that reply.
+      if (row.trace === "own" && refused.has(row.item)) continue;
+      const { changes } = insert({ ...row, condition_id: id });
+      if (table === "attention") tally.attention += changes;
+    }
   }
 }
 
