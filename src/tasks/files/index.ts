@@ -5,6 +5,7 @@ import { UsageError } from "../../errors.ts";
 import { splitSolution } from "../question/types.ts";
 import { filesIn, isFolder, readDataFile } from "./data-file.ts";
 import { DEMONSTRATIONS, INPUT, OUTPUT, TEST } from "./fields.ts";
+import { isListOfOptions } from "./options.ts";
 import { patternTask } from "./pattern-file.ts";
 import { type QuestionLayout, splitRecords, usualLayout, usualQuestionTask } from "./question-file.ts";
 import { type DataFile, type FileRecord, fieldName, fieldsIn, textOf } from "./records.ts";
@@ -20,10 +21,8 @@ function isPatternFile({ records }: DataFile, fields: readonly string[], usual: 
   const outputs = records.map((record) => textOf(record, OUTPUT) ?? "");
   // Columns `a` and `b` beside outputs that are no letters are operands, not options.
   const areOperands = usual.options?.fields[0] === "a" && !outputs.some((output) => /^\(?[a-z]\)?$/i.test(output));
-  return (
-    (usual.options === undefined || areOperands) &&
-    !outputs.every((output) => /\n/.test(output) && splitSolution(output))
-  );
+  const hasOptions = !areOperands && records.some((record) => isListOfOptions(usual.options?.of(record)));
+  return !hasOptions && !outputs.every((output) => output.includes("\n") && splitSolution(output));
 }
 
 async function openFolder(path: string): Promise<Task> {

@@ -29,7 +29,8 @@ export function optionColumns(fields: readonly string[]): RowValue | undefined {
 }
 
 /** From `["oak", …]`, `[{label, text}, …]`, `{label: […], text: […]}` or `{"A": "oak", …}`. */
-function labelledIn(value: Json | undefined): { text: Json | undefined; label?: Json }[] {
+function labelledIn(written: Json | undefined): { text: Json | undefined; label?: Json }[] {
+  const value = typeof written === "string" ? parseValue(written.trim()) : written;
   if (Array.isArray(value))
     return value.map((one) => (isObject(one) ? { text: one.text, label: one.label } : { text: one }));
   if (!isObject(value)) return [];
@@ -38,8 +39,10 @@ function labelledIn(value: Json | undefined): { text: Json | undefined; label?: 
   return texts.map((text, index) => ({ text, label: Array.isArray(labels) ? labels[index] : undefined }));
 }
 
+export const isListOfOptions = (value: Json | undefined): boolean => labelledIn(value).length > 1;
+
 export function optionsOf(value: Json | undefined, where: string): Options {
-  const all = labelledIn(typeof value === "string" ? parseValue(value.trim()) : value);
+  const all = labelledIn(value);
   // A question with fewer options than others leaves the last columns empty.
   const given = all.slice(0, all.findLastIndex(({ text }) => !isBlank(text)) + 1);
   if (given.length < 2 || given.length > MAX_OPTIONS) {
@@ -101,11 +104,11 @@ export function rightOptions(rows: readonly ChoiceRow[]): { letters: string[]; n
   // A number among options that are text is an index, as on the hub.
   const isTyped = rows.every(({ target, options }) => typeof target === "number" && !options.areNumbers);
   const asText = readings.at(-1);
-  const twofold = rows.find((row, at) => /^\d/.test(textOf(row)) && asText?.positions[at] !== best.positions[at]);
+  const twofold = rows.find((_, at) => asText?.positions[at] !== best.positions[at]);
   if (twofold && !isTyped && asText?.misfits.length === 0) {
     throw fault(
       twofold.where,
-      `the answer ${quoted(textOf(twofold))} may be ${best.naming} or an option's text. Give letters.`,
+      `the answer ${quoted(textOf(twofold))} may be ${best.naming} or an option's text. Give letters in brackets, such as (B).`,
     );
   }
   return { letters: best.positions.map(letterOf), naming: best.naming };

@@ -3,7 +3,7 @@ import type { Task } from "../../core/task.ts";
 import type { Json } from "../../json.ts";
 import { parseValue, shown } from "../answers/answer-kinds.ts";
 import { defineQuestionTask } from "../question/define.ts";
-import { kindScorer, type Scorer } from "../question/scorers.ts";
+import { isNumber, kindScorer, type Scorer } from "../question/scorers.ts";
 import { type QuestionRow, splitSolution } from "../question/types.ts";
 import { OPTIONS, QUESTION, RATIONALE, SPLIT, TARGET, TRAINING } from "./fields.ts";
 import { optionColumns, optionsOf, rightOptions } from "./options.ts";
@@ -180,12 +180,14 @@ export function questionTask(file: QuestionFile): Task {
   const placed = [layout.question, layout.target, layout.options, layout.rationale].flatMap((one) => one?.fields ?? []);
   const unseen = fieldsIn(records).filter((field) => findField(placed, field) === undefined);
   const form = naming ?? (records.some((one) => splitSolution(layout.target.of(one) ?? "")) ? "after ####" : "");
+  const words = asked.filter(({ targets }) => !targets.every(isNumber));
+  const isForced = file.scorer === undefined && scorer.kind === "text" && words.length * 2 < asked.length;
   const summary = [
     `${name}: ${items.length} ${items.length === 1 ? "item" : "items"}`,
     `question from ${listed(layout.question.fields)}`,
     layout.options?.fields.length && `options from ${listed(layout.options.fields)}`,
     `answer from ${listed(layout.target.fields)}${form && ` (${form})`}`,
-    `scorer ${scorer.name}`,
+    `scorer ${scorer.name}${isForced ? ` (${words[0]?.where} is not a number)` : ""}`,
     clusters > 1 && `${clusters} clusters`,
     examples && `${pool.length} examples for --shots, ${pool.filter((row) => row.rationale).length} with a rationale`,
     unseen.length > 0 && `left out of the prompt: ${listed(unseen)}`,

@@ -12,16 +12,22 @@ const isLetter = (text: string): boolean => /^\(?[A-Z][).]?$/.test(text);
 const all = (rows: readonly QuestionRow[], test: (target: string) => boolean): boolean =>
   rows.every(({ targets }) => targets.every(test));
 
+/** A spreadsheet's way with a number, such as `3,5`, `(7)` or `6 500`, or its mark for a missing one. */
+const isOddNumber = (text: string): boolean =>
+  !isNumber(text) && /^(?:[-(]?\p{Nd}[\p{Nd}\s.,']*[-)]?|n\/?a|nan|null|-?inf(?:inity)?|[-?])$/iu.test(text);
+
+/** One odd cell must not turn a file of numbers into a file of text, where `18 dollars` is not `18`. */
+function checkNumbers(rows: readonly QuestionRow[]): void {
+  const odd = rows.find(({ targets }) => targets.some(isOddNumber));
+  const isMostlyNumbers = rows.filter(({ targets }) => targets.every(isNumber)).length * 2 > rows.length;
+  const isNumeric = (text: string): boolean => isNumber(text.normalize("NFKC").replace(/(?<=\d),(?=\d)/, "."));
+  if (odd === undefined || !(isMostlyNumbers || all(rows, (text) => isNumber(text) || isNumeric(text)))) return;
+  const advice = "Write it as in -6500.5, or set `scorer` in a task file";
+  throw fault(odd.where, `the answer ${quoted(odd.targets.join())} is not a plain number. ${advice}.`);
+}
+
 export function questionKindOf(rows: readonly QuestionRow[]): AnswerKind {
-  const hasComma = (text: string): boolean => /^-?\d+,\d+$/.test(text) && !isNumber(text);
-  const odd = rows.find(({ targets }) => targets.some(hasComma));
-  if (odd && all(rows, (text) => isNumber(text) || hasComma(text))) {
-    const target = quoted(odd.targets.join());
-    throw fault(
-      odd.where,
-      `the answer ${target} may be one number or two. Write a decimal point, or set \`scorer\` in a task file.`,
-    );
-  }
+  checkNumbers(rows);
   const isChoice = ({ question, targets }: QuestionRow) => targets.every(isLetter) && optionsIn(question).length > 1;
   if (rows.filter(isChoice).length * 2 > rows.length) return "choice";
   if (all(rows, isNumber)) return "number";

@@ -32,7 +32,7 @@ function checked(check: (text: string) => unknown, error?: string) {
 
 const TEXT = z.string().trim().min(1);
 const VALUE = checked(columnsIn, "it must be a column's name, or a template in quotes");
-const SCALAR = z.union([TEXT, z.number().transform(String), z.boolean().transform(String)]);
+const SCALAR = z.union([TEXT, z.number().transform(String), z.boolean().transform(String)], "it must be text");
 const SCORER = checked((name) => {
   const names = SCORERS.map((scorer) => scorer.name);
   if (!isModule(name) && !names.includes(name)) throw unknownName("scorer", name, [...names, "./yours.mjs"]);

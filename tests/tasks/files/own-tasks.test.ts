@@ -94,6 +94,7 @@ describe("plain rows", () => {
     ["the header's case", CSV.replace("input,output", '"INPUT", Output ')],
     ["blank rows", CSV.replaceAll("\n", "\n\n,\n")],
     ["a title", `My "plurals, input and output\nv2,\n\n${CSV}`],
+    ["a title that names other columns", `question,answer\n${CSV}`],
     ["an index column", `,${CSV.replace(/\n(?=.)/g, "\n0,")}`],
     ["empty last columns", CSV.replaceAll("\n", ",,\n")],
     ["the header repeated", CSV.replace("ox,", "input,output\nox,")],
