@@ -41,14 +41,18 @@ const RESULT = before("[=≈→]|->|=>");
 const INFERENCE = /\b(?:so|therefore|thus|hence)\b/i;
 const REMARK =
   /\b(?:because|since|as|which|where|while|whereas|unlike|given|assuming)\b|, \w+ing\b|[;—]| [-–] (?=\p{L})/iu;
+/** "$18 for 9 eggs". */
+const QUALIFIES = /^[\s⟧]*(?:\p{L}+ )?(?:for|from|after|over|with) (?:the |all )?[$€£]?$/u;
 const OF_INPUT = before(
   String.raw`\b(?:input(?: list| grid| sequence| sentence)?(?: is)?|for|of|on|from|rule to|it to|this to|given|reversing)`,
 );
-const DENIED_BEFORE = before(String.raw`(?:\bnot|n't|\brather than|\binstead of|\bnor)(?: be| option)?`);
+const DENIED_BEFORE = before(
+  String.raw`(?:\bnot|n't|\brather than|\binstead of|\b(?:more|less) than|\bnor)(?: be| option)?`,
+);
 const DENIED_AFTER = /^[\s⟧)"]*(?:is|are|would be|was) (?:not|wrong|incorrect)\b/i;
 /** Up to two words may stand before an operator, as in "9 eggs × $2". */
 const OPERATOR = /^[\s⟧%)]*(?:[\p{L}/]+ ){0,2}(?:[-+×*/÷x]|plus|minus|times|divided by)[\s⟦($]*$/iu;
-const HEDGE = /\b(?:or|maybe|perhaps|possibly|alternatively|(?:could|might|may)(?: also)? be)\b/i;
+const HEDGE = /\b(?:or|no(?=,)|otherwise|maybe|perhaps|possibly|alternatively|(?:could|might|may)(?: also)? be)\b/i;
 const JOINED = /^[\s⟦⟧()"'$]*(?:,|,? ?and|&|\/|\bto\b|\n|\|)[\s⟦⟧()"'$]*$/i;
 
 function inContext(sentence: string, candidates: readonly Candidate[]): InContext[] {
@@ -85,7 +89,10 @@ function beforeRemark(values: readonly InContext[]): readonly InContext[] {
   const end = values.findIndex((value, at) => {
     const previous = values[at - 1];
     const again = previous && /\bor\b/.test(value.before) && areInOtherUnits(previous, value);
-    const remark = stated && (again || REMARK.test(value.before)) && !INFERENCE.test(value.before);
+    const remark =
+      stated &&
+      (again || REMARK.test(value.before) || (previous?.opens && QUALIFIES.test(value.before))) &&
+      !INFERENCE.test(value.before);
     stated ||= value.opens || isCued(value) || isEmphasised(value) || !value.given;
     return remark;
   });
@@ -116,6 +123,10 @@ export function chooseValue(sentence: string, candidates: readonly Candidate[]):
   const result = values.findLastIndex((value) => RESULT.test(value.before));
   prefer((_, at) => at === result);
   prefer((value) => !value.unusual);
+  const afterInput = new Set(
+    all.filter((value, at) => all[at - 1]?.given && value.unit === undefined && isCued(value)),
+  );
+  prefer((value) => afterInput.has(value));
   prefer((value) => isCued(value) && !value.given);
   // A number from the question may be the answer too, so one that is cued is not given up for one that is only new.
   prefer((value) => !value.given || (value.unit !== undefined && (value.opens || isCued(value))));
@@ -138,7 +149,7 @@ export function chooseValue(sentence: string, candidates: readonly Candidate[]):
     start: chosen.start,
     end: chosen.end,
     opens,
-    closes: isCounted || !/[\p{L}\p{N}]/u.test(tail.split(REMARK, 1).join("")),
+    closes: isCounted || (opens && /^⟧?, /.test(tail)) || !/[\p{L}\p{N}]/u.test(tail.split(REMARK, 1).join("")),
     emphasised,
     doubtful: chosen.unusual === true || (chosen.given === true && !isCued(chosen) && !(opens && isCounted)),
     loose: chosen.unusual === true || (isCounted && /\d|\p{L} \p{L}+ \p{L}/u.test(tail.split(REMARK, 1).join(""))),

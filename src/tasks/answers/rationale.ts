@@ -4,10 +4,10 @@ import type { AnswerKind } from "./answer-kinds.ts";
 import { findObjects, memberText, proseRanges, type ReplyObject, undoEscapes } from "./objects.ts";
 import { locateAnswer } from "./read-answer.ts";
 import { OPEN_STRING, openingKey, scaffoldedValue } from "./scaffold.ts";
-import { ANSWER_KEYS } from "./statements.ts";
+import { FIELD_KEYS } from "./statements.ts";
 
 const KEY = "reasoning";
-const isAnswerKey = (key: string): boolean => ANSWER_KEYS.some((one) => one === key);
+const isAnswerKey = (key: string): boolean => FIELD_KEYS.includes(key);
 
 /** The reply's own object is taken apart. Any other, such as a table of word meanings, is part of the rationale. */
 function contentOf(text: string, object: ReplyObject): string {

@@ -11,6 +11,7 @@ import { scaffoldedValue } from "./scaffold.ts";
 import { conclusionOf, type SentenceReader, sentencesOf, statedValue } from "./sentences.ts";
 import {
   ANSWER_KEYS,
+  FIELD_KEYS,
   finalAnswer,
   findStatements,
   type KindReader,
@@ -28,7 +29,7 @@ const packed = (text: string): string => text.replace(/[\s"'*]+/g, "");
 /** An object such as `{"input": …, "output": …}` for another input is a demonstration that a rationale repeats. */
 function isDemonstration(text: string, object: ReplyObject, asked: Asked): boolean {
   const input = memberOf(object, ["input"]);
-  if (input === undefined || memberOf(object, ANSWER_KEYS)?.key !== "output") return false;
+  if (input === undefined || memberOf(object, ANSWER_KEYS)) return false;
   return packed(memberText(text, input)) !== packed(asked.input);
 }
 
@@ -47,7 +48,7 @@ function sentenceReader(kind: Kind, asked: Asked): SentenceReader {
     isAboutExample(text) {
       if (demonstrations.length === 0 || packed(text).includes(own)) return false;
       const subject = packed(text.split(/\bis\b|->|→|\boutput\W{0,2}:/i, 1).join(""));
-      return AN_EXAMPLE.test(text) || (/input|for/i.test(subject) && others.some((other) => subject.includes(other)));
+      return AN_EXAMPLE.test(text) || (/input|for|->|→/i.test(text) && others.some((other) => subject.includes(other)));
     },
     read({ text, start, end }) {
       const sentence = normalized(kind.literal ? unwrapped(text) : plain(text));
@@ -107,9 +108,10 @@ function uncut(text: string, statements: readonly Statement[], kind: Kind, open:
   const reachesEnd =
     last !== undefined && (last.form === "box" ? last.text === "" : last.form !== "field" && last.end === text.length);
   const [value, next] = reachesEnd ? sentencesOf(last.text, kind) : [];
-  const isClosed = kind.row
-    ? /\]\s*\]\W*$|\n\s*\n$/.test(text)
-    : /[^:\s]\s*\n\s*$/.test(text.slice(-200)) || (kind === KINDS.list && /\]\W*$/.test(value?.text.slice(-9) ?? ""));
+  const isClosed =
+    kind === KINDS.grid
+      ? /\]\s*\]\W*$|\n\s*\n$/.test(text)
+      : /[^:\s]\s*\n\s*$/.test(text.slice(-200)) || (kind === KINDS.list && /\]\W*$/.test(value?.text.slice(-9) ?? ""));
   const isBegun = reachesEnd && next === undefined && !isClosed;
   const whole = isBegun ? statements.slice(0, -1) : statements;
   const stands = ({ form, from, start, end, final }: Statement): boolean =>
@@ -118,7 +120,9 @@ function uncut(text: string, statements: readonly Statement[], kind: Kind, open:
     (form === "label" &&
       end === (isBegun ? last.from : text.length) &&
       sentencesOf(text.slice(start, end), kind).length === 1);
-  const standing = whole.at(-1);
+  // A statement that was begun on the same line is the rest of this one.
+  const standing =
+    isBegun && !/\n[^\n]{0,12}$/.test(text.slice(whole.at(-1)?.start, last.from + 1)) ? undefined : whole.at(-1);
   return {
     statements: standing && stands(standing) ? [standing] : whole.filter(({ form }) => form === "field").slice(-1),
     begun: isBegun
@@ -134,11 +138,12 @@ function locate(reply: ReplyText, asked: Asked, kind: Kind): Located | null {
   const { text, cutOff } = reply;
   // Where answers may be objects themselves, only those with the reply's keys are the reply's own.
   const objects = objectsIn(reply).filter(
-    (object) => kind !== KINDS.json || !object.closed || memberOf(object, [...ANSWER_KEYS, ...RATIONALE_KEYS]),
+    (object) =>
+      kind !== KINDS.json || !object.closed || memberOf(object, [...ANSWER_KEYS, "output", ...RATIONALE_KEYS]),
   );
   const all = findStatements(reply, { objects, isDemonstration: (object) => isDemonstration(text, object, asked) });
   const unclosed = objects.at(-1);
-  const member = unclosed?.closed === false ? memberOf(unclosed, ANSWER_KEYS) : undefined;
+  const member = unclosed?.closed === false ? memberOf(unclosed, FIELD_KEYS) : undefined;
   const open = member && member.start > (all.at(-1)?.end ?? 0) ? memberText(text, member) : undefined;
   const { statements, begun } = cutOff ? uncut(text, all, kind, open) : { statements: all, begun: open };
   const answer = finalAnswer(text, statements, kindReader(reply, kind, asked), objects);
@@ -202,9 +207,8 @@ export function locateAnswer(reply: ReplyText, asked: Asked, kind: AnswerKind): 
 
 /** Where the first answer field's value starts, whole or not. `output` is left out, as a rationale may repeat a pair. */
 export function begunAnswer(text: string): number | undefined {
-  const keys = ANSWER_KEYS.filter((key) => key !== "output");
   const first = findObjects(text)
-    .map((object) => memberOf(object, keys))
+    .map((object) => memberOf(object, ANSWER_KEYS))
     .find(Boolean);
   return first?.start;
 }

@@ -1,16 +1,12 @@
 /** Takes a known answer out of prose, such as a rationale that is to be shown without its conclusion. */
-import { type AnswerKind, canonical } from "./answer-kinds.ts";
+import { type AnswerKind, canonical, KINDS } from "./answer-kinds.ts";
+import { normalized, type Range } from "./markup.ts";
 
 export const REDACTED = "[…]";
 
-interface Range {
-  readonly start: number;
-  readonly end: number;
-}
-
 const WORD = /[\p{L}\p{M}\p{N}_]+|[^\s,"']/gu;
 /** A number, or anything else but what separates the numbers of a list. */
-const ELEMENT = /-?\d+(?:\.\d+)?|[^\s,"'|]/gu;
+const ELEMENT = /-?\d+(?:\.\d+)?|[^\s,"'|&*`]/gu;
 const CHARACTER = /[^\s"']/gu;
 
 const isNumber = (token: string | undefined): boolean => /\d$/.test(token ?? "");
@@ -38,6 +34,11 @@ function finder(prose: string, token: RegExp, fold: (text: string) => string) {
 }
 
 function statementsOf(kind: AnswerKind, prose: string, answer: string): Range[] {
+  if (kind === "number" || kind === "choice") {
+    return KINDS[kind]
+      .scanner({ input: "" })(prose)
+      .filter(({ text }) => text === answer);
+  }
   if (kind === "exact") return finder(prose, WORD, String)(answer);
   if (kind === "symbols") return finder(prose, CHARACTER, String)(answer);
   if (kind !== "list" && kind !== "grid") return finder(prose, WORD, (text) => text.toLowerCase())(answer);
@@ -48,15 +49,15 @@ function statementsOf(kind: AnswerKind, prose: string, answer: string): Range[] 
     ...(row.includes(",") ? find(row.slice(1, -1), true) : []),
   ]);
   const whole = find(answer);
-  const apart = rows.map((row) =>
-    row.filter(({ start }) => !whole.some((one) => one.start <= start && start < one.end)),
-  );
+  const covered = new Uint8Array(prose.length);
+  for (const { start, end } of whole) covered.fill(1, start, end);
+  const apart = rows.map((row) => row.filter(({ start }) => covered[start] === 0));
   return [...whole, ...(apart.every((row) => row.length > 0) ? apart.flat() : [])];
 }
 
 /** The prose with a mark in place of each statement of the answer. A grid that is given row by row is one too. */
 export function redact(kind: AnswerKind, prose: string, answer: string): string {
-  const text = prose.normalize("NFC");
+  const text = normalized(prose);
   const ranges = statementsOf(kind, text, canonical(kind, answer) ?? answer).sort((a, b) => a.start - b.start);
   let [redacted, at] = ["", 0];
   for (const { start, end } of ranges) {

@@ -2,7 +2,7 @@
 import type { Answer, ReplyText } from "../../core/task.ts";
 import { memberOf } from "./fields.ts";
 import { trimmed } from "./markup.ts";
-import { ANSWER_KEYS, finalAnswer, findStatements, objectsIn, type Statement } from "./statements.ts";
+import { FIELD_KEYS, finalAnswer, findStatements, objectsIn, type Statement } from "./statements.ts";
 
 export interface ReplyLine {
   /** Without the white space around it. */
@@ -41,7 +41,7 @@ export interface LineKind {
  */
 export function answerInLines(reply: ReplyText, kind: LineKind): Answer | null {
   const { text, cutOff } = reply;
-  const objects = objectsIn(reply).filter((object) => memberOf(object, [...ANSWER_KEYS, "reasoning"]));
+  const objects = objectsIn(reply).filter((object) => memberOf(object, [...FIELD_KEYS, "reasoning"]));
   const statements = findStatements(reply, { names: kind.names, objects }).filter((one) => !kind.isEmpty?.(one));
   const found = finalAnswer(
     text,

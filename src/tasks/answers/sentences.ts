@@ -34,60 +34,56 @@ const GOES_ON =
   /\s{0,8}[(*]{0,3}(?:or\b|=|(?:alternatively|but|although|though),? (?:it|the answer) (?:could|might|may)|it (?:could|might|may) also)/iy;
 const LIST_MARK = /^(?:[-•>+] |\* (?=\*|\p{Lu})|#{1,6} |\d{1,3}[.)] (?=\S))/u;
 
-/** Sentences and lines. A fence, a formula or a list in brackets is never split, nor parted from its lead-in. */
-export function sentencesOf(text: string, { row, wholeLines }: Pick<SentenceReader, "row" | "wholeLines">): Sentence[] {
-  const sentences: Sentence[] = [];
-  let start = 0;
-  let content = text.search(/[^\s*]/);
-  let lineStart = 0;
+/** Longer than a row of any grid. */
+const MAX_ROW = 400;
+
+type Layout = Pick<SentenceReader, "row" | "wholeLines">;
+
+/** Whether the text goes on over a line end or a full stop at `index`, as it does after a lead-in or before "or". */
+function goesOn(text: string, sentenceStart: number, index: number, end: number, { row, wholeLines }: Layout): boolean {
+  GOES_ON.lastIndex = end;
+  if (GOES_ON.test(text)) return true;
+  const before = text.slice(Math.max(sentenceStart, index - MAX_ROW), index);
+  const last = before.slice(-16);
+  if (text[index] !== "\n") {
+    const isListMark = text[sentenceStart - 1] === "\n" && /^\s*\d{1,3}$/.test(before);
+    return wholeLines || isListMark || ABBREVIATION.test(last);
+  }
+  const [next = ""] = text.slice(end, end + MAX_ROW).split("\n", 1);
+  return LEAD_IN.test(last) || Boolean(row?.test(next) && row.test(before.slice(before.lastIndexOf("\n") + 1)));
+}
+
+/** Where sentences end. A fence, a formula or a list in brackets is never split. */
+function sentenceEnds(text: string, layout: Layout): number[] {
+  const ends: number[] = [];
+  const content = text.search(/[^\s*]/);
   let depth = 0;
   let block: string | undefined;
-  const take = (end: number): void => {
-    const range = trimmed(text, { start, end });
-    const opensLine = start === 0 ? /^\s*\n|^1\. [^\n]*\n/.test(text) : text[start - 1] === "\n";
-    const from = range.start + (opensLine ? (LIST_MARK.exec(text.slice(range.start, range.end))?.[0].length ?? 0) : 0);
-    if (
-      /[\p{L}\p{N}[({]/u.test(text.slice(from, range.end)) ||
-      (sentences.length === 0 && range.end > from && !/^[*_-]+$/.test(text.slice(from, range.end)))
-    ) {
-      sentences.push({ start: from, end: range.end, text: text.slice(from, range.end) });
-    }
-    start = end;
-    content = end;
-  };
   for (const { 0: mark, index } of text.matchAll(BREAK)) {
-    const end = index + mark.length;
     if (block !== undefined) block = mark === block ? undefined : block;
     else if (mark === "```" || mark === "$$" || mark === "\\[") block = mark === "\\[" ? "\\]" : mark;
     else if ("[{".includes(mark)) depth++;
     else if ("]}".includes(mark)) depth = Math.max(0, depth - 1);
     else {
-      const line = mark === "\n" ? text.slice(lineStart, index) : "";
-      if (mark === "\n" && line.trim() === "") depth = 0;
-      const before = text.slice(Math.max(start, index - 16), index);
-      GOES_ON.lastIndex = end;
-      const joined =
-        depth > 0 ||
-        index < content ||
-        GOES_ON.test(text) ||
-        (mark === "\n"
-          ? LEAD_IN.test(before) ||
-            (row?.test(line) &&
-              row.test(
-                text
-                  .slice(end, end + 400)
-                  .split("\n", 1)
-                  .join(""),
-              ))
-          : wholeLines ||
-            ABBREVIATION.test(before) ||
-            /^\s*\d{1,3}$/.test(start === lineStart && start > 0 ? before : ""));
-      if (!joined) take(end);
+      // A bracket that is never closed reaches only to the end of its paragraph.
+      if (/\n\r?$/.test(text.slice(Math.max(0, index - 2), index))) depth = 0;
+      const end = index + mark.length;
+      if (depth === 0 && index > content && !goesOn(text, ends.at(-1) ?? 0, index, end, layout)) ends.push(end);
     }
-    if (mark === "\n") lineStart = end;
   }
-  take(text.length);
-  return sentences;
+  return [...ends, text.length];
+}
+
+/** Sentences and lines, without their bullets. Only the first may be all punctuation, as a run of brackets is. */
+export function sentencesOf(text: string, layout: Layout): Sentence[] {
+  return sentenceEnds(text, layout).flatMap((end, at, ends) => {
+    const from = ends[at - 1] ?? 0;
+    const range = trimmed(text, { start: from, end });
+    const opensLine = at === 0 ? /^\s*\n|^1\. [^\n]*\n/.test(text) : text[from - 1] === "\n";
+    const start = range.start + ((opensLine && LIST_MARK.exec(text.slice(range.start, range.end))?.[0].length) || 0);
+    const sentence = { start, end: range.end, text: text.slice(start, range.end) };
+    return (at === 0 ? /[^*_-]/ : /[\p{L}\p{N}[({]/u).test(sentence.text) ? sentence : [];
+  });
 }
 
 /** "The output for [1, 2] is …", "B is correct". */
@@ -103,40 +99,48 @@ const ASIDE =
 
 const isBare = (reading?: SentenceReading | null): boolean => Boolean(reading?.opens && reading.closes);
 
-/** The answer that some sentences come to: the last that is called the output, or else what they end or open on. */
-export function conclusionOf(sentences: readonly Sentence[], reader: SentenceReader): SentenceReading | null {
+/** The sentences that may conclude, from the last to the first: none that is an aside, a check or about an example. */
+function* fromTheEnd(sentences: readonly Sentence[], reader: SentenceReader) {
   const afterthought = sentences.findLastIndex(({ text }, at) => at > 0 && AFTERTHOUGHT.test(text));
-  let closing: SentenceReading | null = null;
-  let isLast = true;
-  for (let at = sentences.length - 1; at >= 0; at--) {
-    const sentence = sentences[at];
-    if (sentence === undefined) break;
+  for (const [at, sentence] of [...sentences.entries()].reverse()) {
     const { text } = sentence;
     const [named, concludes] = [NAMES_ANSWER.test(text), CONCLUDES.test(text)];
     const previous = sentences[at - 1]?.text ?? "";
-    if (
-      reader.isAboutExample(
-        /\binput\W{0,4}:/i.test(previous) && !NAMES_ANSWER.test(previous) ? `${previous} ${text}` : text,
-      )
-    )
-      continue;
-    if (ASIDE.test(text) && !(named && concludes)) continue;
-    if (afterthought > 0 && at >= afterthought && !concludes && !/^\W{0,8}(?:the )?output/i.test(text)) continue;
-    const reading: SentenceReading | null =
-      named || concludes || isLast || closing === null ? reader.read(sentence) : null;
+    const input = /\binput\W{0,4}:/i.test(previous) && !NAMES_ANSWER.test(previous) ? previous : "";
+    const isCheck = afterthought > 0 && at >= afterthought && !concludes && !/^\W{0,8}(?:the )?output/i.test(text);
+    const isAside = ASIDE.test(text) && !(named && concludes);
+    if (!isCheck && !isAside && !reader.isAboutExample(`${input} ${text}`)) yield { sentence, named, concludes };
+  }
+}
+
+/**
+ * The answer that some sentences come to. In order: the last that a sentence calls the output or draws as a
+ * conclusion, a first line that is nothing else, or what they end on.
+ */
+export function conclusionOf(sentences: readonly Sentence[], reader: SentenceReader): SentenceReading | null {
+  let closing: SentenceReading | null = null;
+  let isLast = true;
+  for (const { sentence, named, concludes } of fromTheEnd(sentences, reader)) {
+    const reading: SentenceReading | null = named || closing === null ? reader.read(sentence) : null;
     const trusted = reading !== null && (!reading.doubtful || reading.emphasised);
     if (reading && named && (trusted || closing === null)) return reading;
     if (reading && closing === null) {
       if (concludes && (trusted || reading.closes)) return reading;
       if (trusted && (reading.emphasised || (isLast && reading.closes))) closing = reading;
-      else if (trusted) return openingOf(sentences, reader);
+      else if (trusted) break;
     }
     isLast = false;
   }
-  // Values that stand bare on one line after another are a list of candidates.
-  const beforeClosing = closing?.opens ? sentences.findLast(({ end }) => end <= closing.start) : undefined;
-  const listed = beforeClosing && reader.read(beforeClosing);
-  return openingOf(sentences, reader) ?? (isBare(listed) && listed?.text !== closing?.text ? null : closing);
+  return openingOf(sentences, reader) ?? (closing && !hasRival(closing, sentences, reader) ? closing : null);
+}
+
+/** Whether a closing value is only the last of a list of candidates, or the reply has opened on another in bold. */
+function hasRival(closing: SentenceReading, sentences: readonly Sentence[], reader: SentenceReader): boolean {
+  const [first, previous] = [sentences[0], sentences.findLast(({ end }) => end <= closing.start)].map((sentence) => {
+    const reading = sentence && reader.read(sentence);
+    return reading && reading.text !== closing.text ? reading : null;
+  });
+  return (closing.opens && isBare(previous)) || (!closing.emphasised && first?.emphasised === true && !first.doubtful);
 }
 
 /** A first line that is nothing but a value, unless it only heads a list of values. */

@@ -6,7 +6,18 @@ import { findObjects, memberText, proseRanges, type ReplyObject } from "./object
 import { scaffoldedValue } from "./scaffold.ts";
 
 /** In order of preference within one object. */
-export const ANSWER_KEYS = ["final answer", "answer", "output"] as const;
+export const ANSWER_KEYS = ["final answer", "answer"];
+/** These give an answer too, unless their object repeats a demonstration. */
+export const OUTPUT_KEYS = [
+  "final output",
+  "output",
+  "output list",
+  "output grid",
+  "output sequence",
+  "missing symbol",
+  "result",
+];
+export const FIELD_KEYS = [...ANSWER_KEYS, ...OUTPUT_KEYS];
 
 /** A place where a reply says that it gives its answer. It runs to the next statement or object. */
 export interface Statement extends Range {
@@ -45,7 +56,7 @@ function markers(names: string): RegExp {
   const verb = String.raw`(?:is|are|(?:would|will|should|must|seems to|appears to) be)\b(?:\*\*)?:?`;
   const phrase = [
     String.raw`${subject}(?: (?:to|for) [^\n]{1,120}?| here)? ${verb}`,
-    String.raw`(?<!\b(?:of|for|to|check|checking|verify|verifying|explain) (?:\w{2,4} )?(?:\w{5,7} )?)${subject}${COLON}`,
+    String.raw`(?<!\b(?:of|for|to|find|get|calculate|check|checking|verify|verifying|explain) (?:\w{2,4} )?(?:\w{5,7} )?)${subject}${COLON}`,
     String.raw`\bactually,? (?:it's|it is|it should be|I get)\b`,
   ];
   const box = String.raw`\\(?:boxed|fbox)\s?\{|<answer>|<\|begin_of_box\|>`;
@@ -85,7 +96,12 @@ function boxed(text: string, marker: Range, limit: number): Range {
 }
 
 /** "If the answer is 5, then…" supposes an answer and gives none. */
-const SUPPOSED = /\b(?:if|whether|suppose|assume|assuming|think that|say that|not|unless) (?:that )?$/i;
+const SUPPOSED =
+  /\b(?:if|whether|suppose|assume|assuming|thought|(?:to|might|may) (?:say|think)|not|unless) (?:that )?$/i;
+/** Nor does "If she kept one, the answer is 5" replace one that was given. */
+const CONDITIONAL = /(?:^|\n|[.:] )[*_ ]{0,4}(?:if|had|assuming|suppose)\b[^.\n]*$/i;
+/** After an answer, a first such line opens a question that the model has made up. */
+const NEXT_QUESTION = /^[#* ]{0,8}(?:question|problem|q)(?: \d{1,3})?\*{0,2}:/im;
 
 function proseStatements(text: string, prose: Range, names: string): Statement[] {
   const pattern = MARKERS.get(names) ?? markers(names);
@@ -103,6 +119,7 @@ function proseStatements(text: string, prose: Range, names: string): Statement[]
     const start = from + marker.length;
     const last = statements.at(-1);
     if (last?.form === "box" && from < last.end) continue;
+    if (last && form === "phrase" && CONDITIONAL.test(piece.slice(Math.max(0, index - MAX_LINE), index))) continue;
     // A box may hold a label and a phrase of its own.
     const next = matches[at + (form === "box" ? 3 : 1)];
     const limit = prose.start + (next?.index ?? piece.length);
@@ -134,15 +151,18 @@ export function findStatements(reply: ReplyText, search: Search = {}): Statement
   const { text } = reply;
   const { names = "answer", objects = objectsIn(reply) } = search;
   const own = objects.filter((object) => !search.isDemonstration?.(object) && !isCode(text, object));
-  const fields = fieldValues(reply, ANSWER_KEYS, own).map((field): Statement => {
+  const fields = fieldValues(reply, FIELD_KEYS, own).map((field): Statement => {
     const [inner, other] = field.text.startsWith("{") ? findObjects(field.text) : [];
-    const member = inner && !other ? memberOf(inner, ANSWER_KEYS) : undefined;
+    const member = inner && !other ? memberOf(inner, FIELD_KEYS) : undefined;
     return { ...field, form: "field", final: true, text: member ? memberText(field.text, member) : field.text };
   });
   // A scaffold's rationale may hold anything, and its answer is always its last value.
   if (!reply.cutOff && scaffoldedValue(text, "answer")) return fields;
   const prose = proseRanges(text, objects).flatMap((range) => proseStatements(text, range, names));
-  return [...fields, ...prose].sort((a, b) => a.from - b.from);
+  const all = [...fields, ...prose].sort((a, b) => a.from - b.from);
+  const question = text.search(NEXT_QUESTION);
+  const before = all.filter(({ from }) => from < question);
+  return before.some(({ form, end }) => form !== "phrase" && (form !== "field" || end < question)) ? before : all;
 }
 
 /** What a task makes of a stretch of the reply. */
@@ -161,7 +181,7 @@ export interface KindReader {
 }
 
 const RETRACTION =
-  /\b(?:wait|oops|sorry|actually|hmm+|no)\b[,.!…— -]{1,5}(?:(?:no|wait)\b(?=[,.!:…])|(?:that|this|it)(?:['’]s| is| was) (?:wrong|incorrect|not (?:quite )?(?:right|correct)|a mistake)|(?:that|this|it|the \w{1,12}) should be)|\bI(?: have|['’]ve)? made (?:a mistake|an error)|\bI mis(?:read|calculated|counted)\b|\bscratch that\b|^[#* ]{0,8}correction\b/gim;
+  /\b(?:wait|oops|sorry|actually|hmm+|no)\b[,.!…— -]{1,5}(?:(?:no|wait)\b(?=[,.!:…])|(?:that|this|it)(?:['’]s| is| was) (?:wrong|incorrect|not (?:quite )?(?:right|correct)|a mistake)|(?:that|this|it|the \w{1,12}) should be)|\bI(?: have|['’]ve)? made (?:a mistake|an error)|\bI (?:misread|miscalculated|miscounted|forgot|overlooked)\b|\bscratch that\b|^[#* ]{0,8}correction\b/gim;
 
 export const REFUSAL =
   /\b(?:cannot|can['’]t|could not|unable to|impossible to|not possible to) (?:be )?(?:tell|determine|solve|answer|find|found|say|know|work out|help|provide|calculate|infer)|\b(?:not sure|(?:don['’]t|do not) know|(?:not enough|insufficient|more) information|no (?:solution|answer))\b|^\W{0,8}(?:none|unknown|n\/a|impossible)\W{0,8}$/im;
@@ -195,7 +215,10 @@ export function finalAnswer(
     }
     labelled ||= statement.form !== "phrase";
   }
-  if (loose) return answerOf(...loose);
+  if (loose) {
+    const later = loose[1].start < afterObjects ? null : reader.implied({ start: loose[1].start, end: text.length });
+    return later && later.start >= loose[0].end ? answerOf(later) : answerOf(...loose);
+  }
   // After a label that holds no answer, anything else would be a draft.
   return labelled
     ? null

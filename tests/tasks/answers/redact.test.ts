@@ -18,5 +18,8 @@ it.each([
   ["words", "giving 'JUMP WALK'.", "jump walk", "giving '[…]'."],
   ["words", "giving JUMP WALKS", "jump walk", null],
   ["symbols", "so eat.agent(x_1, Mila) holds", "eat . agent ( x _ 1 , Mila )", "so […] holds"],
+  ["grid", "0 & 1 \\\\\n2 & 3", GRID, "[…] \\\\\n[…]"],
+  ["number", "So $6,500.00, or 6500, and not 16500 or 6500.5", "6500", "So $[…], or […], and not 16500 or 6500.5"],
+  ["choice", "A trout swims, so (A) it is.", "A", "A trout swims, so ([…]) it is."],
   ["json", "12 and 120", "12", "[…] and 120"],
 ])("as %s, %j without %s", (kind, prose, answer, left) => expect(redact(kind, prose, answer)).toBe(left ?? prose));

@@ -1,6 +1,6 @@
 /** One of a question's options, named by its letter or by its text. */
 import type { Candidate } from "../candidates.ts";
-import { plain, withoutEmphasis } from "../markup.ts";
+import { plain, type Range, withoutEmphasis } from "../markup.ts";
 import type { Kind } from "./kind.ts";
 import { number } from "./numbers.ts";
 
@@ -26,9 +26,24 @@ const AS_WORD = /^[AI] (?!(?:is|and|or|because|since|as|but|seems|fits|was|with|
 
 const bare = (text: string): string => withoutEmphasis(plain(text)).trim().replace(/\.$/, "");
 
-function patternOf(option: string): RegExp {
-  const escaped = option.replace(/[.*+?^${}()|[\]\\/]/g, "\\$&").replace(/\s+/g, "\\s*");
-  return new RegExp(String.raw`(?<![\p{L}\p{N}-]|\d[.,/])${escaped}(?![\p{L}\p{N}]|[.,/]\d)`, "giu");
+/** In lower case, with every character where it was. */
+const folded = (text: string): string => text.replace(/[^İ]+/g, (part) => part.toLowerCase());
+const packed = (text: string): string => folded(text).replace(/[\s⟦⟧]+|\.$/g, "");
+
+const GOES_ON_BEFORE = /(?:[\p{L}\p{N}-]|\d[.,/])$/u;
+const GOES_ON_AFTER = /^(?:[\p{L}\p{N}]|[.,/]\d)/u;
+
+/** Where an option's text stands as words or a number of its own. */
+function placesOf(option: string, sentence: string): Range[] {
+  const places: Range[] = [];
+  for (let start = sentence.indexOf(option); start >= 0; start = sentence.indexOf(option, start + option.length)) {
+    const end = start + option.length;
+    const isPart =
+      GOES_ON_BEFORE.test(sentence.slice(Math.max(0, start - 2), start)) ||
+      GOES_ON_AFTER.test(sentence.slice(end, end + 2));
+    if (!isPart) places.push({ start, end });
+  }
+  return places;
 }
 
 /** Keeps the first of any that overlap, and the longest of those that start together. */
@@ -42,17 +57,45 @@ function apart(found: readonly Candidate[]): Candidate[] {
   return kept;
 }
 
+/** In "B. 588" a letter and a text are one candidate, and must name the same option. Else a letter counts for more. */
+function joinLabels(sentence: string, found: readonly Candidate[], letters: ReadonlySet<Candidate>): Candidate[] {
+  const isLabel = (letter?: Candidate, text?: Candidate): boolean => {
+    if (!letter || !text || !letters.has(letter) || letters.has(text)) return false;
+    const adjoins = /^[\s⟦⟧.:()"'$–—-]{1,8}$/.test(sentence.slice(letter.end, text.start));
+    return adjoins && (letter.text === text.text || /^[\s⟧.)"']*$/.test(sentence.slice(text.end, text.end + 20)));
+  };
+  const hasLetter = found.some((one) => letters.has(one));
+  return found.flatMap((one, at): Candidate[] => {
+    const next = found[at + 1];
+    if (isLabel(found[at - 1], one)) return [];
+    if (next && isLabel(one, next)) return [{ ...one, text: one.text === next.text ? one.text : null, end: next.end }];
+    return [{ ...one, unusual: hasLetter && !letters.has(one) }];
+  });
+}
+
 export const choice: Kind = {
   canonical: (text) => /^[([]?([A-Za-z])[)\]]?[.:]?$/.exec(text)?.[1]?.toUpperCase() ?? null,
   scanner({ input, options = optionsIn(input) }) {
     const letters = LETTERS.slice(0, options.length || undefined);
     const texts = options.map(bare);
+    const letterAt = (at: number, last: number): string | null => (at >= 0 && at === last ? letters.charAt(at) : null);
     // An option that is itself a letter, such as a blood group, cannot be told from a label.
-    const patterns = texts.map((text) =>
-      text === "" || (text.length === 1 && letters.includes(text.toUpperCase())) ? null : patternOf(text),
-    );
-    const values = texts.map(number.canonical);
+    const isLetter = (text: string): boolean => text.length < 2 && letters.includes(text.toUpperCase());
+
+    const spellings = texts.map(packed);
+    const values = texts.map((text) => (/\d/.test(text) && number.canonical(text)) || undefined);
     const numbersIn = number.scanner({ input: "" });
+
+    /** An option that is the whole sentence but for spacing, or is a number that is written another way. */
+    function respelled(sentence: string): Candidate[] {
+      const whole = letterAt(spellings.indexOf(packed(sentence)), spellings.lastIndexOf(packed(sentence)));
+      if (whole !== null) return [{ text: whole, start: 0, end: sentence.length }];
+      const numbers = numbersIn(sentence).map((one) => {
+        const value = one.text ?? "";
+        return { ...one, text: letterAt(values.indexOf(value), values.lastIndexOf(value)) };
+      });
+      return numbers.some(({ text }) => text !== null) ? numbers : [];
+    }
 
     return (sentence) => {
       const byLetter = Array.from(sentence.matchAll(LETTER), ({ 0: letter, index: start }) => ({
@@ -60,42 +103,12 @@ export const choice: Kind = {
         start,
         end: start + 1,
       })).filter(({ text, start }) => letters.includes(text) && !AS_WORD.test(sentence.slice(start, start + 12)));
-      const byText = patterns.flatMap((pattern, at) =>
-        Array.from(pattern ? sentence.matchAll(pattern) : [], ({ 0: match, index: start }) => ({
-          text: letters.charAt(at),
-          start,
-          end: start + match.length,
-        })),
+      const lower = folded(sentence);
+      const byText = texts.flatMap((text, at) =>
+        isLetter(text) ? [] : placesOf(folded(text), lower).map((place) => ({ ...place, text: letters.charAt(at) })),
       );
       const found = apart([...byLetter, ...byText]);
-      const isLetter = new Set<Candidate>(byLetter);
-      if (found.length === 0) {
-        return numbersIn(sentence)
-          .map((one) => {
-            const at = values.indexOf(one.text);
-            return {
-              ...one,
-              text: one.text !== null && at >= 0 && at === values.lastIndexOf(one.text) ? letters.charAt(at) : null,
-            };
-          })
-          .filter((_, __, all) => all.some(({ text }) => text !== null));
-      }
-      const hasLetter = found.some((one) => isLetter.has(one));
-      return found.flatMap((one, at): Candidate[] => {
-        const isLabelled = (first?: Candidate, second?: Candidate): boolean =>
-          first !== undefined &&
-          second !== undefined &&
-          isLetter.has(first) &&
-          !isLetter.has(second) &&
-          /^[\s⟦⟧.:()"'$–—-]{1,8}$/.test(sentence.slice(first.end, second.start)) &&
-          (first.text === second.text || /^[\s⟧.)"']*$/.test(sentence.slice(second.end, second.end + 20)));
-        const next = found[at + 1];
-        if (isLabelled(found[at - 1], one)) return [];
-        // In "B. 588", the letter and the text must name the same option.
-        if (next && isLabelled(one, next))
-          return [{ text: one.text === next.text ? one.text : null, start: one.start, end: next.end }];
-        return [{ ...one, unusual: hasLetter && !isLetter.has(one) }];
-      });
+      return found.length > 0 ? joinLabels(sentence, found, new Set(byLetter)) : respelled(sentence);
     };
   },
 };

@@ -5,7 +5,7 @@ import { endOfBrackets } from "../objects.ts";
 import type { Kind } from "./kind.ts";
 
 const TOKEN = /\s*(?:([[\],])|([+-]?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?)(?=[\s,\]]))/y;
-const COMMENT = /(?:\/\/|#)[^\n\]]*(?=\n)|\/\*[^*]{0,200}\*\//g;
+const COMMENT = /(?:\/\/|#)[^\n\]]{0,200}(?=\n)|\/\*[^*]{0,200}\*\//g;
 
 export function canonicalNumeral(text: string): string {
   return /^[+-]?\d{16,1000}$/.test(text) ? BigInt(text).toString() : String(Number(text));

@@ -13,16 +13,16 @@ const SCALES: Readonly<Record<string, number>> = { thousand: 3, million: 6, bill
 /** A power, a root, a time of day or a multiple of π or x, whose digits are not its value. */
 const PART_AFTER = /^(?:[\d^²³]|!(?= ?[-+×*/=])| ?[π√]|:\d|\.\d|[xyn]\b)/;
 const PART_BEFORE = /(?:√[{(]?|\d:|frac\{|\}\{)$/;
-const UNIT = /^[⟧ ]{0,3}(%|percent\b|(?!(?:or|and|to|because|since|as|is)\b)\p{L}{1,20})/u;
+const UNIT = /^[⟧ ]{0,3}(%|percent\b|(?!(?:or|and|to|if|for|because|since|as|is)\b)\p{L}{1,20})/u;
 
 const SMALL =
   "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split(
     " ",
   );
 const TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split(" ");
-/** Only where it opens a statement or follows "is", since "one" is mostly no number. */
+/** Only where it is all of a statement or ends one after "is", since "one" is mostly no number. */
 const IN_WORDS = new RegExp(
-  String.raw`(?<=(?:^|\b(?:is|are|has|have|or) )[ ⟦"]{0,3})(?:(${TENS.join("|")})(?:[- ](${SMALL.slice(1, 10).join("|")}))?|(${SMALL.join("|")}))\b(?![- ](?:of|hundred|thousand|million|and|half|third|quarter|way|must|can|more)|-)`,
+  String.raw`(?<=(?:^|\b(?:is|are|has|have|or) )[ ⟦"]{0,3})(?:(${TENS.join("|")})(?:[- ](${SMALL.slice(1, 10).join("|")}))?|(${SMALL.join("|")}))(?=(?: (?!hundred|thousand|million|half|third|quarter)[a-z]{1,20})?[⟧"]?(?:[.,]|$| or ))`,
   "gi",
 );
 
@@ -88,7 +88,9 @@ export const number: Kind = {
   scanner({ input }) {
     // Asked for a figure in millions, "1.5 million" means 1.5.
     const scaled = !/\bin (?:thousands|[mb]illions)\b/i.test(input);
-    const inWords = SMALL.flatMap((word, value) => (new RegExp(`\\b${word}\\b`, "i").test(input) ? `${value}` : []));
+    const inWords = (input.toLowerCase().match(/[a-z]+/g) ?? [])
+      .map((word) => `${SMALL.indexOf(word)}`)
+      .filter((value) => value !== "-1");
     const given = new Set([...numbersIn(plain(input), scaled).map(({ text }) => text), ...inWords]);
     return (sentence) => numbersIn(sentence, scaled).map((one) => ({ ...one, given: given.has(one.text) }));
   },

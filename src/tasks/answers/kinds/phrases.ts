@@ -22,7 +22,7 @@ const undressed = (text: string): string => unwrapped(withoutEmphasis(plain(text
 const SET_APART = /⟦[^⟦⟧]*⟧|"[^"\n]*"|“[^“”\n]*”|(?<![\p{L}\p{N}])'[^'\n]*'(?![\p{L}\p{N}])/gu;
 /** So do these. */
 const DIVIDER =
-  /->|=>|[→=:—]|,? \b(?:or(?: maybe| perhaps| possibly)?|because|since|which|where|not|is|(?:would|will|should) be|becomes|gives(?: us)?|we get|yields|(?:translates|maps) to)\b(?= |:|$)|\. (?=[Oo]r )|\bOr\b/g;
+  /->|=>|[→=:—]| [-–] (?=[a-z]{2})|(?:^|,? )(?:or(?: maybe| perhaps| possibly)?|because|since|which|where|not|is|(?:would|will|should) be|becomes|gives(?: us)?|we get|yields|(?:translates|maps) to)\b(?= |:|$)|\. (?=[Oo]r )|\bOr\b/g;
 /** A remark in brackets at the end. */
 const REMARK = / \((?=[^()]{0,300}\p{L}{2})([^()]{1,300})\)[\s.⟧]*$/u;
 
@@ -51,6 +51,7 @@ function styleOf({ input, demonstrations = [] }: Asked, caseMatters: boolean) {
   const outputs = demonstrations.map(({ output }) => output);
   const shown = outputs.join("\n");
   const [vocabulary, ofInput] = [new Set(wordsOf(shown)), new Set(wordsOf(input))];
+  const spellings = new Set(shown.split(/\s/));
   const isEnglish = [...vocabulary].some((word) => FUNCTION_WORDS.has(word));
   const isForeign = (word: string): boolean => !vocabulary.has(word) && !ofInput.has(word);
   // Formulas are known by their digits and brackets, and have words only if the demonstrations' have.
@@ -70,6 +71,8 @@ function styleOf({ input, demonstrations = [] }: Asked, caseMatters: boolean) {
     },
     isTypical: (text: string): boolean =>
       isFormula || (/\p{L}/u.test(text) && wordsOf(text).every((word) => vocabulary.has(word))),
+    /** The demonstrations' own words with arrows between them, as in `LOOK → WALK`. */
+    isChain: (text: string): boolean => text.split(/ ?(?:→|->) ?| /).every((word) => spellings.has(word)),
     /** Whether a word or mark that would divide a sentence may be part of an output. */
     isOwn: (mark: string): boolean =>
       /\p{L}/u.test(mark) ? isEnglish || !wordsOf(mark).some(isForeign) : shown.includes(mark) || input.includes(mark),
@@ -81,7 +84,7 @@ function styleOf({ input, demonstrations = [] }: Asked, caseMatters: boolean) {
 
 function outputScanner(canonical: Kind["canonical"], caseMatters: boolean): Kind["scanner"] {
   return (asked) => {
-    const { isBroken, isTalk, isTypical, isOwn, isRemark, isFormula } = styleOf(asked, caseMatters);
+    const { isBroken, isTalk, isChain, isTypical, isOwn, isRemark, isFormula } = styleOf(asked, caseMatters);
     const given = canonical(asked.input);
     return (sentence) => {
       const remark = REMARK.exec(sentence);
@@ -91,6 +94,8 @@ function outputScanner(canonical: Kind["canonical"], caseMatters: boolean): Kind
       });
       const text = sentence.slice(whole.start, whole.end);
       if (isBroken(text)) return [];
+      if (isChain(text))
+        return [{ ...whole, text: canonical(text.replace(/→|->/g, (arrow) => (isOwn(arrow) ? arrow : " "))) }];
       // Emphasis or quotes on the words of an output do not make them outputs of their own.
       const isOne =
         /^[^\p{L}\p{N}]{0,4}\[/u.test(text) || (isFormula ? !isTalk(text) && !/\bthe\b/i.test(text) : isTypical(text));
@@ -134,7 +139,11 @@ function canonicalSymbols(written: string): string | null {
   return tuple.replace(TUPLE, (_, parts: string) => `(${parts.split(",").map(numeral).join(",")})`);
 }
 
-export const words: Kind = { canonical: canonicalWords, scanner: outputScanner(canonicalWords, false) };
+export const words: Kind = {
+  canonical: canonicalWords,
+  scanner: outputScanner(canonicalWords, false),
+  row: /^ *[A-Z_]{2,30},?\r?$/,
+};
 export const symbols: Kind = { canonical: canonicalSymbols, scanner: outputScanner(canonicalSymbols, true) };
 
 const asItIs = (text: string): Candidate[] => [{ text, start: 0, end: text.length, unusual: true }];
