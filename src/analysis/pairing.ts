@@ -78,7 +78,7 @@ function baselineArmAmong(ofTask: readonly Series[], series: Series, chosen: str
   // The data's fingerprint covers its demonstrations, so it cannot be equal where their number differs.
   const sameItems = (other: Condition): boolean => other.dataFingerprint === dataFingerprint || other.shots !== shots;
   return nearest(
-    ofTask.filter(({ condition }) => condition.arm === name && sameItems(condition)),
+    ofTask.filter(({ condition }) => armOf(condition) === name && sameItems(condition)),
     series,
   );
 }

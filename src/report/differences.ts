@@ -7,7 +7,7 @@ import { type Series, thought } from "../analysis/series.ts";
 import { settingsBeyond, settingsText, type Varied } from "../analysis/settings.ts";
 import type { Axis } from "./figures/axis.ts";
 import type { RowDatum } from "./figures/row-chart.ts";
-import { type Field, noteIf, number, orNone, text } from "./layout.ts";
+import { type Field, noteIf, number, optional, orNone, text } from "./layout.ts";
 
 type Row = Varied & Difference & { readonly condition?: number };
 
@@ -40,10 +40,10 @@ export const DIFFERENCE_FIELDS: readonly Field<Row>[] = [
     someUnanswered,
   ),
   number("Strict", ({ strict }) => orNone(strict?.value, points), strictDiffers),
-  number(
-    "Over wordings",
-    ({ wordings }) => (wordings ? `${points(wordings.low)} to ${points(wordings.high)}` : NONE),
-    ({ wordings }) => wordings !== null,
+  optional(
+    number("Over wordings", ({ wordings }) =>
+      wordings ? `${points(wordings.low)} to ${points(wordings.high)}` : NONE,
+    ),
   ),
 ];
 

@@ -24,6 +24,12 @@ export const key = field("key");
 export const text = field("text");
 export const number = field("number");
 
+/** Leaves the column out where it has nothing to show. */
+export const optional = <Row>(column: Field<Row>): Field<Row> => ({
+  ...column,
+  when: (row) => column.cell(row) !== NONE,
+});
+
 export function orNone(value: number | null | undefined, word: Wording): string {
   return value === null || value === undefined ? NONE : word(value);
 }

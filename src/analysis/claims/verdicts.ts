@@ -99,7 +99,7 @@ export function ruleOnAccuracy(evidence: Evidence, expected: 1 | -1): Ruling {
   const worst = worstCase(contrasts, direction, measure, unknown?.is) ?? effect;
   const p = Math.max(effect.p, worst.p, bias ? pBeyond(worst, direction * bias.size, direction) : 0);
   if (directionOf(worst) !== direction) {
-    const why = `${unknown?.name ?? "Unanswered items"} could erase the gap: at worst it is ${withInterval(worst, word)}.`;
+    const why = `${unknown?.name ?? "Unanswered items"} could erase the gap: at worst it is ${withInterval(worst, word)}, ${pClause(worst.p)}.`;
     return { ...undecided(found, why), p };
   }
   if (bias && p >= ALPHA) return { ...undecided(found, `${bias.name} could explain ${percent(bias.size)} points.`), p };

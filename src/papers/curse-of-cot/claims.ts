@@ -137,8 +137,9 @@ function frontloadingHelps({ sets }: Trial): Ruling | null {
   );
 }
 
-/** A program that fails on every input may be a right rule in bad Python. */
-const neverRan = ({ details }: Attempt): boolean => details?.program_error !== undefined && details.pairs_passed === 0;
+/** A program that fails on every input may be a right rule in bad Python. Some items' own input cannot be run. */
+const neverRan = ({ details }: Attempt): boolean =>
+  (details?.program_error !== undefined && details.pairs_passed === 0) || details?.own_input_correct === null;
 
 /**
  * Rules on `infer` by the standard of the other methods, the item's own input. The paper asks a program to reproduce
@@ -158,7 +159,7 @@ function ruleOnInference(
     } = pair.series;
     if (judge === null) {
       const lacking = attempts.some(
-        (attempt) => attempt.details?.pairs !== undefined && rightOnOwnInput(attempt) === null,
+        ({ details }) => details?.pairs !== undefined && details.own_input_correct === undefined,
       );
       return lacking ? `On ${task} the programs were not run on each item's own input. Run cotlab rescore.` : undefined;
     }

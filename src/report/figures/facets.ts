@@ -1,4 +1,5 @@
 import { groupBy } from "../../analysis/group.ts";
+import type { Varied } from "../../analysis/settings.ts";
 import type { About, Chart, Figure, Panel } from "./figure.ts";
 import { sharedSettings } from "./names.ts";
 
@@ -15,7 +16,7 @@ export interface Facets<Row, Datum> {
 }
 
 /** No figure where there are no data, one where the models fit together, and else one for each model. */
-export function figuresOf<Row extends { readonly model: string; readonly variant: string }, Datum>(
+export function figuresOf<Row extends Varied & { readonly model: string }, Datum>(
   about: About,
   { rows, panel, data, chart }: Facets<Row, Datum>,
 ): Figure[] {

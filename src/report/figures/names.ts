@@ -1,6 +1,6 @@
 /** How figures and the HTML page name a row. */
 import type { ConditionRef } from "../../analysis/series.ts";
-import { commonSettings, type Settings, settingsBeyond, settingsText } from "../../analysis/settings.ts";
+import { commonSettings, settingsBeyond, settingsText, type Varied } from "../../analysis/settings.ts";
 import type { Study } from "../../analysis/study.ts";
 
 export function withVariant(name: string, variant: string): string {
@@ -30,12 +30,10 @@ export function lineOf({ series }: Study, row: ConditionRef): string {
 }
 
 /** The settings that every row has, and the rows with only their other settings. */
-export function sharedSettings<Row extends { readonly variant: string; readonly settings?: Settings }>(
-  rows: readonly Row[],
-): { settings: string; rest: Row[] } {
-  const common = commonSettings(rows.map(({ settings = {} }) => ({ variant: "", settings })));
+export function sharedSettings<Row extends Varied>(rows: readonly Row[]): { settings: string; rest: Row[] } {
+  const common = commonSettings(rows);
   const rest = rows.map((row) => {
-    const settings = settingsBeyond(row.settings ?? {}, common);
+    const settings = settingsBeyond(row.settings, common);
     return { ...row, settings, variant: settingsText(settings) };
   });
   return { settings: settingsText(common), rest };

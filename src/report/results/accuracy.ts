@@ -28,7 +28,19 @@ import { figuresOf } from "../figures/facets.ts";
 import type { Figure } from "../figures/figure.ts";
 import { armName, methodOf } from "../figures/names.ts";
 import { rowChart } from "../figures/row-chart.ts";
-import { type Field, incompleteNote, key, METHOD, noteIf, number, orNone, perModel, TASK, text } from "../layout.ts";
+import {
+  type Field,
+  incompleteNote,
+  key,
+  METHOD,
+  noteIf,
+  number,
+  optional,
+  orNone,
+  perModel,
+  TASK,
+  text,
+} from "../layout.ts";
 import { type Accuracies, defineResult, type ReportedStudy } from "../result.ts";
 
 /** One condition's accuracy over all its attempts, with a count for each outcome. */
@@ -127,7 +139,7 @@ function scoreOf(series: Series, measure: string, baseline?: Series): Score[] {
   const mean = rateOf(series, scoreMeasure(measure));
   if (!mean) return [];
   const delta = differenceOf(series, baseline, scoreMeasure(measure));
-  const against = delta && baseline ? baseline.condition.method : null;
+  const against = delta && baseline ? armOf(baseline.condition) : null;
   const unreadable_verdicts = series.attempts.length - mean.n;
   return [{ ...refOf(series.condition), measure, mean, unreadable_verdicts, baseline: against, delta }];
 }
@@ -179,21 +191,9 @@ const SCORE_FIELDS: readonly Field<Score>[] = [
     (row) => String(row.unreadable_verdicts),
     (row) => row.unreadable_verdicts > 0,
   ),
-  text(
-    "Baseline",
-    ({ baseline }) => baseline ?? NONE,
-    ({ delta }) => delta !== null,
-  ),
-  number(
-    "Difference, points",
-    ({ delta }) => withInterval(delta, points),
-    ({ delta }) => delta !== null,
-  ),
-  number(
-    "p",
-    ({ delta }) => orNone(delta?.p, pValue),
-    ({ delta }) => delta !== null,
-  ),
+  optional(text("Baseline", ({ baseline }) => baseline ?? NONE)),
+  optional(number("Difference, points", ({ delta }) => withInterval(delta, points))),
+  optional(number("p", ({ delta }) => orNone(delta?.p, pValue))),
 ];
 
 /** Says why a method has no comparison although its baseline was run on that task. */

@@ -14,7 +14,7 @@ import { INTERVALS } from "../figures/estimates.ts";
 import { figuresOf } from "../figures/facets.ts";
 import { methodOf } from "../figures/names.ts";
 import { rowChart } from "../figures/row-chart.ts";
-import { incompleteNote, key, METHOD, number, perModel } from "../layout.ts";
+import { incompleteNote, key, METHOD, number, optional, perModel } from "../layout.ts";
 import { defineResult } from "../result.ts";
 
 export interface Breakdown extends ConditionRef {
@@ -73,12 +73,14 @@ export const BREAKDOWN_RESULT = defineResult({
         METHOD,
         number("Items", ({ accuracy }) => String(accuracy.n)),
         number("Accuracy %", ({ accuracy }) => withInterval(accuracy)),
-        ...[DELTA, RESULT].map((field) => ({
-          ...field,
-          cell: ({ difference, variant, settings }: Breakdown) =>
-            difference ? field.cell({ ...difference, variant, settings }) : NONE,
-          when: ({ difference }: Breakdown) => difference !== null,
-        })),
+        ...[DELTA, RESULT].map((field) =>
+          optional<Breakdown>({
+            header: field.header,
+            kind: field.kind,
+            cell: ({ difference, variant, settings }) =>
+              difference ? field.cell({ ...difference, variant, settings }) : NONE,
+          }),
+        ),
       ]),
     ),
     notes: [...resultNotes(breakdown.flatMap(({ difference }) => difference ?? [])), ...incompleteNote(breakdown)],

@@ -59,8 +59,10 @@ function summaryOf(study: Study): SummaryRow[] {
     [runKey(baseline.condition), armKey(baseline.condition)],
   ]);
   return withHolm(
-    alike.flatMap((own) => {
-      const [{ condition }, baseline] = [own[0].series, own[0].baseline.condition];
+    alike.flatMap((all) => {
+      // One task may have been marked by two judges, and counts once.
+      const own = groupBy(all, ({ series }) => series.condition.task).map(([first]) => first);
+      const [{ condition }, baseline] = [all[0].series, all[0].baseline.condition];
       const found = pairedDifference(...own);
       if (!found) return [];
       return {

@@ -5,14 +5,15 @@ import { groupBy } from "../../../analysis/group.ts";
 import { NONE, percent, withInterval } from "../../../analysis/numbers.ts";
 import { pairingsIn } from "../../../analysis/pairing.ts";
 import { type ConditionRef, onCommonItems, refOf, type Series, where } from "../../../analysis/series.ts";
+import { settingsText } from "../../../analysis/settings.ts";
 import { type Clustered, sumByCluster, sumOf } from "../../../analysis/stats/clusters.ts";
 import { type Estimate, rate } from "../../../analysis/stats/estimates.ts";
 import type { Study } from "../../../analysis/study.ts";
 import { figuresOf } from "../../../report/figures/facets.ts";
 import type { Figure } from "../../../report/figures/figure.ts";
 import { lineChart } from "../../../report/figures/line-chart.ts";
-import { methodOf, sharedSettings } from "../../../report/figures/names.ts";
-import { incompleteNote, key, METHOD, number, perModel, TASK, tableOf } from "../../../report/layout.ts";
+import { methodOf, sharedSettings, withVariant } from "../../../report/figures/names.ts";
+import { incompleteNote, key, METHOD, number, optional, perModel, TASK, tableOf } from "../../../report/layout.ts";
 import { defineResult } from "../../../report/result.ts";
 import type { Table } from "../../../report/table.ts";
 import type { Attempt } from "../../../store/rows.ts";
@@ -155,7 +156,7 @@ function depthTables(rows: readonly [StateErrors, ...StateErrors[]]): Table[] {
     const columns = rows
       .filter((row) => row[all] > 0)
       .map((row) =>
-        number(methodOf(row), (band: Band) => {
+        number(withVariant(row.arm, settingsText(row.settings)), (band: Band) => {
           const [errors, total] = [count(row, band, bad), count(row, band, all)];
           return total > 0 ? `${errors}/${total} (${percent(errors / total)}%)` : NONE;
         }),
@@ -169,17 +170,9 @@ const totalsOf = (title: string, rows: readonly StateErrors[]): Table[] =>
   perModel<StateErrors>(title, rows, [
     TASK,
     METHOD,
-    key(
-      "With",
-      ({ paired_with }) => paired_with ?? NONE,
-      ({ paired_with }) => paired_with !== null,
-    ),
+    optional(key("With", ({ paired_with }) => paired_with ?? NONE)),
     number("Items", ({ n, condition }) => ({ text: String(n), condition })),
-    number(
-      "Wrong assumed %",
-      ({ mismatch_rate }) => withInterval(mismatch_rate),
-      ({ assumed }) => assumed > 0,
-    ),
+    optional(number("Wrong assumed %", ({ mismatch_rate }) => withInterval(mismatch_rate))),
     number("Actions", ({ inapplicable, actions }) => `${inapplicable}/${actions}`),
     number("Inapplicable %", ({ inapplicable_rate }) => withInterval(inapplicable_rate)),
     number("States", ({ wrong_states, states }) => `${wrong_states}/${states}`),

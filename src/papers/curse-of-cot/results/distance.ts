@@ -26,7 +26,17 @@ import type { About, Figure } from "../../../report/figures/figure.ts";
 import { lineChart } from "../../../report/figures/line-chart.ts";
 import { lineOf, taskOf } from "../../../report/figures/names.ts";
 import { rowChart } from "../../../report/figures/row-chart.ts";
-import { incompleteNote, key, METHOD, number, orNone, perModel, rateText, TASK } from "../../../report/layout.ts";
+import {
+  incompleteNote,
+  key,
+  METHOD,
+  number,
+  optional,
+  orNone,
+  perModel,
+  rateText,
+  TASK,
+} from "../../../report/layout.ts";
 import { defineResult } from "../../../report/result.ts";
 import type { Attempt, Condition } from "../../../store/rows.ts";
 
@@ -257,11 +267,7 @@ export const DISTANCE_RESULT = defineResult({
         number("Distance", (row) => orNone(row.distance, fixed(0))),
         number("Accuracy %", ({ accuracy, condition }) => ({ text: withInterval(accuracy), condition })),
         number("Against direct", ({ delta }) => orNone(delta?.value, points)),
-        number(
-          "Answer log-probability",
-          ({ answer_logprob }) => withInterval(answer_logprob, fixed(2)),
-          ({ answer_logprob }) => answer_logprob !== null,
-        ),
+        optional(number("Answer log-probability", (row) => withInterval(row.answer_logprob, fixed(2)))),
       ]),
       ...perModel<DistancePoint>(
         "Where the dummy was really produced",
@@ -279,10 +285,10 @@ export const DISTANCE_RESULT = defineResult({
         TASK,
         key("Dummy", ({ dummy, placement }) => (placement === "response" ? dummy : `${dummy}:${placement}`)),
         key("Measure", ({ measure }) => (measure === "accuracy" ? "accuracy, points" : "log-probability")),
-        number("Items", ({ slope }) => String(slope.n)),
+
         number("Shortest minus direct", ({ step, measure }) => withInterval(step, WORDING[measure])),
         number("Slope for 1,000 tokens", ({ among_dummies, measure }) => withInterval(among_dummies, WORDING[measure])),
-        number("Slope's p", ({ among_dummies }) => orNone(among_dummies?.p, pValue)),
+        number("Its p", ({ among_dummies }) => orNone(among_dummies?.p, pValue)),
       ]),
     ],
     notes: [

@@ -12,7 +12,7 @@ import { INTERVALS } from "../../../report/figures/estimates.ts";
 import { figuresOf } from "../../../report/figures/facets.ts";
 import { taskOf } from "../../../report/figures/names.ts";
 import { rowChart } from "../../../report/figures/row-chart.ts";
-import { incompleteNote, METHOD, number, perModel, rateText, TASK } from "../../../report/layout.ts";
+import { incompleteNote, METHOD, number, optional, perModel, rateText, TASK } from "../../../report/layout.ts";
 import { defineResult } from "../../../report/result.ts";
 
 /** `direct`, `cot` and `frontload` on the items that all of those that were run have. */
@@ -94,11 +94,7 @@ export const FRONTLOAD_RESULT = defineResult({
       number("Accuracy %", (row) => ({ text: rateText(row.frontload), condition: row.condition })),
       number("Minus cot", ({ vs_cot }) => withInterval(vs_cot, points)),
       number("Minus direct", ({ vs_direct }) => withInterval(vs_direct, points)),
-      number(
-        "Minus the control",
-        ({ vs_control }) => withInterval(vs_control, points),
-        ({ vs_control }) => vs_control !== null,
-      ),
+      optional(number("Minus the control", ({ vs_control }) => withInterval(vs_control, points))),
     ]),
     notes: incompleteNote(frontload),
   }),

@@ -24,7 +24,18 @@ import { figuresOf } from "../../../report/figures/facets.ts";
 import type { Figure } from "../../../report/figures/figure.ts";
 import { methodOf, taskOf } from "../../../report/figures/names.ts";
 import { rowChart } from "../../../report/figures/row-chart.ts";
-import { incompleteNote, key, METHOD, marked, number, orNone, perModel, TASK, text } from "../../../report/layout.ts";
+import {
+  incompleteNote,
+  key,
+  METHOD,
+  marked,
+  number,
+  optional,
+  orNone,
+  perModel,
+  TASK,
+  text,
+} from "../../../report/layout.ts";
 import { defineResult } from "../../../report/result.ts";
 import type { Condition } from "../../../store/rows.ts";
 
@@ -218,16 +229,8 @@ export const STAGES_RESULT = defineResult({
           METHOD,
           number("Items", ({ accuracy }) => String(accuracy.n)),
           number("Accuracy %", ({ accuracy, condition }) => ({ text: withInterval(accuracy), condition })),
-          number(
-            "On the item's own input %",
-            (row) => withInterval(row.own_input_accuracy),
-            (row) => row.own_input_accuracy !== null,
-          ),
-          number(
-            "Unreadable verdicts",
-            ({ unreadable_verdicts }) => orNone(unreadable_verdicts, String),
-            ({ judge }) => judge !== null,
-          ),
+          optional(number("On the item's own input %", (row) => withInterval(row.own_input_accuracy))),
+          optional(number("Unreadable verdicts", (row) => orNone(row.unreadable_verdicts, String))),
         ],
         judgeNotes,
       ),
