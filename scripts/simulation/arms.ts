@@ -90,7 +90,7 @@ function seriesFor(
 export function claimsOn(model: Model, seed: number): Claim[] {
   const series = model.map((one, id) => seriesFor(one, id, seed));
   return claimsOf({
-    ...{ series, sets: matchedSetsOf(series), papers: PAPERS, asked: [], attention: () => [] },
+    ...{ series, sets: matchedSetsOf(series), papers: PAPERS, asked: [], attention: () => [], knockouts: () => [] },
     ...{
       baseline: undefined,
       baselineModel: undefined,

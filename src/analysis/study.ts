@@ -1,4 +1,4 @@
-import type { ItemAttention } from "../core/attention.ts";
+import type { ItemAttention, ItemKnockout } from "../core/attention.ts";
 import type { RunProgress } from "../store/progress.ts";
 import type { Condition, Filter } from "../store/rows.ts";
 import type { MatchedSet } from "./pairing.ts";
@@ -25,4 +25,5 @@ export interface Study {
   /** The runs that still owe attempts to these conditions. */
   unfinished(): readonly RunProgress[];
   attention(condition: Condition): readonly ItemAttention[];
+  knockouts(condition: Condition): readonly ItemKnockout[];
 }

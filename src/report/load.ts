@@ -7,6 +7,7 @@ import type { Study } from "../analysis/study.ts";
 import type { ItemAttention } from "../core/attention.ts";
 import { unknownName } from "../errors.ts";
 import { attentionOf } from "../store/attention.ts";
+import { knockoutsOf } from "../store/knockouts.ts";
 import { progressOfRuns } from "../store/progress.ts";
 import type { Condition, Filter } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
@@ -121,6 +122,8 @@ export function loadStudy(store: Store, builtIn: BuiltIn, options: ReportOptions
         .map((progress) => ({ ...progress, left: progress.left.filter(({ condition }) => ids.has(condition.id)) }))
         .filter(({ run, left }) => !run.hidden && left.length > 0);
     },
+    knockouts: (condition) =>
+      withClusters(knockoutsOf(store.db, condition.id, store.itemsOf(condition.id, filter)), condition, builtIn),
     attention(condition) {
       const { id } = condition;
       const items =

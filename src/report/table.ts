@@ -21,4 +21,6 @@ export interface TableCell {
   readonly condition?: number;
   /** With `condition`, where the cell is a difference: the id of the other side. */
   readonly baseline?: number;
+  /** With `condition`: the cell sums up the items on which attention was measured. */
+  readonly attention?: boolean;
 }
