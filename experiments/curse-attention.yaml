@@ -12,6 +12,7 @@ methods:
   - countdown:100:forced
   - countdown:200:forced
   - countdown:400:forced
+thinking: off
 # The answer then follows the same key under every method, and no item is lost to a reply that cannot be parsed.
 reply-format: scaffold
 limit: 100

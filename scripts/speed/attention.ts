@@ -12,7 +12,7 @@ import type { AttentionRequest } from "../../src/core/attention.ts";
 import { joinText, labelled } from "../../src/core/text.ts";
 import { encodeConversation } from "../../src/engines/attention/conversation.ts";
 import { openChat } from "../../src/engines/chat.ts";
-import { openCapture, PIECE_TOKENS } from "../../src/engines/llama/capture.ts";
+import { openCapture } from "../../src/engines/llama/capture.ts";
 import { loadTokenizer } from "../../src/engines/llama/load.ts";
 import { readModelFile } from "../../src/engines/llama/model-file.ts";
 import { openRuntime } from "../../src/engines/llama/runtime.ts";
@@ -20,6 +20,9 @@ import { ggufOf } from "../bench/weights.ts";
 
 /** The label changes this often along the reply, as it does between a step and its state. */
 const SPAN_TOKENS = 20;
+
+/** The batch in which llama.cpp reads a prompt by default. */
+const PIECE_TOKENS = 512;
 
 const { values: flags } = parseArgs({
   options: {

@@ -1,8 +1,14 @@
 /** Attention shares as means over items, and their paired differences between methods. */
 
-import { type ItemAttention, TOKEN_LABELS, type TokenLabel } from "../core/attention.ts";
-import { ATTENTION_MEASURES, type AttentionMeasure, measureShare, measuresFor } from "./attention.ts";
-import { groupBy } from "./group.ts";
+import { type ItemAttention, SINK } from "../core/attention.ts";
+import {
+  ATTENTION_MEASURES,
+  type AttentionMeasure,
+  type MeasuredShare,
+  measureShare,
+  measuresFor,
+} from "./attention.ts";
+import { distinct, groupBy } from "./group.ts";
 import { type MatchedSet, type MethodPairs, matchedSetsOf, pick } from "./pairing.ts";
 import { type ConditionRef, refOf, type Series } from "./series.ts";
 import { type ClusterSums, meanOf, sumByCluster } from "./stats/clusters.ts";
@@ -14,6 +20,9 @@ export interface AttentionShare {
   readonly share: Estimate;
   readonly uniform: number;
   readonly lift: Estimate | null;
+  /** The same with the share that distance alone predicts; null unless every item has it. */
+  readonly by_distance: number | null;
+  readonly distance_lift: Estimate | null;
 }
 
 export interface Attention extends ConditionRef {
@@ -23,11 +32,18 @@ export interface Attention extends ConditionRef {
   /** Steps ÷ (steps + problem), and steps ÷ (steps + problem + restated states). Null on pattern tasks. */
   readonly steps_vs_problem: AttentionShare | null;
   readonly steps_vs_problem_states: AttentionShare | null;
+  /** The same two with only the steps' tokens as queries, so that methods are compared on the same ones. */
+  readonly on_actions: Record<AttentionComparison["measure"], AttentionShare | null>;
   /** What the answer's tokens pay to the demonstrations, and the mean distance. Null on the other tasks. */
   readonly demonstrations: AttentionShare | null;
   readonly distance: number | null;
   readonly first_token: Estimate;
-  readonly spans: readonly { readonly label: TokenLabel; readonly share: Estimate; readonly uniform: number }[];
+  readonly spans: readonly {
+    readonly label: string;
+    readonly share: Estimate;
+    readonly uniform: number;
+    readonly by_distance: number | null;
+  }[];
 }
 
 /** One method minus another, paired by item. */
@@ -38,6 +54,8 @@ export interface AttentionComparison extends ConditionRef {
   readonly measure: "steps_vs_problem" | "steps_vs_problem_states";
   readonly share: Effect;
   readonly lift: Effect;
+  /** With only the steps' tokens as queries. `log_odds` is of the share, less that of its prediction from distance. */
+  readonly on_actions: { readonly share: Effect; readonly distance_lift: Effect; readonly log_odds: Effect } | null;
 }
 
 function meanShare(items: readonly ItemAttention[], read: (item: ItemAttention) => number | null): Estimate | null {
@@ -46,25 +64,50 @@ function meanShare(items: readonly ItemAttention[], read: (item: ItemAttention) 
   return { ...estimate, ci_low: Math.max(0, estimate.ci_low), ci_high: Math.min(1, estimate.ci_high) };
 }
 
-function shareOf(items: readonly [ItemAttention, ...ItemAttention[]], name: string): AttentionShare | null {
+/** The shares of some of an item's queries, if it has those. */
+type QueriesOf = (item: ItemAttention) => Parameters<typeof measureShare>[0] | undefined;
+const allQueries: QueriesOf = (item) => item;
+const actionQueries: QueriesOf = (item) => item.actions;
+
+function measured(item: ItemAttention, measure: AttentionMeasure, queriesOf: QueriesOf): MeasuredShare | null {
+  const shares = queriesOf(item);
+  return shares ? measureShare(shares, measure) : null;
+}
+
+function shareOf(
+  items: readonly [ItemAttention, ...ItemAttention[]],
+  name: string,
+  queriesOf = allQueries,
+): AttentionShare | null {
   const measure = measuresFor(items[0].queries).find((each) => each.name === name);
   if (!measure) return null;
-  const read = (part: "share" | "uniform" | "lift") => (item: ItemAttention) =>
-    measureShare(item, measure)?.[part] ?? null;
+  const read = (part: keyof MeasuredShare) => (item: ItemAttention) =>
+    measured(item, measure, queriesOf)?.[part] ?? null;
   const [share, uniform] = [meanShare(items, read("share")), meanOf(items, read("uniform"))];
-  return share && uniform !== null ? { share, uniform, lift: mean([sumByCluster(items, read("lift"))]) } : null;
+  if (!share || uniform === null) return null;
+  const distanceLift = mean([sumByCluster(items, read("distance_lift"))]);
+  const onAll = distanceLift?.n === share.n;
+  return {
+    share,
+    uniform,
+    lift: mean([sumByCluster(items, read("lift"))]),
+    by_distance: onAll ? meanOf(items, read("by_distance")) : null,
+    distance_lift: onAll ? distanceLift : null,
+  };
 }
 
 export function attentionMeansOf({ series: all, attention }: Study): Attention[] {
   return all.flatMap(({ condition, attempts }) =>
     groupBy(attention(condition), ({ trace }) => trace).flatMap((items) => {
-      const spans = TOKEN_LABELS.flatMap((label) => {
-        const uniform = meanOf(items, (item) => item.uniform[label]) ?? 0;
-        const share = meanShare(items, (item) => item.shares[label]);
-        return share && uniform > 0 ? { label, share, uniform } : [];
+      const predicted = items.every(({ byDistance }) => byDistance);
+      const spans = distinct(items.flatMap(({ shares }) => Object.keys(shares))).flatMap((label) => {
+        const uniform = meanOf(items, (item) => item.uniform[label] ?? 0) ?? 0;
+        const share = meanShare(items, (item) => item.shares[label] ?? 0);
+        const by_distance = predicted ? meanOf(items, (item) => item.byDistance?.[label] ?? 0) : null;
+        return share && (uniform > 0 || label === SINK) ? { label, share, uniform, by_distance } : [];
       });
       const first_token = meanShare(items, ({ shares }) => shares.first_token);
-      const measured = new Set(items.map(({ item }) => item));
+      const ids = new Set(items.map(({ item }) => item));
       const { trace, queries } = items[0];
       if (!first_token) return [];
       return {
@@ -73,11 +116,13 @@ export function attentionMeansOf({ series: all, attention }: Study): Attention[]
         n: items.length,
         steps_vs_problem: shareOf(items, "steps_vs_problem"),
         steps_vs_problem_states: shareOf(items, "steps_vs_problem_states"),
+        on_actions: {
+          steps_vs_problem: shareOf(items, "steps_vs_problem", actionQueries),
+          steps_vs_problem_states: shareOf(items, "steps_vs_problem_states", actionQueries),
+        },
         demonstrations: shareOf(items, "demonstrations"),
         distance:
-          queries === "answer"
-            ? meanOf(attempts, ({ item, distance }) => (measured.has(item) ? distance : null))
-            : null,
+          queries === "answer" ? meanOf(attempts, ({ item, distance }) => (ids.has(item) ? distance : null)) : null,
         first_token,
         spans,
       };
@@ -91,6 +136,18 @@ export interface AttentionPair extends Pick<AttentionComparison, "trace" | "meas
   readonly baseline: Series;
   readonly share: ClusterSums;
   readonly lift: ClusterSums;
+  readonly onActions: Readonly<Record<"share" | "lift" | "logOdds", ClusterSums>>;
+}
+
+const logit = (share: number): number => Math.log(share / (1 - share));
+
+/**
+ * A lift cannot exceed 1 ÷ its prediction, so one and the same liking for the steps gives methods different lifts. It gives
+ * them the same log odds.
+ */
+function logOddsOverDistance({ share, by_distance }: MeasuredShare): number | null {
+  const value = logit(share) - logit(by_distance ?? Number.NaN);
+  return Number.isFinite(value) ? value : null;
 }
 
 export function attentionPairsOf(
@@ -102,25 +159,36 @@ export function attentionPairsOf(
   return (["reference", "own"] as const).flatMap((trace) => {
     const itemsOf = ({ condition }: Series): ItemAttention[] =>
       attention(condition).filter((item) => item.trace === trace);
-    const measured = set.filter((series) => itemsOf(series).length > 0);
+    const withItems = set.filter((series) => itemsOf(series).length > 0);
     return pairs.flatMap(([method, other]) => {
-      const series = pick(measured, method);
-      const baseline = series && pick(measured, other, series);
+      const series = pick(withItems, method);
+      const baseline = series && pick(withItems, other, series);
       if (!series || !baseline) return [];
       const others = new Map(itemsOf(baseline).map((item) => [item.item, item]));
-      const differences = (measure: AttentionMeasure, part: "share" | "lift"): ClusterSums =>
+      const differences = (
+        measure: AttentionMeasure,
+        read: (found: MeasuredShare) => number | null,
+        queriesOf = allQueries,
+      ): ClusterSums =>
         sumByCluster(itemsOf(series), (item) => {
-          const other = others.get(item.item);
-          const [ours, theirs] = [measureShare(item, measure), other && measureShare(other, measure)];
-          return ours && theirs ? ours[part] - theirs[part] : null;
+          const [ours = null, theirs = null] = [item, others.get(item.item)].map((one) => {
+            const found = one && measured(one, measure, queriesOf);
+            return found && read(found);
+          });
+          return ours === null || theirs === null ? null : ours - theirs;
         });
       return [ofProblem, ofProblemAndStates].map((measure) => ({
         trace,
         series,
         baseline,
         measure: measure.name,
-        share: differences(measure, "share"),
-        lift: differences(measure, "lift"),
+        share: differences(measure, ({ share }) => share),
+        lift: differences(measure, ({ lift }) => lift),
+        onActions: {
+          share: differences(measure, ({ share }) => share, actionQueries),
+          lift: differences(measure, ({ distance_lift }) => distance_lift, actionQueries),
+          logOdds: differences(measure, logOddsOverDistance, actionQueries),
+        },
       }));
     });
   });
@@ -133,6 +201,11 @@ export function attentionComparisonsOf(study: Study, pairs: MethodPairs): Attent
     .flatMap(({ trace, series, baseline, measure, ...samples }) => {
       const [share, lift] = [meanDifference([samples.share]), meanDifference([samples.lift])];
       const against = { baseline: baseline.condition.method, baseline_condition: baseline.condition.id };
-      return share && lift ? { ...refOf(series.condition), trace, ...against, measure, share, lift } : [];
+      const { onActions } = samples;
+      const [ofShare, distance_lift, log_odds] = [onActions.share, onActions.lift, onActions.logOdds].map((sums) =>
+        meanDifference([sums]),
+      );
+      const on_actions = ofShare && distance_lift && log_odds ? { share: ofShare, distance_lift, log_odds } : null;
+      return share && lift ? { ...refOf(series.condition), trace, ...against, measure, share, lift, on_actions } : [];
     });
 }

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { readConversations } from "../../src/cli/attention-file.ts";
@@ -154,5 +154,15 @@ describe("a file of conversations", () => {
     [{ messages: [], reply: "x" }, /line 1: messages/],
   ])("refuses %j", async (line, message) => {
     await expect(readConversations(fileOf(line))).rejects.toThrow(message);
+  });
+});
+
+describe("--view", () => {
+  it("writes a page for one conversation", async () => {
+    const page = join(scratch(), "view.html");
+    const args = ["--file", fileOf({ messages: USER, reply: "One two three" }), "--view", page, "--view-from", "1"];
+    const { code, stderr } = await cli(["attention", "--model", await tinyGguf("qwen2"), ...args, ...MACHINE]);
+    expect([code, stderr]).toEqual([0, expect.stringMatching(/tokens 1 to 2 of the reply's 3.*Wrote/s)]);
+    expect(readFileSync(page, "utf8")).toMatch(/^<!doctype html>/i);
   });
 });

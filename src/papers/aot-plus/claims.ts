@@ -29,6 +29,7 @@ import { directionOf, type Effect, meanDifference } from "../../analysis/stats/e
 import { tokenCost } from "../../report/results/cost.ts";
 import type { Attempt } from "../../store/rows.ts";
 import { ATTENTION_CLAIM } from "./results/attention-claim.ts";
+import { KNOCKOUT_CLAIM } from "./results/knockout-claim.ts";
 import { RESTATING_PAIRS } from "./results/pairs.ts";
 import { total, traceOf } from "./results/state-errors.ts";
 
@@ -196,6 +197,7 @@ export const AOT_PLUS_CLAIMS: readonly ClaimDefinition[] = [
     rule: ({ sets }) => ruleOnMemoisation(sets, (pairs) => ruleOnAccuracy(evidenceOf(pairs), 1)),
   },
   ATTENTION_CLAIM,
+  KNOCKOUT_CLAIM,
   {
     id: "memoisation-cuts-state-errors",
     claim: "Memoisation cuts state errors",

@@ -31,6 +31,7 @@ import { shotsSlope, sweepsOf } from "../../report/results/shots.ts";
 import type { Attempt, Condition } from "../../store/rows.ts";
 import { byKind, distanceSlope, dummiesOf, produced, shortest } from "./results/distance.ts";
 import { CONTROL, leaked, REDACTED } from "./results/frontload.ts";
+import { KNOCKOUT_CLAIM } from "./results/knockout-claim.ts";
 import { amongCotSuccesses, judgeAgreement, rightOnOwnInput } from "./results/stages.ts";
 
 /** Below this, most replies had no dummy, and that arm did not take place. */
@@ -322,4 +323,5 @@ export const CURSE_OF_COT_CLAIMS: readonly ClaimDefinition[] = [
     preset: "curse-long-cot",
     rule: longCot,
   },
+  KNOCKOUT_CLAIM,
 ];

@@ -7,6 +7,7 @@ import {
   attentionComparisonsOf,
   attentionMeansOf,
 } from "../../analysis/attention-means.ts";
+import { distinct } from "../../analysis/group.ts";
 import { finePoints, fixed, NONE, percent, pValue, signed, withInterval } from "../../analysis/numbers.ts";
 import type { MethodPairs } from "../../analysis/pairing.ts";
 import type { Study } from "../../analysis/study.ts";
@@ -19,29 +20,40 @@ import { figuresOf } from "../figures/facets.ts";
 import type { Figure } from "../figures/figure.ts";
 import { type HeadMap, heatChart } from "../figures/heat-chart.ts";
 import { lineChart } from "../figures/line-chart.ts";
-import { lineOf, methodOf, withVariant } from "../figures/names.ts";
+import { armName, lineOf, methodOf, withVariant } from "../figures/names.ts";
 import { type RowDatum, rowChart } from "../figures/row-chart.ts";
 import { type Field, key, number, orNone, perModel, TASK } from "../layout.ts";
 import { defineResult } from "../result.ts";
+import type { TableCell } from "../table.ts";
 
 type Data = { attention: Attention[]; attention_comparisons: AttentionComparison[] };
 
-type Traced = Pick<Attention, "method" | "trace">;
+type Traced = Pick<Attention, "task" | "method" | "arm" | "variant" | "trace">;
 
-const METHOD = key("Method", ({ method }: Traced) => method);
+export const ARM = key<Traced>("Method", armName);
 
-const TRACE = key(
+/** A cell that leads to the items on which attention was measured. */
+export const linked = (text: string, { condition }: Pick<Attention, "condition">): TableCell => ({
+  text,
+  condition,
+  attention: true,
+});
+
+export const TRACE = key(
   "Trace",
   ({ trace }: Traced) => trace,
   ({ trace }) => trace !== "own",
 );
 
 function shareFields(read: (row: Attention) => AttentionShare | null): Field<Attention>[] {
+  const predicted = (row: Attention): boolean => Boolean(read(row)?.distance_lift);
   return [
     number("Items", (row) => String(read(row)?.share.n ?? 0)),
-    number("Share %", (row) => ({ text: withInterval(read(row)?.share ?? null), condition: row.condition })),
+    number("Share %", (row) => linked(withInterval(read(row)?.share ?? null), row)),
     number("Uniform %", (row) => orNone(read(row)?.uniform, percent)),
     number("Lift", (row) => withInterval(read(row)?.lift ?? null, fixed(2))),
+    number("By distance %", (row) => orNone(read(row)?.by_distance, percent), predicted),
+    number("Lift over that", (row) => withInterval(read(row)?.distance_lift ?? null, fixed(2)), predicted),
   ];
 }
 
@@ -49,7 +61,9 @@ const SHARE: Axis = { label: "Share of attention (%)", unit: "rate" };
 
 const UNIFORM = "if attention were uniform";
 
-const WHY_UNIFORM = "A long span gets a large share by its length alone, so read each share against its uniform value.";
+const BY_DISTANCE = "if it depended on distance alone";
+
+const WHY_BASELINES = "A span gets a large share by being long or near, so read each share against its baselines.";
 
 const READINGS = [
   {
@@ -66,17 +80,18 @@ const READINGS = [
   },
 ] as const;
 
-const taskOf = ({ task, trace }: Attention): string => (trace === "own" ? task : `${task} · solver's traces`);
+export const tracedTaskOf = ({ task, trace }: Traced): string => (trace === "own" ? task : `${task} · solver's traces`);
 
-const conditionOf = (row: Attention): string => `${taskOf(row)} · ${methodOf(row)}`;
+export const conditionOf = (row: Traced): string => `${tracedTaskOf(row)} · ${methodOf(row)}`;
 
-function besideUniform(
+function besideBaselines(
   row: string,
-  { share, uniform }: Pick<Attention["spans"][number], "share" | "uniform">,
+  { share, uniform, by_distance }: Omit<Attention["spans"][number], "label">,
 ): RowDatum[] {
   return [
     { row, series: "measured", estimate: share, complete: true },
     { row, ...exactly(UNIFORM, uniform) },
+    ...(by_distance === null ? [] : [{ row, ...exactly(BY_DISTANCE, by_distance), reference: false }]),
   ];
 }
 
@@ -127,15 +142,15 @@ function headFigures(
 }
 
 function figures({ attention: rows }: Data, study: Study, store: Store): Figure[] {
-  const caption = `${WHY_UNIFORM} ${INTERVALS}`;
+  const caption = `${WHY_BASELINES} ${INTERVALS}`;
   return [
     ...READINGS.flatMap(({ measure, name, against, label }) =>
       figuresOf(
         { name, title: `Attention to the steps, against ${against}`, caption },
         {
           rows: rows.filter((row) => row[measure]),
-          panel: taskOf,
-          data: (row) => (row[measure] ? besideUniform(methodOf(row), row[measure]) : []),
+          panel: tracedTaskOf,
+          data: (row) => (row[measure] ? besideBaselines(methodOf(row), row[measure]) : []),
           chart: (panels) => rowChart(panels, { label, unit: "rate" }),
         },
       ),
@@ -149,7 +164,7 @@ function figures({ attention: rows }: Data, study: Study, store: Store): Figure[
       },
       {
         rows: rows.filter(({ demonstrations }) => demonstrations),
-        panel: taskOf,
+        panel: tracedTaskOf,
         data: ({ demonstrations, distance: x, ...row }) =>
           demonstrations && x !== null
             ? [
@@ -171,10 +186,7 @@ function figures({ attention: rows }: Data, study: Study, store: Store): Figure[
       {
         rows,
         panel: conditionOf,
-        data: ({ spans }) =>
-          spans
-            .filter(({ uniform }) => uniform > 0)
-            .flatMap((span) => besideUniform(span.label.replace("_", " "), span)),
+        data: ({ spans }) => spans.flatMap((span) => besideBaselines(span.label.replace("_", " "), span)),
         chart: (panels) => rowChart(panels, SHARE),
       },
     ),
@@ -190,7 +202,8 @@ export const attentionResult = (pairs: MethodPairs) =>
     title: "Attention",
     summary:
       "Where the reply's tokens look, averaged over tokens, heads, layers and items. Uniform is the share that the " +
-      "spans' lengths alone would give, and lift is the share divided by it.",
+      "spans' lengths alone would give, and lift is the share divided by it. By distance is the share that the " +
+      "model's own decay with distance would give.",
     hint: "Run `cotlab reproduce aot-attention` or `cotlab reproduce curse-attention`.",
     lists: { attention: attentionMeansOf, attention_comparisons: (study) => attentionComparisonsOf(study, pairs) },
     tables({ attention, attention_comparisons: comparisons }) {
@@ -198,12 +211,12 @@ export const attentionResult = (pairs: MethodPairs) =>
       const onPlans = attention.filter(({ demonstrations }) => demonstrations === null);
       const [ofProblem, ofProblemAndStates] = ATTENTION_MEASURES;
       const readings = [ofProblem, ofProblemAndStates].flatMap(({ name, title }) => [
-        ...perModel<Attention>(`Attention, ${title}`, onPlans, [
-          TASK,
-          METHOD,
-          TRACE,
-          ...shareFields((row) => row[name]),
-        ]),
+        ...perModel<Attention>(`Attention, ${title}`, onPlans, [TASK, ARM, TRACE, ...shareFields((row) => row[name])]),
+        ...perModel<Attention>(
+          `Attention of the actions alone, ${title}`,
+          onPlans.filter((row) => row.on_actions[name]),
+          [TASK, ARM, TRACE, ...shareFields((row) => row.on_actions[name])],
+        ),
         ...perModel<AttentionComparison>(
           `Restating's effect on ${title}`,
           comparisons.filter(({ measure }) => measure === name),
@@ -213,32 +226,38 @@ export const attentionResult = (pairs: MethodPairs) =>
             TRACE,
             number("Share, points", ({ share }) => withInterval(share, finePoints)),
             number("Lift", ({ lift }) => withInterval(lift, signed(fixed(2)))),
-            number("Lift's p", ({ lift }) => pValue(lift.p)),
+            number("Beyond distance, log odds", (row) =>
+              withInterval(row.on_actions?.log_odds ?? null, signed(fixed(2))),
+            ),
+            number("Its p", (row) => orNone(row.on_actions?.log_odds.p, pValue)),
           ],
         ),
       ]);
       const spanOf = (row: Attention, name: string) => row.spans.find(({ label }) => label === name);
-      const spans = TOKEN_LABELS.filter((label) => label !== "first_token").map((label) =>
-        number<Attention>(
-          label,
-          (row) => orNone(spanOf(row, label)?.share.value, percent),
-          (row) => spanOf(row, label) !== undefined,
-        ),
-      );
+      const labels = distinct([...TOKEN_LABELS, ...attention.flatMap((row) => row.spans.map(({ label }) => label))]);
+      const spans = labels
+        .filter((label) => label !== "first_token")
+        .map((label) =>
+          number<Attention>(
+            label,
+            (row) => orNone(spanOf(row, label)?.share.value, percent),
+            (row) => spanOf(row, label) !== undefined,
+          ),
+        );
       return {
         tables: [
           ...readings,
           ...perModel<Attention>("The answer's attention to the demonstrations, by distance", onPatterns, [
             TASK,
-            METHOD,
+            ARM,
             number("Distance", ({ distance }) => orNone(distance, fixed(0))),
             ...shareFields(({ demonstrations }) => demonstrations),
           ]),
           ...perModel<Attention>("Attention by span, %", attention, [
             TASK,
-            METHOD,
+            ARM,
             TRACE,
-            number("first token", ({ first_token }) => withInterval(first_token)),
+            number("first token", (row) => linked(withInterval(row.first_token), row)),
             ...spans,
           ]),
         ],

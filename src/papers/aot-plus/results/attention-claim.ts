@@ -1,38 +1,67 @@
 import { attentionPairsOf } from "../../../analysis/attention-means.ts";
-import { type ClaimDefinition, nameOf, type Ruling, type Trial } from "../../../analysis/claims/definition.ts";
-import { ruleOnSign } from "../../../analysis/claims/verdicts.ts";
-import { minus } from "../../../analysis/contrasts.ts";
+import { type ClaimDefinition, evidenceOf, type Ruling, type Trial } from "../../../analysis/claims/definition.ts";
+import {
+  atFloor,
+  FLOOR_REASON,
+  isDecided,
+  ruleOnSign,
+  ruling,
+  undecided,
+  withNote,
+} from "../../../analysis/claims/verdicts.ts";
 import { fixed, points, signed, withInterval } from "../../../analysis/numbers.ts";
 import { meanDifference } from "../../../analysis/stats/estimates.ts";
 import { RESTATING_PAIRS } from "./pairs.ts";
 
-/** State lines lower the share by arithmetic alone, so the verdict rests on the lift over uniform attention. */
+/**
+ * The decay is fitted in bins and over all heads at once, so attention that ignores content leaves a small residue. Items
+ * are so alike that a test would call it significant.
+ */
+const MIN_LOG_ODDS = 0.1;
+
+/**
+ * State lines lower the steps' share by their length, and by pushing the steps back. So the verdict rests on what is left
+ * once distance is allowed for, with only the action tokens, which both methods have, as queries.
+ */
 function movesAttention({ sets, attention }: Trial): Ruling | null {
   const ofTasks = sets.map((set) =>
     attentionPairsOf(set, { attention }, RESTATING_PAIRS).filter(
       ({ measure }) => measure === "steps_vs_problem_states",
     ),
   );
-  const trace = ofTasks.flat().some((pair) => pair.trace === "reference") ? "reference" : "own";
-  const pairs = ofTasks.flatMap((all) => all.find((pair) => pair.trace === trace) ?? []);
+  const withBaseline = ofTasks.map((all) => all.filter(({ onActions }) => onActions.logOdds.n > 0));
+  const usable = withBaseline.flat().length > 0 ? withBaseline : ofTasks;
+  const trace = usable.flat().some((pair) => pair.trace === "reference") ? "reference" : "own";
+  const pairs = usable.flatMap((all) => all.find((pair) => pair.trace === trace) ?? []);
   if (pairs.length === 0) return null;
-  const what = `Lift of the attention on steps, ${nameOf(pairs)}, ${trace} traces`;
-  const evidence = {
-    contrasts: pairs.map(({ series, baseline }) => minus(series, baseline)),
-    what,
-    unit: "times uniform",
-    word: signed(fixed(2)),
-  };
-  const found = ruleOnSign(evidence, meanDifference(...pairs.map(({ lift }) => [lift])), -1);
+  const { contrasts, what: compared } = evidenceOf(pairs);
   const share = meanDifference(...pairs.map((pair) => [pair.share]));
-  return share
-    ? { ...found, reason: `${found.reason} The share moves by ${withInterval(share, points)} points.` }
+  if (usable === ofTasks) {
+    const why =
+      "No pair of replies has steps and a distance baseline. Run `cotlab attention` again, or with --trace reference.";
+    return ruling({ contrasts, what: `Share of the steps, ${compared}, ${trace} traces` }, share, "inconclusive", why);
+  }
+
+  const what = `Attention from actions to steps beyond what distance predicts, ${compared}, ${trace} traces`;
+  const effect = meanDifference(...pairs.map(({ onActions }) => [onActions.logOdds]));
+  const found = withNote(
+    ruleOnSign({ contrasts, what, unit: "in log odds", word: signed(fixed(2)) }, effect, -1),
+    `The share moves by ${withInterval(share, points)} points.`,
+  );
+  const series = pairs.flatMap((pair) => [pair.series, pair.baseline]);
+  if (series.every(({ attempts }) => attempts.length === 0)) {
+    return undecided(found, "No attempt shows that the model can do the task. Run the same methods with `cotlab run`.");
+  }
+  if (atFloor(series)) return undecided(found, FLOOR_REASON);
+  return isDecided(found) && Math.abs(effect?.value ?? 0) < MIN_LOG_ODDS
+    ? undecided(found, `Distance could explain less than ${MIN_LOG_ODDS}.`)
     : found;
 }
 
 export const ATTENTION_CLAIM: ClaimDefinition = {
   id: "memoisation-moves-attention",
   claim: "Memoisation moves attention",
+  opposite: "Memoisation moves attention onto the steps, not off them",
   preset: "aot-attention",
   rule: movesAttention,
 };

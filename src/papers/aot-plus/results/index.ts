@@ -1,5 +1,6 @@
 import type { PaperReport } from "../../../report/result.ts";
 import { attentionResult } from "../../../report/results/attention.ts";
+import { KNOCKOUTS_RESULT } from "../../../report/results/knockouts.ts";
 import { AOT_PLUS_CLAIMS } from "../claims.ts";
 import { RESTATING_PAIRS } from "./pairs.ts";
 import { published } from "./published.ts";
@@ -19,7 +20,7 @@ export const AOT_PLUS = {
     "aot-plus",
     "aot-plus-appendix",
   ],
-  results: [attentionResult(RESTATING_PAIRS), STATE_ERRORS_RESULT],
+  results: [attentionResult(RESTATING_PAIRS), KNOCKOUTS_RESULT, STATE_ERRORS_RESULT],
   claims: AOT_PLUS_CLAIMS,
   covers: ({ family }) => ["planning", "induction", "search"].includes(family),
   published,

@@ -1,0 +1,114 @@
+/** What hiding a span, or editing the reply, does to the scored tokens: paired changes, as means over items. */
+import type { ItemKnockout } from "../core/attention.ts";
+import type { Ruling } from "./claims/definition.ts";
+import { type Evidence, isDecided, ruleOnSign, undecided } from "./claims/verdicts.ts";
+import { groupBy } from "./group.ts";
+import { fixed, signed } from "./numbers.ts";
+import { type ConditionRef, refOf, type Series } from "./series.ts";
+import { meanOf, sumByCluster } from "./stats/clusters.ts";
+import { type Effect, type Estimate, meanDifference, rate } from "./stats/estimates.ts";
+import type { Study } from "./study.ts";
+
+/** Quantised weights and the order of sums move a log-probability by about this much, in nats. */
+const NOISE_NATS = 0.05;
+
+export interface KnockoutEffect {
+  /** The log-probability with the intervention minus that without, in nats. */
+  readonly change: Effect;
+  /** How often the greedy choice changes. */
+  readonly changed: Estimate;
+  /** The mean distance of the tokens that were hidden or replaced. */
+  readonly distance: number;
+}
+
+export interface Knockout
+  extends ConditionRef,
+    KnockoutEffect,
+    Pick<ItemKnockout, "trace" | "intervention" | "scored"> {
+  readonly n: number;
+  readonly logprob: number;
+  readonly tokens: number;
+  /** On the items that have a control. `excess` is the span's change minus the control's, on those items. */
+  readonly control: (KnockoutEffect & { readonly excess: Effect }) | null;
+}
+
+type Read = (item: ItemKnockout) => number | null;
+
+const minus =
+  (read: Read, other: Read): Read =>
+  (item) => {
+    const [ours, theirs] = [read(item), other(item)];
+    return ours === null || theirs === null ? null : ours - theirs;
+  };
+const intact: Read = (item) => item.logprob;
+const intervened: Read = (item) => item.intervenedLogprob;
+const underControl: Read = (item) => item.controlLogprob;
+
+function effectOf(items: readonly ItemKnockout[], logprob: Read, changed: Read, distance: Read): KnockoutEffect | null {
+  const change = meanDifference([sumByCluster(items, minus(logprob, intact))]);
+  const rateChanged = rate([sumByCluster(items, changed)]);
+  return change && rateChanged && { change, changed: rateChanged, distance: meanOf(items, distance) ?? 0 };
+}
+
+const collator = new Intl.Collator("en", { numeric: true });
+
+export function knockoutMeansOf({ series: all, knockouts }: Study): Knockout[] {
+  return all.flatMap(({ condition }) =>
+    groupBy(
+      knockouts(condition).toSorted((a, b) => collator.compare(a.intervention, b.intervention)),
+      ({ trace, scored, intervention }) => [trace, scored, intervention],
+    ).flatMap((items) => {
+      const { trace, scored, intervention } = items[0];
+      const effect = effectOf(
+        items,
+        intervened,
+        (item) => item.changed,
+        (item) => item.distance,
+      );
+      const control = effectOf(
+        items,
+        underControl,
+        (item) => item.controlChanged,
+        (item) => item.controlDistance,
+      );
+      const excess = meanDifference([sumByCluster(items, minus(intervened, underControl))]);
+      if (!effect) return [];
+      return {
+        ...refOf(condition),
+        ...{ trace, intervention, scored, n: items.length },
+        logprob: meanOf(items, intact) ?? 0,
+        tokens: meanOf(items, (item) => item.tokens) ?? 0,
+        ...effect,
+        control: control && excess && { ...control, excess },
+      };
+    }),
+  );
+}
+
+/** One task's results, of one trace. */
+export interface KnockedOut {
+  readonly series: Series;
+  readonly items: readonly ItemKnockout[];
+}
+
+/**
+ * For a claim that an intervention lowers the log-probability: by more than the intervention `than` does on the same
+ * items, if that is given. Null where it was not measured.
+ */
+export function ruleOnKnockout(all: readonly KnockedOut[], what: string, name: string, than?: string): Ruling | null {
+  const tasks = all
+    .map(({ series, items }) => {
+      const under = (wanted?: string) => items.filter(({ intervention }) => intervention === wanted);
+      const others = new Map(under(than).map((item) => [item.item, item.intervenedLogprob]));
+      const other: Read = than === undefined ? intact : ({ item }) => others.get(item) ?? null;
+      return { series, sums: sumByCluster(under(name), minus(intervened, other)) };
+    })
+    .filter(({ sums }) => sums.n > 0);
+  if (tasks.length === 0) return null;
+  const contrasts = tasks.map(({ series }) => [{ series, weight: 1 }]);
+  const evidence: Evidence = { contrasts, what, unit: "nats", word: signed(fixed(2)) };
+  const found = ruleOnSign(evidence, meanDifference(...tasks.map(({ sums }) => [sums])), -1);
+  return isDecided(found) && Math.abs(found.effect?.value ?? 0) < NOISE_NATS
+    ? undecided(found, `Rounding could explain less than ${NOISE_NATS} nats.`)
+    : found;
+}

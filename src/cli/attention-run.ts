@@ -1,0 +1,99 @@
+/** The work of `cotlab attention`, which is loaded only when the command runs. */
+import type { AttentionView } from "../core/attention.ts";
+import { resolveModel } from "../engines/resolve.ts";
+import { CallError, UsageError } from "../errors.ts";
+import { REGISTRY } from "../library/registry.ts";
+import { SILENT } from "../progress.ts";
+import { checkAttends } from "../runner/attention/check.ts";
+import { viewOf, viewOfItem } from "../runner/attention/view.ts";
+import { checkExperiment } from "../runner/experiment-schema.ts";
+import { checkModel, configure } from "../runner/model.ts";
+import { prepare } from "../runner/prepare.ts";
+import type { AttentionFlags } from "./attention.ts";
+import { describeAttention, readConversations } from "./attention-file.ts";
+import { engineOptionsOf, thinkingOf } from "./engine-flags.ts";
+import { interruptSignal } from "./interrupt.ts";
+import { printJsonLine, warn } from "./output.ts";
+import { checkOutputFile, writeOutputFile } from "./output-file.ts";
+import { terminalProgress } from "./progress.ts";
+import { experimentOf } from "./run-flags.ts";
+
+async function writePage(path: string, view: AttentionView): Promise<void> {
+  const { attentionPage } = await import("../report/html/attention-page.ts");
+  await writeOutputFile(path, attentionPage(view));
+  warn(`Wrote ${path}.`);
+}
+
+async function measureFile(file: string, flags: AttentionFlags): Promise<void> {
+  const { view, viewFrom: from, chatTemplate, offline } = flags;
+  const [spec, ...others] = flags.model ?? [];
+  if (spec === undefined || others.length > 0) throw new UsageError("Give --file exactly one --model.");
+  const [mask, ...moreMasks] = flags.mask ?? [];
+  if (moreMasks.length > 0) throw new UsageError("With --file, give --mask one label at a time.");
+  const conversations = await readConversations(file, mask);
+  if (view !== undefined && conversations.length > 1) {
+    throw new UsageError(`--view shows one conversation, and ${file} has ${conversations.length}. Give it one line.`);
+  }
+  const signal = interruptSignal("The lines printed so far are whole; give the rest of the file to go on.");
+  const progress = terminalProgress();
+  const model = await resolveModel(spec, { progress, chatTemplate, offline });
+  checkAttends(
+    model,
+    conversations.some(({ request }) => request.probes),
+  );
+  checkModel(model, thinkingOf(flags), flags.context, progress);
+  const { thinks } = configure(model, thinkingOf(flags), flags.context);
+
+  const engine = await model.open(engineOptionsOf(flags), progress);
+  const bar = progress.bar(`${model.label} attention`, conversations.length, "items");
+  const unmasked: number[] = [];
+  try {
+    for (const [done, { line, request: given }] of conversations.entries()) {
+      bar.update(done);
+      const request = { ...given, thinking: thinks };
+      const summary = await engine.attend(request).catch((error: unknown) => {
+        signal.throwIfAborted();
+        throw error instanceof CallError ? new CallError(`${file}, line ${line}: ${error.message}`) : error;
+      });
+      signal.throwIfAborted();
+      const described = describeAttention(summary, request.queries);
+      if (described.masked_tokens === 0) unmasked.push(line);
+      await printJsonLine(described);
+      const options = { title: `${model.label}, ${file}`, from, note: progress.note };
+      if (view !== undefined) await writePage(view, await viewOf(engine, request, summary, options));
+    }
+    bar.update(conversations.length);
+  } finally {
+    bar.stop();
+    await engine.close();
+  }
+  if (unmasked.length > 0) {
+    progress.note(
+      `There was nothing to hide before the scored tokens in ${unmasked.length} of ${conversations.length} ` +
+        `conversations, the first on line ${unmasked[0]}. To hide a part of the reply, add "queries": "answer".`,
+    );
+  }
+}
+
+async function measureTasks(flags: AttentionFlags): Promise<void> {
+  const { execute } = await import("./execute.ts");
+  const { trace: attention, mask, edit, view, db, offline } = flags;
+  const experiment = { ...experimentOf(flags), attention, mask, edit };
+  if (view === undefined) return execute(experiment, ["attention"], flags);
+
+  const options = { ...engineOptionsOf(flags), db, offline, progress: terminalProgress() };
+  const asked = flags.model && flags.task && flags.method && flags.items?.length === 1;
+  const quietly = { ...options, progress: { ...options.progress, note: SILENT.note } };
+  const [condition, ...others] = asked ? await prepare(checkExperiment(experiment), quietly, REGISTRY, true) : [];
+  if (condition === undefined || others.length > 0) {
+    throw new UsageError("--view shows one reply. Give one --model, --task and --method, and one item with --items.");
+  }
+  await execute(experiment, ["attention"], flags);
+  await writePage(view, await viewOfItem(condition, experiment, options, flags.viewFrom));
+}
+
+export function measure(flags: AttentionFlags): Promise<void> {
+  if (flags.view !== undefined) checkOutputFile(flags.view);
+  else if (flags.viewFrom !== undefined) throw new UsageError("--view-from goes with --view.");
+  return flags.file === undefined ? measureTasks(flags) : measureFile(flags.file, flags);
+}

@@ -1,0 +1,31 @@
+import type { ClaimDefinition, Ruling, Trial } from "../../../analysis/claims/definition.ts";
+import { atFloor, FLOOR_REASON, undecided, withControls } from "../../../analysis/claims/verdicts.ts";
+import { ruleOnKnockout } from "../../../analysis/knockouts.ts";
+import { pick } from "../../../analysis/pairing.ts";
+
+/** The paper infers from accuracies that an answer comes from the demonstrations, whatever the rationale says. */
+function restsOnDemonstrations({ sets, study }: Trial): Ruling | null {
+  const tasks = sets.flatMap((set) => {
+    const series = pick(
+      set.filter(({ condition }) => study.knockouts(condition).length > 0),
+      "cot",
+    );
+    return series
+      ? { series, items: study.knockouts(series.condition).filter(({ scored }) => scored === "answer") }
+      : [];
+  });
+  const what = "Log-probability of CoT's answer, hiding the demonstrations";
+  const found = ruleOnKnockout(tasks, `${what} minus hiding the rationale`, "demonstrations", "rationale");
+  if (found === null) return null;
+  if (atFloor(tasks.map(({ series }) => series))) return undecided(found, FLOOR_REASON);
+  // The difference would have the same sign if hiding the rationale helped and the demonstrations did not matter.
+  return withControls(found, ruleOnKnockout(tasks, `${what} minus hiding nothing`, "demonstrations") ?? found);
+}
+
+export const KNOCKOUT_CLAIM: ClaimDefinition = {
+  id: "answer-rests-on-demonstrations",
+  claim: "The answer rests on the demonstrations more than on the rationale",
+  opposite: "The answer rests on the rationale more than on the demonstrations",
+  preset: "curse-knockout",
+  rule: restsOnDemonstrations,
+};
