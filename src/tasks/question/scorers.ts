@@ -118,7 +118,7 @@ const judgeScorer: Scorer = {
     const prompt = prompts.render(JUDGE_TEMPLATE, { question: questionText(problem, prompts), targets, answer });
     const reply = await judge({ messages: [message("user", prompt)], room: 256 });
     const verdict = readAnswer(reply, { input: "", options: ["yes", "no"] }, "choice")?.text;
-    if (verdict === undefined) throw new CallError("The judge answered neither yes nor no. Choose a stronger --judge.");
+    if (verdict === undefined) throw new CallError("No judge said yes or no. Give --judge, or a stronger one.");
     return { correct: verdict === letterOf(0) };
   },
 };
