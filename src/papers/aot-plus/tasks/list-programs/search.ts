@@ -22,7 +22,7 @@ const RESTATED_PAIRS = 2;
 /** As many as a test item has. */
 const TRAINING_PAIRS = 8;
 
-export const EFFECTS: readonly Effect[] = ["remove", "add", "reorder", "change"];
+const EFFECTS: readonly Effect[] = ["remove", "add", "reorder", "change"];
 
 export const showList = (list: List): string => `[${list.join(", ")}]`;
 

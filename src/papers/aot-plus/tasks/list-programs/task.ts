@@ -11,7 +11,6 @@ import { exampleSource, poseWith, writeReply } from "../../traces/worked.ts";
 import {
   bestHypothesis,
   drawListProblem,
-  EFFECTS,
   fitCount,
   type ListPair,
   type ListProblem,
@@ -35,15 +34,14 @@ export const listExamples = exampleSource(async (seed, count, data) => {
   const rows = await readRows(data);
   const random = seeded("list-programs", seed);
   const examples = [];
-  const openings = new Set<string | undefined>();
+  let lastOpening: string | undefined;
   while (examples.length < count) {
     const drawn = drawListProblem(random);
-    if (drawn === null || openings.has(drawn.rule[0]?.effect)) continue;
+    // No two examples in a row open with the same kind of operation.
+    if (drawn === null || drawn.rule[0]?.effect === lastOpening) continue;
     // The file has no rules, only pairs. One that explains half of an item's is too near to that item's.
     if (rows.some(({ train }) => fitCount(drawn.rule, train) >= train.length / 2)) continue;
-    // The examples open with each kind of operation in turn.
-    openings.add(drawn.rule[0]?.effect);
-    if (openings.size === EFFECTS.length) openings.clear();
+    lastOpening = drawn.rule[0]?.effect;
     examples.push(solvedWith(drawn.problem, drawn.rule, ["list-programs", seed, examples.length]));
   }
   return examples;
