@@ -7,13 +7,16 @@ import { experimentOf } from "./run-flags.ts";
 
 const MODEL = "smollm2-360m";
 
-/** Small enough for three minutes on two cores. Scaffolded, since so small a model cannot keep to a format. */
+/**
+ * Small enough for three minutes on two cores. The papers' own tasks are beyond so small a model. The reply is
+ * scaffolded, since it would otherwise explain itself under `direct` too.
+ */
 const DEMO: Omit<Experiment, "models"> = {
-  tasks: ["easy-lists"],
+  tasks: ["easy-sums"],
   methods: ["direct", "cot"],
   replyFormat: "scaffold",
   limit: 30,
-  maxTokens: 128,
+  maxTokens: 256,
 };
 
 const CLOSING = `

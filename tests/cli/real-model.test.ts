@@ -20,7 +20,7 @@ it("runs the demo's grid, evaluates a shared prefix once, and then has nothing l
   expect(first.stderr).toMatch(/only shows the machinery.*cotlab run --model qwen2.5-7b/s);
   const { cells, summary } = JSON.parse(first.stdout);
   expect(cells).toMatchObject([
-    { model: "smollm2-135m", task: "easy-lists", method: "direct", n: 2, error: 0 },
+    { model: "smollm2-135m", task: "easy-sums", method: "direct", n: 2, error: 0 },
     { method: "cot", n: 2, error: 0 },
   ]);
   expect(plan).toMatchObject({ calls: summary.calls_made, overflows: 0 });
