@@ -1,4 +1,5 @@
-import { type AttentionView, VIEW_ELEMENTS, WHOLE_WEIGHT } from "./browser/attention-rows.ts";
+import type { AttentionView } from "../../core/attention.ts";
+import { VIEW_ELEMENTS, WHOLE_WEIGHT } from "./browser/attention-rows.ts";
 import { htmlDocument } from "./document.ts";
 import { html, type Markup } from "./markup.ts";
 import { pack } from "./pack.ts";

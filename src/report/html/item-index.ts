@@ -1,32 +1,18 @@
 import { distinct, groupBy } from "../../analysis/group.ts";
-import { percent } from "../../analysis/numbers.ts";
 import { keepSettings } from "../../analysis/settings.ts";
 import { OUTCOMES } from "../../core/task.ts";
 import { attentionOf } from "../../store/attention.ts";
+import { knockoutsOf } from "../../store/knockouts.ts";
 import type { Condition } from "../../store/rows.ts";
 import type { Store } from "../../store/store.ts";
 import { sharedSettings } from "../figures/names.ts";
 import type { Report } from "../types.ts";
-import { type ItemTable, NOT_RUN, spanName, type TaskIndex } from "./browser/data.ts";
+import { type ItemTable, NOT_RUN, type TaskIndex } from "./browser/data.ts";
+import { knockoutTables, spanTables } from "./item-tables.ts";
 
 export interface IndexedTask extends Omit<TaskIndex, "embedded"> {
   /** By item. They go into each item's record, and not into the index. */
   readonly totals: ReadonlyMap<number, readonly ItemTable[]>;
-}
-
-/** Each item's attention by span. */
-function totalsOf(condition: number, attention: ReturnType<typeof attentionOf>): ItemTable[] {
-  return attention.map(({ item, trace, shares, uniform }) => {
-    const ifUniform = new Map(Object.entries(uniform));
-    const rows = Object.entries(shares).filter(([, share]) => share > 0);
-    return {
-      condition,
-      item,
-      title: trace === "own" ? "Attention by span" : "Attention by span, over a solver's trace",
-      headers: ["Span", "Share %", "If uniform %"],
-      rows: rows.map(([label, share]) => [spanName(label), percent(share), percent(ifUniform.get(label) ?? 0)]),
-    };
-  });
 }
 
 /** A pooled comparison names only the first draw of each side. Any other draw is set beside its own counterpart. */
@@ -56,7 +42,10 @@ function indexTask(name: string, conditions: readonly Condition[], report: Repor
       const attempts = store.attemptTable.status(condition.id).filter(({ item }) => scope?.has(item) ?? true);
       const codes = new Map(attempts.map(({ item, outcome }) => [item, OUTCOMES.indexOf(outcome)]));
       const attention = attentionOf(store.db, condition.id, scope);
-      const totals = totalsOf(condition.id, attention);
+      const totals = [
+        ...spanTables(condition.id, attention),
+        ...knockoutTables(condition.id, knockoutsOf(store.db, condition.id, scope)),
+      ];
       const measured = distinct(totals.map(({ item }) => item));
       return { condition, codes, totals, measured, queries: attention[0]?.queries ?? "reply" };
     })

@@ -3,9 +3,14 @@ import { itemsAddress } from "./browser/selection.ts";
 import { html, type Markup } from "./markup.ts";
 
 /** On a phone a row is a card, and each value has its column's header above it. */
-function cellView({ text, condition, baseline }: TableCell, { header, kind }: Column): Markup {
+function cellView(
+  { text, condition, baseline, attention }: TableCell & { attention?: boolean },
+  { header, kind }: Column,
+): Markup {
   const content =
-    condition === undefined || text === "" ? text : html`<a href="${itemsAddress(condition, baseline)}">${text}</a>`;
+    condition === undefined || text === ""
+      ? text
+      : html`<a href="${itemsAddress(condition, baseline, attention ? "attention" : "all")}">${text}</a>`;
   return kind === "key"
     ? html`<th scope="row">${content}</th>`
     : html`<td class="${kind}" data-header="${header}">${content}</td>`;

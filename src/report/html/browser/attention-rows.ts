@@ -1,16 +1,4 @@
-export interface AttentionView {
-  readonly title: string;
-  readonly pieces: readonly string[];
-  readonly labels: readonly string[];
-  readonly promptTokens: number;
-  readonly layers: number;
-  readonly heads: number;
-  readonly firstQuery: number;
-  readonly queries: number;
-  readonly top: number;
-  readonly keys: Uint32Array;
-  readonly weights: Float32Array;
-}
+import type { AttentionView } from "../../../core/attention.ts";
 
 export const VIEW_ELEMENTS = { shape: "view-shape", keys: "view-keys", weights: "view-weights" };
 
