@@ -13,9 +13,10 @@ import { joinText, labelled } from "../../src/core/text.ts";
 import { encodeConversation } from "../../src/engines/attention/conversation.ts";
 import { openChat } from "../../src/engines/chat.ts";
 import { openCapture } from "../../src/engines/llama/capture.ts";
-import { loadTokenizer } from "../../src/engines/llama/load.ts";
+import { chooseBuild } from "../../src/engines/llama/choose-build.ts";
 import { readModelFile } from "../../src/engines/llama/model-file.ts";
 import { openRuntime } from "../../src/engines/llama/runtime.ts";
+import { selfTest } from "../../src/engines/llama/self-test.ts";
 import { ggufOf } from "../bench/weights.ts";
 
 /** The label changes this often along the reply, as it does between a step and its state. */
@@ -35,12 +36,12 @@ const { values: flags } = parseArgs({
   },
 });
 const threads = Number(flags.threads);
-const runtime = await openRuntime(flags.gpu);
-const file = await readModelFile(await ggufOf(flags.model), runtime.llama);
+const runtime = await openRuntime((await chooseBuild(flags.gpu, selfTest)).build);
+const file = await readModelFile(await ggufOf(flags.model));
 const { lib } = runtime;
 const pointer = await lib?.loadModel(file.path, {});
 if (!lib || !pointer) throw new Error(`libllama cannot load ${file.path}. ${runtime.withoutLibllama}`);
-const chat = openChat(file.template, await loadTokenizer(runtime, file));
+const chat = openChat(file.template, await runtime.loadTokenizer(file.path));
 
 const asking = (words: number) => [{ role: "user" as const, content: `Go${" on".repeat(words)}` }];
 const room = Number(flags.tokens) - chat.encodePrompt(asking(0), false).ids.length;

@@ -6,13 +6,9 @@
  */
 import { parseArgs } from "node:util";
 import { z } from "zod";
-import { openChat } from "../../src/engines/chat.ts";
 import type { Backend } from "../../src/engines/llama/backend.ts";
-import { loadBackend } from "../../src/engines/llama/load.ts";
-import { readModelFile } from "../../src/engines/llama/model-file.ts";
-import { placeModel } from "../../src/engines/llama/resources.ts";
-import { openRuntime } from "../../src/engines/llama/runtime.ts";
 import { Scheduler } from "../../src/engines/llama/scheduler.ts";
+import { loadHere } from "../bench/in-process.ts";
 import { ggufOf } from "../bench/weights.ts";
 import { makeWorkload } from "../bench/workloads.ts";
 
@@ -30,15 +26,12 @@ const options = Object.fromEntries(Object.keys(FLAGS.shape).map((name) => [name,
 const flags = FLAGS.parse(parseArgs({ options }).values);
 
 const work = await makeWorkload(flags.workload, flags.prompts);
-const runtime = await openRuntime(flags.gpu);
-const file = await readModelFile(await ggufOf(flags.model), runtime.llama);
-const { threads, gpuLayers, resources } = await placeModel(runtime.llama, file, flags);
-const { backend } = await loadBackend(runtime, file, { ...resources, threads, gpuLayers });
+const { model: backend, chat } = await loadHere(await ggufOf(flags.model), flags);
 
 /** On one thread CPU time is the same as time, and other programs do not count. */
 function now(): number {
   const { user, system } = process.cpuUsage();
-  return threads === 1 && gpuLayers === 0 ? (user + system) / 1e6 : performance.now() / 1e3;
+  return backend.threads === 1 && backend.gpuLayers() === 0 ? (user + system) / 1e6 : performance.now() / 1e3;
 }
 
 const parts = new Map<string, { calls: number; tokens: number; seconds: number }>();
@@ -74,7 +67,7 @@ const watched: Backend = {
   },
 };
 
-const scheduler = new Scheduler(watched, openChat(file.template, backend.tokenizer), resources, {
+const scheduler = new Scheduler(watched, chat, {
   started() {},
   finished() {},
   failed: (_, error) => console.error(error.message),

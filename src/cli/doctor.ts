@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
-import type { Diagnosis } from "../engines/llama/diagnosis.ts";
+import { columns } from "../columns.ts";
+import type { Check, Diagnosis } from "../engines/llama/diagnosis.ts";
 import { gib } from "../engines/llama/gib.ts";
-import type { Check } from "../engines/llama/self-test.ts";
 import { print, printJson } from "./output.ts";
 
 const PLACES = { gpu: "fits on the GPU", "gpu+cpu": "fits, partly on the GPU", cpu: "fits" };
@@ -13,22 +13,23 @@ function describe({ backend, gpus, memory, models, ...found }: Diagnosis): strin
   const facts = {
     cotlab: `${found.cotlab}, Node ${found.node}, ${found.platform}`,
     Downloads: found.home,
-    Backend: `${backend.engine} ${backend.version} on ${backend.device}, through ${backend.binding}${binding}`,
+    Backend: `${backend.engine} ${backend.version} on ${backend.device} (the ${backend.build} build), through ${backend.binding}${binding}`,
     CPU: `${backend.threads} threads; ${backend.cpu_features.join(" ")}`,
     GPU: gpus.length === 0 ? "none in use" : `${gpus.join(", ")}; ${gib(memory.gpu_free_bytes)} free`,
     Memory: `${gib(memory.free_bytes)} free of ${gib(memory.total_bytes)}`,
     Generation: verdict(found.generation),
     "Attention capture": verdict(found.attention),
   };
-  const width = Math.max(...[...Object.keys(facts), ...models.map(({ name }) => name)].map(({ length }) => length)) + 2;
-  return [
-    ...Object.entries(facts).map(([name, fact]) => name.padEnd(width) + fact),
-    "",
-    ...models.map(
-      ({ name, quant, bytes, runs_on }) =>
-        `${name.padEnd(width)}${quant.padEnd(8)}${gib(bytes).padStart(10)}  ${runs_on ? PLACES[runs_on] : "too large"}`,
-    ),
-  ].join("\n");
+  const failed = found.failed_builds.map(
+    ({ build, reason, fix }) => `The ${build} build does not work: ${reason}\n  ${fix}`,
+  );
+  const rows = models.map(({ name, quant, bytes, runs_on }) => [
+    name,
+    quant,
+    gib(bytes),
+    runs_on ? PLACES[runs_on] : "too large",
+  ]);
+  return [columns(Object.entries(facts)), ...failed, columns(rows, [2])].join("\n\n");
 }
 
 async function action(flags: { readonly gpu?: string; readonly json?: boolean }): Promise<void> {

@@ -19,11 +19,12 @@ export function addEngineFlags(command: Command): Command {
         ...["dml", "coreml"],
       ]),
     )
+    .option("--gpu-layers <n>", "layers on the GPU (default: all that leave room for the work)", wholeNumber(0))
     .addOption(new Option("--thinking <state>", "for models that think (default: on)").choices(["on", "off"]));
 }
 
-export function engineOptionsOf({ context, parallel, threads, gpu }: EngineFlags): EngineOptions {
-  return { context, parallel, threads, gpu };
+export function engineOptionsOf({ context, parallel, threads, gpu, gpuLayers }: EngineFlags): EngineOptions {
+  return { context, parallel, threads, gpu, gpuLayers };
 }
 
 export function thinkingOf({ thinking }: EngineFlags): boolean | undefined {

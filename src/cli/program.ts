@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { cotlabVersion } from "../version.ts";
 import * as attention from "./attention.ts";
+import * as build from "./build.ts";
 import * as datasets from "./datasets.ts";
 import * as demo from "./demo.ts";
 import * as doctor from "./doctor.ts";
@@ -23,7 +24,7 @@ const COMMANDS: readonly { register(program: Command, create: () => Command): vo
   ...[demo, run, reproduce, attention],
   ...[runs, report, exportRows, show, rescore, merge],
   ...[prompt, generate, grade, validate],
-  ...[models, datasets, doctor],
+  ...[models, datasets, doctor, build],
 ];
 
 export function createProgram(): Command {

@@ -34,7 +34,6 @@ export async function ggufModel(
   if (facts.ollamaOnly) {
     throw new CotlabError(`${name} is in a form of Ollama's own, which llama.cpp cannot load.\n${throughOllama(name)}`);
   }
-  if (chatTemplate !== undefined) throw new UsageError("--chat-template works only with ONNX models.");
   const template = chatTemplate ?? facts.template;
   if (template === null) {
     throw new CotlabError(
@@ -66,11 +65,11 @@ export async function ggufModel(
     async open(options, progress) {
       if (standIn) throw new CotlabError(`${name} was resolved without its weights. Run \`cotlab models pull\` first.`);
       const { openLlamaEngine } = await import("./llama/engine.ts");
-      return openLlamaEngine(path, options, progress);
+      return openLlamaEngine(path, options, progress, chatTemplate);
     },
     async inspect() {
       const { inspectLlama } = await import("./llama/engine.ts");
-      const inspector = await inspectLlama(path);
+      const inspector = await inspectLlama(path, chatTemplate);
       if (!standIn) return inspector;
       return {
         countTokens: (...input) => inspector.countTokens(...input),

@@ -22,7 +22,8 @@ export interface Sampling {
 
 // The casts in this file are on indices that their loops keep in range: a check for each would slow the hottest loops.
 
-function finite(logit: number): number {
+/** Throws unless the model has given a number. */
+export function finite(logit: number): number {
   if (Number.isFinite(logit)) return logit;
   throw new CallError(
     "The model's output is not a number. Its weights may be damaged: try another copy or quantisation.",

@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { getLlama } from "node-llama-cpp";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { joinText, labelled, message } from "../../src/core/text.ts";
 import { openChat } from "../../src/engines/chat.ts";
@@ -8,7 +9,7 @@ import { characterOffsets, encodeContinuation, tokenOffsets } from "../../src/en
 import { CallError, CotlabError } from "../../src/errors.ts";
 import { realTemplate } from "../support/bundle.ts";
 import { tinyGguf } from "../support/tiny-gguf.ts";
-import { chatOf, runtime, textOf, tokenizerOf } from "./vocabularies.ts";
+import { chatOf, textOf, tokenizerOf } from "./vocabularies.ts";
 
 const user = (content) => ({ role: "user", content });
 const NO_TOKENS = { bosText: "<s>", eosText: "</s>" };
@@ -185,7 +186,11 @@ describe("tokenising pieces", () => {
     ["qwen2", "qwen"],
     ["gemma2", "gemma"],
   ])("both bindings give every token of %s the same bytes", async (architecture, name) => {
-    const model = await runtime.llama.loadModel({ modelPath: await tinyGguf(architecture), vocabOnly: true });
+    const llama = await getLlama({
+      gpu: process.arch === "arm64" && process.platform === "darwin" && "metal",
+      build: "never",
+    });
+    const model = await llama.loadModel({ modelPath: await tinyGguf(architecture), vocabOnly: true });
     const [ours, theirs] = [await tokenizerOf(name), publicTokenizer(model)];
     const differing = [...model.iterateAllTokens()].filter(
       (id) => Buffer.compare(ours.bytes(id), theirs.bytes(id)) !== 0 || ours.isEnd(id) !== theirs.isEnd(id),

@@ -1,10 +1,11 @@
 import { openChat } from "../../src/engines/chat.ts";
+import { cpuBuild } from "../../src/engines/llama/choose-build.ts";
 import { nativeTokenizer } from "../../src/engines/llama/native-backend.ts";
 import { openRuntime } from "../../src/engines/llama/runtime.ts";
 import { bundleFile, realTemplate } from "../support/bundle.ts";
 import { tinyGguf } from "../support/tiny-gguf.ts";
 
-export const runtime = await openRuntime("off");
+export const runtime = await openRuntime(cpuBuild());
 
 /** Where each family's vocabulary is. Llama 2's SentencePiece stands in for Gemma's and Mistral's. */
 export const VOCABULARIES = {

@@ -2,6 +2,8 @@ import { totalmem } from "node:os";
 import { catalog } from "../../models/catalog.ts";
 import { cotlabHome } from "../../paths.ts";
 import { cotlabVersion } from "../../version.ts";
+import { llamaCppRelease } from "./builds.ts";
+import { chooseBuild } from "./choose-build.ts";
 import { probeHardware } from "./engine.ts";
 import { GIB } from "./gib.ts";
 import type { Hardware } from "./protocol.ts";
@@ -18,10 +20,16 @@ export function placeFor(bytes: number, { main, gpu, shared }: Hardware["memory"
   return gpu > 0 ? "gpu+cpu" : "cpu";
 }
 
-/** What `cotlab doctor` finds, with the names that its JSON has. */
-export async function diagnose(gpu: string | undefined) {
-  const hardware = await probeHardware(gpu);
-  const { generation, attention } = await selfTest(gpu);
+export type Check = { readonly works: true } | { readonly works: false; readonly reason: string };
+
+const checkOf = (reason: string | null): Check => (reason === null ? { works: true } : { works: false, reason });
+
+/** What `cotlab doctor` finds, with the names that its JSON has. All of it is about the build that a run would use. */
+export async function diagnose(gpu = "auto") {
+  const { build, failures } = await chooseBuild(gpu, selfTest, true);
+  const hardware = await probeHardware(build);
+  const generation = checkOf(build.device === "cpu" ? await selfTest(build) : null);
+  const attention = checkOf(await selfTest(build, "attention"));
   return {
     cotlab: cotlabVersion(),
     node: process.versions.node,
@@ -29,14 +37,16 @@ export async function diagnose(gpu: string | undefined) {
     home: cotlabHome(),
     backend: {
       engine: "llama.cpp",
-      version: hardware.llamaCpp,
-      device: hardware.device,
+      version: llamaCppRelease(),
+      device: build.device,
+      build: build.name,
       binding: hardware.withoutLibllama === "" ? "libllama" : "node-llama-cpp",
       binding_reason: hardware.withoutLibllama || null,
       threads: hardware.threads,
       cpu_features: hardware.cpuFeatures,
     },
     gpus: hardware.gpus,
+    failed_builds: failures,
     memory: { total_bytes: totalmem(), free_bytes: hardware.memory.main, gpu_free_bytes: hardware.memory.gpu },
     generation,
     attention,

@@ -4,7 +4,7 @@ import { CallError, CotlabError } from "../../errors.ts";
 import { packageFile } from "../../paths.ts";
 import type { Progress } from "../../progress.ts";
 import { visible } from "../../terminal-text.ts";
-import { type Answer, type Call, type Calls, reviveError, type ToParent } from "./protocol.ts";
+import { type Call, type CallResult, type Calls, reviveError, type ToParent } from "./protocol.ts";
 
 /** A call that was active in this many crashes runs alone from then on, which shows whether it is their cause. */
 const CRASHES_BEFORE_ALONE = 2;
@@ -16,10 +16,11 @@ const MAX_CRASHES = 4;
 const MAX_FAILURES_IN_A_ROW = 3;
 
 const STDERR_TAIL_CHARACTERS = 4000;
+const TELLING_LINES = 3;
 
 interface Pending {
   readonly call: () => Call;
-  readonly resolve: (answer: Answer) => void;
+  readonly resolve: (answer: CallResult) => void;
   readonly reject: (error: Error) => void;
   crashes: number;
   sent: boolean;
@@ -31,19 +32,23 @@ export interface ProcessOptions {
   readonly first: (setbacks: number) => Call;
   readonly progress: Progress;
   readonly script?: string;
+  /** For trying a build: the first crash is final, and the error is its cause alone. */
+  readonly trial?: boolean;
 }
 
 function causeOf(ending: string, stderr: string): string {
   const lines = stderr.split("\n").filter((line) => line.trim() !== "");
-  const telling = lines.findLast((line) => /assert|error|what\(\)/i.test(line) && !/^\s+at /.test(line));
-  if (telling !== undefined) return `${ending}: ${visible(telling.trim().slice(0, 300))}`;
+  // The last line often says only where llama.cpp gave up, and one before it why.
+  const telling = lines.filter((line) => /assert|error|failed|what\(\)/i.test(line) && !/^\s+at /.test(line));
+  const said = [...new Set(telling)].slice(-TELLING_LINES).map((line) => visible(line.trim().slice(0, 300)));
+  if (said.length > 0) return `${ending}: ${said.join("; ")}`;
   return ending === "SIGKILL" ? "SIGKILL, which is what the system sends when memory runs out" : ending;
 }
 
 /** Runs llama.cpp in a child process, and starts another when it dies. Calls survive that unless they cause it. */
 export class EngineProcess {
   /** The first call's answer. */
-  readonly ready: Promise<Answer>;
+  readonly ready: Promise<CallResult>;
   readonly #options: ProcessOptions;
   readonly #pending = new Map<number, Pending>();
   #child: ChildProcess | null = null;
@@ -65,7 +70,7 @@ export class EngineProcess {
     return this.#child?.pid;
   }
 
-  call<Name extends keyof Calls>(call: Call<Name>): Promise<Answer<Name>> {
+  call<Name extends keyof Calls>(call: Call<Name>): Promise<CallResult<Name>> {
     if (this.#ended !== null) return Promise.reject(this.#ended);
     return new Promise((resolve, reject) => {
       // The child answers each call with the type that `Calls` gives it, which the compiler cannot follow by id.
@@ -154,6 +159,10 @@ export class EngineProcess {
   }
 
   #recover(killed: boolean, cause: string): void {
+    if (this.#options.trial) {
+      this.#end(new CotlabError(cause));
+      return;
+    }
     const first = this.#pending.get(this.#firstId ?? -1);
     if (first !== undefined) {
       this.#pending.delete(this.#firstId ?? -1);
@@ -202,5 +211,19 @@ export class EngineProcess {
       if (this.#pending.size > 0 || this.#ended !== null) handle?.ref();
       else handle?.unref();
     }
+  }
+}
+
+/** Starts a process, and waits for the answer to its first call. */
+export async function startProcess<Name extends "open" | "inspect" | "hardware">(
+  options: Omit<ProcessOptions, "first"> & { readonly first: (setbacks: number) => Call<Name> },
+): Promise<[EngineProcess, CallResult<Name>]> {
+  // A process knows its first call only as one of `Calls`, so the name's types are put back here.
+  const child = new EngineProcess(options as ProcessOptions);
+  try {
+    return [child, (await child.ready) as CallResult<Name>];
+  } catch (error) {
+    await child.close();
+    throw error;
   }
 }

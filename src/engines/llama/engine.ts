@@ -1,38 +1,46 @@
 import type { Engine, EngineOptions } from "../../core/engine.ts";
 import type { Inspector } from "../../core/model.ts";
 import { type Progress, SILENT } from "../../progress.ts";
-import { EngineProcess } from "./engine-process.ts";
-import type { Answer, Call, Hardware } from "./protocol.ts";
+import type { Build } from "./builds.ts";
+import { type Choice, chooseBuild, cpuBuild, describeFailure } from "./choose-build.ts";
+import { startProcess } from "./engine-process.ts";
+import type { Hardware } from "./protocol.ts";
+import { selfTest } from "./self-test.ts";
 
 /** What `parallel` is halved from, if it was not given, when the system keeps killing the engine. */
 const ASSUMED_PARALLEL = 16;
 
-async function start<Name extends "open" | "inspect" | "hardware">(
-  first: (setbacks: number) => Call<Name>,
-  progress: Progress,
-): Promise<[EngineProcess, Answer<Name>]> {
-  // A process knows its first call only as one of `Calls`, so the name's types are put back here.
-  const child = new EngineProcess({ first: first as (setbacks: number) => Call, progress });
-  try {
-    return [child, (await child.ready) as Answer<Name>];
-  } catch (error) {
-    await child.close();
-    throw error;
-  }
+function warnOfFallback({ build, failures }: Choice, progress: Progress): void {
+  const where =
+    build.device === "cpu" ? "THE GPU IS NOT IN USE: running on the CPU" : `Running on the ${build.name} build`;
+  const advice = "`cotlab doctor` tries them all again. Name a backend, as in --gpu cuda, to stop instead.";
+  const warning = [`${where}.`, ...failures.map(describeFailure), advice].join("\n");
+  // A script that asked for no progress must not find this out after a night either.
+  if (progress === SILENT) process.emitWarning(warning);
+  else progress.note(`warning: ${warning}`);
 }
 
 /** Loads a GGUF model in a child process. For a split model, `path` is its first file. */
-export async function openLlamaEngine(path: string, options: EngineOptions, progress: Progress): Promise<Engine> {
-  const [child, description] = await start<"open">((setbacks) => {
-    const narrower = Math.ceil((options.parallel ?? ASSUMED_PARALLEL) / 2 ** setbacks);
-    const { context, threads, gpu, parallel } = options;
-    return {
-      name: "open",
-      input: { path, options: { context, threads, gpu, parallel: setbacks > 0 ? narrower : parallel } },
-    };
-  }, progress);
+export async function openLlamaEngine(
+  path: string,
+  { context, threads, parallel, gpu = "auto", gpuLayers }: EngineOptions,
+  progress: Progress,
+  chatTemplate?: string,
+): Promise<Engine> {
+  const choice = await chooseBuild(gpuLayers === 0 && gpu === "auto" ? "off" : gpu, selfTest);
+  const { build, failures } = choice;
+  if (failures.length > 0) warnOfFallback(choice, progress);
+  const [child, description] = await startProcess<"open">({
+    progress,
+    first(setbacks) {
+      const narrower = Math.ceil((parallel ?? ASSUMED_PARALLEL) / 2 ** setbacks);
+      const options = { context, threads, gpuLayers, parallel: setbacks > 0 ? narrower : parallel };
+      return { name: "open", input: { build, path, chatTemplate, options } };
+    },
+  });
+  const failed = failures.map(({ build, reason }) => `${build}: ${reason}`).join("\n");
   return {
-    describe: () => description,
+    describe: () => ({ ...description, ...(failed && { failed_builds: failed }) }),
     complete: (input) => child.call<"complete">({ name: "complete", input }),
     attend: (input) => child.call<"attend">({ name: "attend", input }),
     close: () => child.close(),
@@ -40,19 +48,24 @@ export async function openLlamaEngine(path: string, options: EngineOptions, prog
 }
 
 /** Loads only the model's header and vocabulary. */
-export async function inspectLlama(path: string): Promise<Inspector> {
-  const [child, memory] = await start<"inspect">(() => ({ name: "inspect", input: { path } }), SILENT);
+export async function inspectLlama(path: string, chatTemplate?: string): Promise<Inspector> {
+  const input = { build: cpuBuild(), path, chatTemplate };
+  const [child, memory] = await startProcess<"inspect">({
+    progress: SILENT,
+    first: () => ({ name: "inspect", input }),
+  });
   return {
     memory,
-    countTokens: (messages, thinking) =>
-      child.call<"countTokens">({ name: "countTokens", input: { messages, thinking } }),
+    countTokens: (messages, thinking, effort) =>
+      child.call<"countTokens">({ name: "countTokens", input: { messages, thinking, effort } }),
     close: () => child.close(),
   };
 }
 
-/** What llama.cpp finds on this machine. */
-export async function probeHardware(gpu?: string): Promise<Hardware> {
-  const [child, hardware] = await start<"hardware">(() => ({ name: "hardware", input: { gpu } }), SILENT);
+/** What a build of llama.cpp finds on this machine. */
+export async function probeHardware(build: Build): Promise<Hardware> {
+  const first = () => ({ name: "hardware", input: { build } }) as const;
+  const [child, hardware] = await startProcess<"hardware">({ progress: SILENT, first });
   await child.close();
   return hardware;
 }

@@ -17,8 +17,9 @@ export interface CpuClock {
   readonly available: number;
 }
 
-/** Null where the system does not tell its idle time, as outside Linux. */
-function readCpuClock(): CpuClock | null {
+/** Null before the time `after`, and where the system does not tell its idle time, as outside Linux. */
+function readCpuClock(after: number): CpuClock | null {
+  if (process.uptime() < after) return null;
   let stat: string;
   try {
     stat = readFileSync("/proc/stat", "utf8");
@@ -32,12 +33,12 @@ function readCpuClock(): CpuClock | null {
 }
 
 /** Gives the number of threads to use now: `most`, less the cores that other programs have lately taken. */
-export function followFreeCores(most: number, read: () => CpuClock | null = readCpuClock): () => number {
+export function followFreeCores(most: number, read = readCpuClock): () => number {
   const step = Math.ceil(most / STEPS);
   let threads = most;
-  let last = read();
+  let last = read(0);
   return () => {
-    const now = most > 1 && last !== null ? read() : null;
+    const now = most > 1 && last !== null ? read(last.wall + WINDOW_SECONDS) : null;
     if (now === null || last === null || now.wall - last.wall < WINDOW_SECONDS) return threads;
     const free = Math.round((now.available - last.available) / (now.wall - last.wall));
     threads = free >= most ? most : Math.max(1, free - (free % step));

@@ -1,8 +1,9 @@
-import type { EngineResult } from "../../core/engine.ts";
+import type { EngineRequest, EngineResult } from "../../core/engine.ts";
 import type { PlanResult, Step } from "../reply-plan.ts";
-import { logProbability, pickToken } from "../sampler.ts";
-import type { Output } from "./backend.ts";
+import type { Backend, Pick } from "./backend.ts";
+import { largest } from "./largest.ts";
 import type { SequenceState } from "./sequence-state.ts";
+import { isExact } from "./tuning.ts";
 
 /** Prefixes are compared in blocks of this many tokens when the next call is chosen. */
 export const BLOCK_TOKENS = 16;
@@ -10,11 +11,29 @@ export const BLOCK_TOKENS = 16;
 /** Room that a call is expected to need beyond the tokens that it has. The context grows if it needs more. */
 const EXPECTED_REPLY_TOKENS = 256;
 
-export function sharedLength(a: readonly number[], b: readonly number[]): number {
+/** A call keeps a recurrent model's state at this many of the places where other prompts part from its own. */
+const MAX_BRANCHES = 2;
+
+/** Tokens that another call can start from, and hashes of the prompt that they began as. */
+export interface Prefix {
+  readonly given: readonly number[];
+  readonly hashes: readonly number[];
+}
+
+export function sharedLength(a: readonly number[], b: readonly number[], from = 0): number {
   const end = Math.min(a.length, b.length);
-  let length = 0;
+  let length = Math.min(from, end);
   while (length < end && a[length] === b[length]) length++;
   return length;
+}
+
+/** `sharedLength`, quickly: it takes equal hashes for equal tokens. */
+export function roughlyShared(a: Prefix, b: Prefix): number {
+  const blocks = largest(
+    Math.min(a.hashes.length, b.hashes.length),
+    (count) => a.hashes[count - 1] === b.hashes[count - 1],
+  );
+  return sharedLength(a.given, b.given, blocks * BLOCK_TOKENS);
 }
 
 /** A hash of each whole-block prefix. A collision can only worsen the order of calls. */
@@ -34,7 +53,7 @@ function prefixHashes(tokens: readonly number[]): number[] {
  * llama.cpp rounds differently for a sequence's lone token than for several at once. So each position is assigned to
  * one way or the other by the call alone, and is evaluated that way whatever else runs, and however often.
  */
-export class Job {
+export class Job implements Prefix {
   readonly id: number;
   readonly maxTokens: number;
   readonly hashes: readonly number[];
@@ -43,20 +62,37 @@ export class Job {
   given: readonly number[] = [];
   /** Its cache, while it waits for a slot in a new context. */
   saved: { readonly state: SequenceState; readonly length: number } | null = null;
+  /** The lengths at which a recurrent model's state is worth keeping. */
+  checkpointsAt: number[] = [];
+  /** The sum so far of the answers to this step's picks. */
+  answer = 0;
   started = false;
   evaluatedTokens = 0;
   reusedTokens = 0;
+  /** The most that it can grow to, but for forced text. */
+  readonly longest: number;
   readonly #steps: Generator<Step, PlanResult, number>;
   readonly #alone: boolean[] = [];
-  readonly #longest: number;
+  readonly #canRewind: boolean;
+  readonly #exact: boolean;
+  readonly #hasStops: boolean;
 
-  constructor(id: number, steps: Generator<Step, PlanResult, number>, first: Step, maxTokens: number) {
+  constructor(
+    id: number,
+    steps: Generator<Step, PlanResult, number>,
+    first: Step,
+    request: EngineRequest,
+    backend: Backend,
+  ) {
     this.id = id;
-    this.maxTokens = maxTokens;
+    this.maxTokens = request.maxTokens;
     this.hashes = prefixHashes(first.tokens);
     this.step = first;
+    this.longest = first.tokens.length + request.maxTokens;
     this.#steps = steps;
-    this.#longest = first.tokens.length + maxTokens;
+    this.#canRewind = backend.canRewind;
+    this.#exact = isExact(backend.tuning);
+    this.#hasStops = request.plan.some((segment) => segment.kind === "generate" && segment.stop?.length);
     this.#take(first);
   }
 
@@ -65,8 +101,9 @@ export class Job {
     return this.step.kind === "score" ? this.step.targets.length : 1;
   }
 
-  get greedy(): boolean {
-    return this.step.kind === "sample" && this.step.sampling.temperature === 0;
+  /** How many tokens may come from another call's cache. A recurrent model must be left two to read: see `planReading`. */
+  get reusable(): number {
+    return Math.max(0, this.step.tokens.length - Math.max(this.outputs, this.#canRewind ? 1 : 2));
   }
 
   /** The room that the next step needs, with one token for padding. */
@@ -75,25 +112,43 @@ export class Job {
   }
 
   get expectedNeed(): number {
-    return Math.max(this.need, Math.min(this.#longest, this.need + EXPECTED_REPLY_TOKENS));
+    return Math.max(this.need, Math.min(this.longest, this.need + EXPECTED_REPLY_TOKENS));
   }
 
   /** Whether the token at `position` is evaluated as its sequence's only one in the batch. */
   isAlone(position: number): boolean {
-    return this.#alone[position] === true;
+    // Where rounding follows the batch anyway, a job that lost its cache catches up at the speed of a prompt.
+    return this.#alone[position] === true && (this.#exact || position === this.step.tokens.length - 1);
   }
 
-  /** What the output after the token at `position` adds to the step's answer. */
-  read(output: Output, position: number): number {
+  /** What to ask of the logits after the token at `position`. */
+  pickAt(position: number): Pick {
     const { step } = this;
-    if (typeof output === "number") return output;
-    if (step.kind === "sample") return pickToken(output, step.sampling);
-    return logProbability(output, step.targets.at(position - step.tokens.length) ?? Number.NaN);
+    return step.kind === "sample" ? step.sampling : { target: step.targets.at(position - step.tokens.length) ?? 0 };
+  }
+
+  /** Plans checkpoints past `from` where they save the `others` the most tokens. */
+  branchFrom(others: readonly Prefix[], from: number): void {
+    const partings = others.map((other) => Math.min(roughlyShared(this, other), this.reusable, other.given.length - 2));
+    const chosen = [from];
+    const saving = (at: number) =>
+      partings.reduce(
+        (sum, parting) =>
+          sum + (parting < at ? 0 : Math.max(0, at - Math.max(0, ...chosen.filter((one) => one <= parting)))),
+        0,
+      );
+    for (let count = 0; count < MAX_BRANCHES; count++) {
+      const ranked = [...new Set(partings)].filter((at) => at > from).map((at) => ({ at, saving: saving(at) }));
+      const [best] = ranked.sort((a, b) => b.saving - a.saving);
+      if (best !== undefined && best.saving >= BLOCK_TOKENS) chosen.push(best.at);
+    }
+    this.checkpointsAt.push(...chosen.slice(1));
   }
 
   /** Answers the step. Returns the result if that was the last. */
-  advance(answer: number): EngineResult | null {
-    const next = this.#steps.next(answer);
+  advance(): EngineResult | null {
+    const next = this.#steps.next(this.answer);
+    this.answer = 0;
     if (next.done) return { ...next.value, evaluatedTokens: this.evaluatedTokens, reusedTokens: this.reusedTokens };
     this.#take(next.value);
     return null;
@@ -106,5 +161,9 @@ export class Job {
     const alone = !step.given && step.tokens.length - step.keep === 1;
     this.#alone.length = step.keep;
     for (let position = step.keep; position < step.tokens.length; position++) this.#alone.push(alone);
+    if (this.#canRewind) return;
+    // Scored text is taken back, and so is a stop string. The reply's last two tokens are then read again.
+    if (step.kind === "score") this.checkpointsAt = [Math.max(step.keep, step.stays - 2)];
+    else this.checkpointsAt = this.#hasStops && !alone ? [step.tokens.length - 2] : [];
   }
 }

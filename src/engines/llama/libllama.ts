@@ -1,5 +1,7 @@
-import { basename } from "node:path";
+import { readdirSync, writeSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import koffi, { type LibraryHandle } from "koffi";
+import type { Build } from "./builds.ts";
 
 /** A C pointer. Null is `null`. */
 export type Pointer = bigint;
@@ -88,6 +90,8 @@ export interface Piece {
   readonly tokens: readonly number[];
   /** How many of the last tokens need logits. */
   readonly outputs: number;
+  /** How many copies of the last token follow them, to be removed again. */
+  readonly padding?: number;
 }
 
 export interface Libllama {
@@ -96,14 +100,19 @@ export interface Libllama {
   readonly ggml: LibraryHandle;
   /** The part of `ggml-backend.h` that lists the loaded backends. */
   readonly registry: LibraryHandle;
+  /** The warnings and errors that llama.cpp has logged since this was last called. */
+  takeLog(): { warnings: string[]; errors: string[] };
   /** Null when llama.cpp refuses; it logs the reason. */
   loadModel(path: string, params: Params<typeof MODEL_PARAMS>): Promise<Pointer | null>;
   /** Null when llama.cpp refuses, as it does when memory is short. */
   createContext(model: Pointer, params: Params<typeof CONTEXT_PARAMS>): Pointer | null;
   freeContext(context: Pointer): void;
   setThreads(context: Pointer, threads: number): void;
-  /** Evaluates the pieces as one batch, off the main thread. One call at a time. Rejects unless llama.cpp succeeds. */
-  decode(context: Pointer, pieces: readonly Piece[]): Promise<void>;
+  /**
+   * Evaluates the pieces as one batch, and waits for it off the main thread. One call at a time. Rejects unless llama.cpp
+   * succeeds. `onDevice` says that llama.cpp only hands the work to a GPU, which is then done on this thread.
+   */
+  decode(context: Pointer, pieces: readonly Piece[], onDevice?: boolean): Promise<void>;
 }
 
 /** A model whose weights are loaded. */
@@ -115,10 +124,28 @@ export interface NativeModel {
   readonly window: number;
 }
 
-function loadedLibrary(sharedObjects: readonly string[], name: RegExp): LibraryHandle {
-  const path = sharedObjects.find((file) => name.test(basename(file)));
-  if (path === undefined) throw new Error(`node-llama-cpp has loaded no library named like ${name.source}`);
-  return koffi.load(path);
+function libraryIn(folder: string, name: string): LibraryHandle {
+  // node-llama-cpp puts its variant and version before the extension.
+  const pattern = new RegExp(`^(lib)?${name}(\\..+)?\\.(so|dylib|dll)$`);
+  const file = readdirSync(folder).find((one) => pattern.test(one));
+  if (file === undefined) throw new Error(`${folder} has no library named ${name}`);
+  return koffi.load(join(folder, file));
+}
+
+const [LOG_WARNING, LOG_ERROR] = [3, 4];
+const LOG_LINES_KEPT = 64;
+
+function watchLog(llama: LibraryHandle): Libllama["takeLog"] {
+  const lines = { warnings: [] as string[], errors: [] as string[] };
+  const onLine = (level: number, text: string) => {
+    // llama.cpp may abort right after an error, and the parent then has only this to tell why.
+    if (level === LOG_ERROR) writeSync(2, text);
+    const kept = level === LOG_ERROR ? lines.errors : level === LOG_WARNING ? lines.warnings : [];
+    if (kept.length < LOG_LINES_KEPT) kept.push(text.trim());
+  };
+  const type = koffi.pointer(koffi.proto("void", ["int", "const char *", "void *"]));
+  llama.func("void llama_log_set(void *, void *)")(koffi.register(onLine, type), null);
+  return () => ({ warnings: lines.warnings.splice(0), errors: lines.errors.splice(0) });
 }
 
 /** Declares a parameter struct, and returns its defaults if they are the expected ones. */
@@ -160,55 +187,64 @@ function batchWriter(): (pieces: readonly Piece[]) => object {
   };
   let batch = allocate(1);
   return (pieces) => {
-    const count = pieces.reduce((sum, piece) => sum + piece.tokens.length, 0);
+    const count = pieces.reduce((sum, piece) => sum + piece.tokens.length + (piece.padding ?? 0), 0);
     if (count > batch.capacity) {
       koffi.free(batch.struct.seq_id);
       batch = allocate(2 * count);
     }
     let at = 0;
-    for (const { sequence, start, tokens, outputs } of pieces) {
-      batch.tokens.set(tokens, at);
-      for (let index = 0; index < tokens.length; index++, at++) {
+    for (const { sequence, start, tokens, outputs, padding = 0 } of pieces) {
+      for (let index = 0; index < tokens.length + padding; index++, at++) {
+        batch.tokens[at] = tokens[Math.min(index, tokens.length - 1)] ?? 0;
         batch.sequences[at] = sequence;
         batch.positions[at] = start + index;
-        batch.flags[at] = index >= tokens.length - outputs ? 1 : 0;
+        batch.flags[at] = index >= tokens.length - outputs && index < tokens.length ? 1 : 0;
       }
     }
     return { ...batch.struct, n_tokens: count };
   };
 }
 
-/**
- * Binds the libllama that node-llama-cpp has loaded, so call it after `getLlama()`, once, in a child process. Throws
- * when the library is not laid out as the pinned version is.
- */
-export function openLibllama(): Libllama {
+/** Loads a build, once, in a child process. Throws when it is not laid out as the pinned version is. */
+export function openLibllama({ folder, plugin }: Build): Libllama {
   koffi.config({ sync_stack_size: STACK_BYTES, async_stack_size: STACK_BYTES });
-  // Node's types do not describe the report, which lists every library that the process has loaded.
-  const { sharedObjects } = process.report.getReport() as { sharedObjects: string[] };
-  const llama = loadedLibrary(sharedObjects, /^(lib)?llama\./);
-  const ggml = loadedLibrary(sharedObjects, /^(lib)?ggml-base\./);
+  // That is where Windows looks for the libraries that a library needs.
+  if (process.platform === "win32") process.env.PATH = folder + delimiter + process.env.PATH;
+  const ggml = libraryIn(folder, "ggml-base");
+  const registry = libraryIn(folder, "ggml");
+  const llama = libraryIn(folder, "llama");
   const modelDefaults = checkedDefaults(llama, "model", MODEL_PARAMS);
   const contextDefaults = checkedDefaults(llama, "context", CONTEXT_PARAMS);
   const columns = ["token", "embd", "pos", "n_seq_id", "seq_id", "logits"].map((name) => [name, "void *"]);
   koffi.struct("llama_batch", { n_tokens: "int32_t", ...Object.fromEntries(columns) });
 
+  const takeLog = watchLog(llama);
+  if (plugin !== undefined) registry.func("void *ggml_backend_load(const char *)")(plugin);
+  registry.func("void ggml_backend_load_all_from_path(const char *)")(folder);
+  llama.func("void llama_backend_init()")();
+
   const load = llama.func("void *llama_model_load_from_file(const char *, llama_model_params)");
   const init = llama.func("void *llama_init_from_model(void *, llama_context_params)");
   const decode = llama.func("int32_t llama_decode(void *, llama_batch)");
+  const synchronize = llama.func("void llama_synchronize(void *)");
   const setThreads = llama.func("void llama_set_n_threads(void *, int32_t, int32_t)");
   const writeBatch = batchWriter();
   return {
     llama,
     ggml,
-    registry: loadedLibrary(sharedObjects, /^(lib)?ggml\./),
+    registry,
+    takeLog,
     loadModel: (path, params) => offThread(load, path, { ...modelDefaults, ...params }),
     createContext: (model, params) => init(model, { ...contextDefaults, ...params }),
     freeContext: llama.func("void llama_free(void *)"),
     setThreads: (context, threads) => setThreads(context, threads, threads),
-    async decode(context, pieces) {
-      const status = await offThread<number>(decode, context, writeBatch(pieces));
+    async decode(context, pieces, onDevice = false) {
+      const batch = writeBatch(pieces);
+      // From another thread, each callback that building a graph makes would wait for the event loop.
+      const status: number = onDevice ? decode(context, batch) : await offThread(decode, context, batch);
       if (status !== 0) throw new Error(`llama_decode failed with status ${status}`);
+      if (onDevice) await offThread(synchronize, context);
+      else synchronize(context);
     },
   };
 }

@@ -1,5 +1,6 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { availableParallelism, freemem, totalmem } from "node:os";
+import { availableParallelism, cpus, freemem, totalmem } from "node:os";
 import { posix } from "node:path";
 import { UsageError } from "../../errors.ts";
 import { GIB } from "./gib.ts";
@@ -59,7 +60,21 @@ export function memoryAllowance(): number {
   return Math.min(freeMemory(), Number(setting) * GIB);
 }
 
-/** One thread for each physical core that this process may use. More would wait for each other. */
-export function defaultThreads(physicalCores: number): number {
-  return Math.max(1, Math.min(physicalCores, availableParallelism(), controlGroupLimits().cores));
+/** The fast physical cores: a thread on a slow core, or sharing one, holds all the others up. */
+function physicalCores(): number {
+  if (process.platform === "darwin") {
+    const key = process.arch === "arm64" ? "hw.perflevel0.physicalcpu" : "hw.physicalcpu";
+    return Number(execFileSync("/usr/sbin/sysctl", ["-n", key], { encoding: "utf8" }));
+  }
+  const { length } = cpus();
+  if (process.platform !== "linux") return length > 4 && process.arch === "x64" ? length / 2 : length;
+  // Intel's hybrid processors list their fast cores, which come first.
+  const fast = Number(/^0-(\d+)$/m.exec(read("/sys/devices/cpu_core/cpus"))?.[1] ?? length - 1) + 1;
+  const siblings = (cpu: number) => read(`/sys/devices/system/cpu/cpu${cpu}/topology/thread_siblings`) || cpu;
+  return new Set(Array.from({ length: fast }, (_, cpu) => siblings(cpu))).size;
 }
+
+/** The cores that this process may use. More threads than that would spin while they wait for each other. */
+export const usableCores = (): number => Math.min(availableParallelism(), controlGroupLimits().cores);
+
+export const defaultThreads = (): number => Math.max(1, Math.floor(Math.min(physicalCores(), usableCores())));

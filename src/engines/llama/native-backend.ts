@@ -1,9 +1,13 @@
 import koffi from "koffi";
 import type { Tokenizer } from "../tokenizer.ts";
-import { type Backend, type BackendOptions, type Context, MAX_PIECE_OUTPUTS } from "./backend.ts";
+import { type Context, MAX_PIECE_OUTPUTS, pickFrom, type Shape, type Weights, type WeightsOptions } from "./backend.ts";
+import { CACHE_PADDING } from "./batches.ts";
 import { followFreeCores } from "./free-cores.ts";
+import { type GraphPicks, graphPicks } from "./graph-picks.ts";
 import type { Libllama, Pointer } from "./libllama.ts";
+import { PIECE_SLACK } from "./reading.ts";
 import { withoutSlots, withSlots } from "./sequence-state.ts";
+import { isExact } from "./tuning.ts";
 
 /** `LLAMA_TOKEN_ATTR_UNKNOWN | LLAMA_TOKEN_ATTR_CONTROL`: the tokens that llama.cpp reads only when asked to. */
 const CONTROL_ATTRIBUTES = 0b1001;
@@ -12,7 +16,9 @@ const CONTROL_ATTRIBUTES = 0b1001;
 const THREADPOOL_PARAMS_BYTES = 4096;
 
 const [FLASH_AUTO, FLASH_OFF] = [-1, 0];
-const [WHOLE_STATE, SLIDING_STATE] = [0, 1];
+
+/** The partial state is the sliding-window cache and the recurrent state. */
+const [WHOLE_STATE, PARTIAL_STATE] = [0, 1];
 
 export function nativeTokenizer({ llama }: Libllama, model: Pointer): Tokenizer {
   const vocab: Pointer = llama.func("void *llama_model_get_vocab(void *)")(model);
@@ -57,6 +63,9 @@ export function nativeTokenizer({ llama }: Libllama, model: Pointer): Tokenizer 
   };
 }
 
+/** One for each count of threads, since a pool's spare threads would go on spinning. */
+const threadpools = new Map<number, Pointer | null>();
+
 /** Threads that outlive one evaluation. Without them ggml starts and joins its threads for every token. */
 function createThreadpool({ ggml, registry }: Libllama, threads: number): Pointer | null {
   const cpu = registry.func("void *ggml_backend_reg_by_name(const char *)")("CPU");
@@ -66,32 +75,33 @@ function createThreadpool({ ggml, registry }: Libllama, threads: number): Pointe
   return create === null ? null : koffi.call(create, koffi.proto("void *", ["void *"]), params);
 }
 
-/** Drives libllama directly, which lets it copy sequences and read logits in place. */
-export function nativeBackend(lib: Libllama, model: Pointer, options: BackendOptions): Backend {
+/** Drives libllama directly, which lets it copy sequences, pool their caches and pick tokens in the graph. */
+export function nativeWeights(lib: Libllama, model: Pointer, options: WeightsOptions): Weights {
   const { llama } = lib;
+  const { tuning, canRewind } = options;
   const getMemory = llama.func("void *llama_get_memory(void *)");
   const remove = llama.func("bool llama_memory_seq_rm(void *, int32_t, int32_t, int32_t)");
   const copy = llama.func("void llama_memory_seq_cp(void *, int32_t, int32_t, int32_t, int32_t)");
+  const firstKept = llama.func("int32_t llama_memory_seq_pos_min(void *, int32_t)");
   const getLogits = llama.func("void *llama_get_logits(void *)");
   const stateSize = llama.func("size_t llama_state_seq_get_size_ext(void *, int32_t, uint32_t)");
-  const getState = llama.func("size_t llama_state_seq_get_data(void *, void *, size_t, int32_t)");
-  const setState = llama.func("size_t llama_state_seq_set_data(void *, void *, size_t, int32_t)");
+  const getState = llama.func("size_t llama_state_seq_get_data_ext(void *, void *, size_t, int32_t, uint32_t)");
+  const setState = llama.func("size_t llama_state_seq_set_data_ext(void *, void *, size_t, int32_t, uint32_t)");
   const attach = llama.func("void llama_attach_threadpool(void *, void *, void *)");
   const vocab: Pointer = llama.func("void *llama_model_get_vocab(void *)")(model);
   const vocabulary: number = llama.func("int32_t llama_vocab_n_tokens(void *)")(vocab);
   const slidingWindow: number = llama.func("int32_t llama_model_n_swa(void *)")(model);
-  const threadsNow = followFreeCores(options.threads);
-  // A pool for each count, since a pool's spare threads would go on spinning.
-  const pools = new Map<number, Pointer | null>();
+  const threadsNow = followFreeCores(options.onDevice ? 1 : options.threads);
+  let picksInGraph = tuning.picks !== "host";
 
   function useThreads(pointer: Pointer, threads: number): void {
-    const pool = pools.get(threads) ?? createThreadpool(lib, threads);
-    pools.set(threads, pool);
+    const pool = threadpools.get(threads) ?? createThreadpool(lib, threads);
+    threadpools.set(threads, pool);
     attach(pointer, pool, pool);
     lib.setThreads(pointer, threads);
   }
 
-  function contextAt(pointer: Pointer, slots: number): Context {
+  function contextAt(pointer: Pointer, { slots, pooled }: Shape, graph: GraphPicks | null): Context {
     const memory: Pointer = getMemory(pointer);
     // llama.cpp only notes a copy, and makes it at the next evaluation. Until then the slots' data is not what it seems.
     let copyPending = false;
@@ -99,65 +109,114 @@ export function nativeBackend(lib: Libllama, model: Pointer, options: BackendOpt
     // The view is kept, since V8 counts each new one as memory to collect.
     let logits = new Float32Array(0);
     let logitsAt: Pointer | null = null;
+
+    function logitsOf(row: number, rows: number): Float32Array {
+      const address: Pointer = getLogits(pointer);
+      if (address !== logitsAt || logits.length < rows * vocabulary) {
+        [logitsAt, logits] = [address, new Float32Array(koffi.view(address, 4 * rows * vocabulary))];
+      }
+      return logits.subarray(row * vocabulary, (row + 1) * vocabulary);
+    }
+
+    function stateOf(slot: number, part: number): Buffer | null {
+      const state = Buffer.allocUnsafeSlow(Number(stateSize(pointer, slot, part)));
+      return Number(getState(pointer, state, state.length, slot, part)) === state.length ? state : null;
+    }
+    const load = (slot: number, state: Uint8Array, part: number) =>
+      Number(setState(pointer, state, state.length, slot, part)) === state.length;
+    // Of a partial state, only a sliding-window cache is part of a copy that may be pending.
+    const partialIsCurrent = () => !copyPending || slidingWindow === 0;
+
     return {
       async evaluate(pieces) {
         const wanted = threadsNow();
         if (wanted !== threads) useThreads(pointer, wanted);
         threads = wanted;
-        await lib.decode(pointer, pieces);
+        const ofPieces = pieces.map(({ picks }) => picks);
+        const collect = graph?.prepare(pointer, ofPieces);
+        const batch = pieces.map(({ sequence, start, tokens, padding, picks }) => ({
+          sequence,
+          start,
+          tokens,
+          padding,
+          outputs: picks.length,
+        }));
+        await lib.decode(pointer, batch, options.onDevice);
         copyPending = false;
-        const rows = pieces.reduce((sum, piece) => sum + piece.outputs, 0);
-        if (rows === 0) return [];
-        const address: Pointer = getLogits(pointer);
-        if (address !== logitsAt || logits.length < rows * vocabulary) {
-          [logitsAt, logits] = [address, new Float32Array(koffi.view(address, 4 * rows * vocabulary))];
+        const picked = collect?.();
+        if (picked === null) {
+          picksInGraph = false;
+          throw new Error("llama.cpp splits this model's batches, so tokens cannot be picked in its graph");
         }
-        return Array.from({ length: rows }, (_, row) => logits.subarray(row * vocabulary, (row + 1) * vocabulary));
+        const picks = ofPieces.flat();
+        return picks.map((pick, row) => picked?.[row] ?? pickFrom(logitsOf(row, picks.length), pick));
       },
-      async truncate(slot, length) {
-        if (length > 0 && remove(memory, slot, length, -1)) return length;
+      async truncate(slot, length, checkpoint) {
+        const rewound = checkpoint === undefined || (partialIsCurrent() && load(slot, checkpoint, PARTIAL_STATE));
+        if (length > 0 && rewound && remove(memory, slot, length, -1)) {
+          // What has slid out of the window may have been overwritten, and the shorter sequence would need it again.
+          const first: number = slidingWindow > 0 && canRewind ? firstKept(memory, slot) : 0;
+          if (first >= 0 && first <= Math.max(0, length - slidingWindow)) return length;
+        }
         remove(memory, slot, -1, -1);
         return 0;
       },
+      checkpoint: (slot) => (partialIsCurrent() ? stateOf(slot, PARTIAL_STATE) : null),
       copy(from, to) {
         remove(memory, to, -1, -1);
         copy(memory, from, to, -1, -1);
-        copyPending = true;
+        copyPending = !pooled;
       },
       save(slot, length) {
         // A saved state leaves out what has slid out of the window, which moves the rest and changes its rounding.
-        if (copyPending || !options.canRewind || (slidingWindow > 0 && length >= slidingWindow)) return null;
-        const state = Buffer.allocUnsafeSlow(Number(stateSize(pointer, slot, WHOLE_STATE)));
-        if (Number(getState(pointer, state, state.length, slot)) !== state.length) return null;
-        return withoutSlots(state, Number(stateSize(pointer, slot, SLIDING_STATE)), slot, slots);
+        if (copyPending || (slidingWindow > 0 && (!canRewind || (length >= slidingWindow && isExact(tuning)))))
+          return null;
+        const state = stateOf(slot, WHOLE_STATE);
+        return state && withoutSlots(state, Number(stateSize(pointer, slot, PARTIAL_STATE)), !canRewind, slot, slots);
       },
-      restore(slot, saved) {
-        const state = withSlots(saved, slots);
-        return !copyPending && Number(setState(pointer, state, state.length, slot)) === state.length;
+      restore: (slot, saved) => !copyPending && load(slot, withSlots(saved, slots), WHOLE_STATE),
+      async close() {
+        lib.freeContext(pointer);
+        graph?.close();
       },
-      close: async () => lib.freeContext(pointer),
     };
   }
 
+  function create({ slots, capacity, pooled }: Shape, graph: GraphPicks | null): Pointer | null {
+    const batch = Math.max(tuning.pieceTokens + PIECE_SLACK, slots + MAX_PIECE_OUTPUTS);
+    return lib.createContext(model, {
+      n_ctx: pooled ? capacity : slots * capacity,
+      n_seq_max: slots,
+      n_batch: batch,
+      n_ubatch: batch,
+      n_outputs_max: slots + MAX_PIECE_OUTPUTS,
+      n_threads: options.threads,
+      n_threads_batch: options.threads,
+      flash_attn_type: tuning.flash === "on" ? FLASH_AUTO : FLASH_OFF,
+      op_offload: options.gpuLayers > 0,
+      swa_full: true,
+      kv_unified: pooled,
+      ...graph?.params,
+    });
+  }
+
   return {
-    tokenizer: nativeTokenizer(lib, model),
-    async openContext({ slots, capacity }) {
-      const batch = Math.max(options.pieceTokens, slots);
-      const pointer = lib.createContext(model, {
-        n_ctx: slots * capacity,
-        n_seq_max: slots,
-        n_batch: batch,
-        n_ubatch: batch,
-        n_outputs_max: Math.max(slots, MAX_PIECE_OUTPUTS),
-        n_threads: options.threads,
-        n_threads_batch: options.threads,
-        // On the CPU flash attention picks its kernel by batch and thread count, and generates more slowly at depth.
-        flash_attn_type: options.gpuLayers > 0 ? FLASH_AUTO : FLASH_OFF,
-        op_offload: options.gpuLayers > 0,
-        swa_full: true,
-        kv_unified: false,
-      });
-      return pointer === null ? null : contextAt(pointer, slots);
+    pointer: model,
+    tokenizer: () => nativeTokenizer(lib, model),
+    poolsWell() {
+      lib.takeLog();
+      const probe = create({ slots: 2, capacity: CACHE_PADDING, pooled: true }, null);
+      if (probe !== null) lib.freeContext(probe);
+      // llama.cpp tells only in its log that a GPU lacks the kernel that picks a sequence's cells out of a pool.
+      return !lib.takeLog().warnings.some((line) => /Flash Attention.* not supported/.test(line));
     },
+    async openContext(shape) {
+      const outputs = shape.slots + MAX_PIECE_OUTPUTS;
+      const graph = picksInGraph ? graphPicks(lib, shape.slots, outputs, tuning.picks === "graph") : null;
+      const pointer = create(shape, graph);
+      if (pointer === null) graph?.close();
+      return pointer === null ? null : contextAt(pointer, shape, graph);
+    },
+    close: async () => llama.func("void llama_model_free(void *)")(model),
   };
 }

@@ -1,6 +1,17 @@
-import type { ControlledEvaluateInputItem, LlamaContext, LlamaModel, Token } from "node-llama-cpp";
+import {
+  type ControlledEvaluateInputItem,
+  getLlama,
+  type LlamaContext,
+  LlamaLogLevel,
+  type LlamaModel,
+  type Token,
+} from "node-llama-cpp";
+import { CotlabError, messageOf } from "../../errors.ts";
 import type { Tokenizer } from "../tokenizer.ts";
-import type { Backend, BackendOptions, Context, Output, SlotPiece } from "./backend.ts";
+import { type Context, isGreedy, pickFrom, type SlotPiece, type Weights, type WeightsOptions } from "./backend.ts";
+import type { Build } from "./builds.ts";
+import { PIECE_SLACK } from "./reading.ts";
+import { loadFailure, type Runtime } from "./runtime.ts";
 
 // `Token` is node-llama-cpp's brand on a number, hence the casts to it in this file.
 
@@ -57,20 +68,23 @@ function contextOf(context: LlamaContext): Context {
     return sequence;
   };
 
-  async function evaluate({ sequence, tokens, outputs, greedy }: SlotPiece): Promise<Output[]> {
-    const generateNext = { token: greedy, logits: !greedy, options: UNFILTERED };
-    const first = tokens.length - outputs;
-    const input = (tokens as Token[]).map(
-      (token, index): ControlledEvaluateInputItem => (index < first ? token : [token, { generateNext }]),
+  async function evaluate({ sequence, tokens, picks, padding = 0 }: SlotPiece): Promise<number[]> {
+    const first = tokens.length - picks.length;
+    const input = ([...tokens, ...Array(padding).fill(tokens.at(-1))] as Token[]).map(
+      (token, index): ControlledEvaluateInputItem => {
+        const pick = picks[index - first];
+        if (pick === undefined) return token;
+        return [token, { generateNext: { token: isGreedy(pick), logits: !isGreedy(pick), options: UNFILTERED } }];
+      },
     );
     const results = await sequenceAt(sequence).controlledEvaluate(input);
-    return Array.from({ length: outputs }, (_, index) => {
+    return picks.map((pick, index) => {
       const next = results[first + index]?.next;
       if (next?.token != null) return next.token;
       if (next?.logits?.size !== vocabulary) throw new Error("node-llama-cpp did not return the logits");
       const logits = new Float32Array(vocabulary);
       for (const [token, logit] of next.logits) logits[token] = logit;
-      return logits;
+      return pickFrom(logits, pick);
     });
   }
 
@@ -86,23 +100,64 @@ function contextOf(context: LlamaContext): Context {
   };
 }
 
-/** Uses only node-llama-cpp's public API: the same replies, more slowly, since it cannot copy a sequence. */
-export function publicBackend(model: LlamaModel, options: BackendOptions): Backend {
+function publicWeights(model: LlamaModel, { tuning, threads }: WeightsOptions): Weights {
   return {
-    tokenizer: publicTokenizer(model),
+    pointer: null,
+    tokenizer: () => publicTokenizer(model),
+    poolsWell: () => false,
     openContext: ({ slots, capacity }) =>
       model
         .createContext({
           sequences: slots,
           contextSize: capacity + SLACK_TOKENS,
-          batchSize: Math.max(options.pieceTokens, slots),
-          threads: options.threads,
-          flashAttention: options.gpuLayers > 0 ? "auto" : false,
+          batchSize: Math.max(tuning.pieceTokens + PIECE_SLACK, slots),
+          threads,
+          flashAttention: tuning.flash === "on" ? "auto" : false,
           swaFullCache: true,
           // The scheduler has checked the memory, and a context that shrank by itself would lose tokens.
           ignoreMemorySafetyChecks: true,
           failedCreationRemedy: false,
         })
         .then(contextOf, () => null),
+    close: () => model.dispose(),
+  };
+}
+
+/** Uses only node-llama-cpp's public API: the same replies, more slowly, since it cannot copy a sequence. */
+export async function publicRuntime({ device }: Build, withoutLibllama: string): Promise<Runtime> {
+  let firstError = "";
+  const appleSilicon = process.platform === "darwin" && process.arch === "arm64";
+  const llama = await getLlama({
+    gpu: device !== "cpu" ? device : appleSilicon && "metal",
+    // Building would download and compile llama.cpp in the middle of a run.
+    build: "never",
+    progressLogs: false,
+    // No limit of its own: each context says how many threads it takes.
+    maxThreads: 0,
+    logLevel: LlamaLogLevel.error,
+    logger(_, message) {
+      firstError ||= message.trim();
+    },
+  }).catch((error) => {
+    const fix = `Run \`cotlab build --gpu ${device === "cpu" ? "off" : device}\`.`;
+    throw new CotlabError(`llama.cpp does not load on this machine (${withoutLibllama}; ${messageOf(error)}).\n${fix}`);
+  });
+  const load = (modelPath: string, more: { vocabOnly: true } | { gpuLayers: number }) =>
+    llama.loadModel({ modelPath, ignoreMemorySafetyChecks: true, ...more }).catch(async (error) => {
+      // The log reaches JavaScript a little after the call that failed.
+      await new Promise((resolve) => setTimeout(resolve, 50));
+      throw loadFailure(modelPath, firstError || messageOf(error));
+    });
+  return {
+    lib: null,
+    withoutLibllama,
+    systemInfo: llama.systemInfo,
+    async gpus() {
+      if (device === "cpu") return { names: [], free: 0, shared: false };
+      const { free, unifiedSize } = await llama.getVramState();
+      return { names: await llama.getGpuDeviceNames(), free, shared: unifiedSize > 0 };
+    },
+    loadTokenizer: async (path) => publicTokenizer(await load(path, { vocabOnly: true })),
+    loadWeights: async (path, options) => publicWeights(await load(path, { gpuLayers: options.gpuLayers }), options),
   };
 }

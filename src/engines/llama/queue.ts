@@ -1,17 +1,11 @@
-import type { Job } from "./job.ts";
+import { BLOCK_TOKENS, type Job, sharedLength } from "./job.ts";
+import { largest } from "./largest.ts";
 
 /** How many of the oldest calls compete for the next slot, and how often the oldest can be passed over. */
 const LOOKAHEAD = 1024;
 
-function matchedBlocks(hashes: readonly number[], cached: ReadonlySet<number>): number {
-  let matched = 0;
-  for (let limit = hashes.length; matched < limit; ) {
-    const middle = (matched + limit) >> 1;
-    if (cached.has(hashes[middle] ?? Number.NaN)) matched = middle + 1;
-    else limit = middle;
-  }
-  return matched;
-}
+const matchedBlocks = (hashes: readonly number[], from: number, cached: ReadonlySet<number>): number =>
+  from + largest(hashes.length - from, (count) => cached.has(hashes[from + count - 1] ?? Number.NaN));
 
 /**
  * Calls that have not started. Taking the one that shares most with what is cached walks the tree of prompts depth
@@ -20,9 +14,15 @@ function matchedBlocks(hashes: readonly number[], cached: ReadonlySet<number>): 
 export class Queue {
   readonly #jobs: Job[] = [];
   #passedOver = 0;
+  #lastTaken: readonly number[] = [];
 
   get length(): number {
     return this.#jobs.length;
+  }
+
+  /** The oldest calls, among which the next is chosen. */
+  get oldest(): Job[] {
+    return this.#jobs.slice(0, LOOKAHEAD);
   }
 
   add(job: Job): void {
@@ -31,18 +31,25 @@ export class Queue {
 
   /**
    * `usable` and `locked` hash the cached prefixes that a new call can and cannot use now. A call whose prefix is
-   * locked waits for it while there is other work. Among equals the longest goes first, and then the oldest.
+   * locked waits for it while there is other work. Among equals the longest goes first, then the one that is most like
+   * the last, and then the oldest.
    */
   take(usable: ReadonlySet<number>, locked: ReadonlySet<number>): Job | undefined {
-    let best = { index: 0, gain: Number.NEGATIVE_INFINITY, maxTokens: 0 };
+    let best = { index: 0, gain: Number.NEGATIVE_INFINITY, maxTokens: 0, alike: 0 };
     if (this.#passedOver < LOOKAHEAD) {
-      this.#jobs.slice(0, LOOKAHEAD).forEach(({ hashes, maxTokens }, index) => {
-        const [now, later] = [matchedBlocks(hashes, usable), matchedBlocks(hashes, locked)];
+      this.oldest.forEach(({ hashes, maxTokens, given }, index) => {
+        const now = matchedBlocks(hashes, 0, usable);
+        const later = matchedBlocks(hashes, now, locked);
         const gain = later > now ? now - later : now;
-        if (gain > best.gain || (gain === best.gain && maxTokens > best.maxTokens)) best = { index, gain, maxTokens };
+        if (gain < best.gain) return;
+        const alike = sharedLength(given, this.#lastTaken, now * BLOCK_TOKENS);
+        if ((gain - best.gain || maxTokens - best.maxTokens || alike - best.alike) > 0)
+          best = { index, gain, maxTokens, alike };
       });
     }
     this.#passedOver = best.index === 0 ? 0 : this.#passedOver + 1;
-    return this.#jobs.splice(best.index, 1)[0];
+    const [job] = this.#jobs.splice(best.index, 1);
+    this.#lastTaken = job?.given ?? [];
+    return job;
   }
 }

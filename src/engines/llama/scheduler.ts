@@ -2,15 +2,26 @@ import type { EngineRequest, EngineResult } from "../../core/engine.ts";
 import { CallError, CotlabError } from "../../errors.ts";
 import type { Chat } from "../chat.ts";
 import { followPlan } from "../reply-plan.ts";
-import { type Backend, MAX_PIECE_OUTPUTS, type Output, type SlotPiece } from "./backend.ts";
+import { finite } from "../sampler.ts";
+import type { Backend, SlotPiece } from "./backend.ts";
 import { planBatches } from "./batches.ts";
-import { Job } from "./job.ts";
+import { BLOCK_TOKENS, Job } from "./job.ts";
 import { Queue } from "./queue.ts";
-import { capacityFor, openSlots, type Resources, SPARE_SLOTS } from "./sizing.ts";
-import type { SavedPrefix, Slot, Slots } from "./slots.ts";
+import { planReading, type Reading } from "./reading.ts";
+import { capacityFor, GROWTH, openSlots, poolFor, SPARE_SLOTS } from "./sizing.ts";
+import { type BusySlot, isReading, type Slots } from "./slots.ts";
 
-/** After this many calls that would all have fitted in half the capacity, the context shrinks and may widen again. */
+/** After this many calls that would all have fitted in half the capacity, the context shrinks. Sooner if it may widen. */
 const SHRINK_AFTER_CALLS = 256;
+
+/** A pool that is full grows this many times, since all that it holds must then be read again. */
+const POOL_GROWTH = 4;
+
+/** New calls wait until this share of the slots is free, so that their prompts are read in one batch. */
+const ADMISSION_SHARE = 1 / 16;
+
+/** Steps between two full batches of prompts: one, but more until the first reply has come, so that a run shows life. */
+const FIRST_STEPS = 8;
 
 export interface SchedulerEvents {
   /** From now on the call takes part in evaluations. */
@@ -20,102 +31,186 @@ export interface SchedulerEvents {
   note(message: string): void;
 }
 
-/** Continuous batching. Nothing that it decides changes a reply: see `Job`. */
+/** The tokens that the jobs in these slots have yet to cache, up to their `need` or `expectedNeed`. */
+const lacking = (slots: readonly BusySlot[], upTo: "need" | "expectedNeed") =>
+  slots.reduce((sum, { job, length }) => sum + job[upTo] - length, 0);
+
+/** Continuous batching. On the CPU, nothing that it decides changes a reply: see `Job`. */
 export class Scheduler {
   readonly #backend: Backend;
   readonly #chat: Chat;
-  readonly #resources: Resources;
   readonly #events: SchedulerEvents;
   readonly #queue = new Queue();
-  /** Jobs that have been chosen and have no slot, because the context was rebuilt. They go first. */
+  /** Jobs that have been chosen and have no slot. They go first. */
   #paused: Job[] = [];
+  /** Jobs so long that a slot for them would narrow the context. They wait, and then run together. */
+  #deferred: Job[] = [];
   #slots: Slots | null = null;
   #maxWidth: number;
-  #canRewind: boolean;
-  /** The width that the context was asked for. It has less when memory is short. */
-  #askedWidth = 0;
+  /** What the context was asked for. It has less when memory is short. */
+  #asked = { width: 0, capacity: 0, pool: 0 };
   #narrowest = Number.POSITIVE_INFINITY;
   #recent = { calls: 0, need: 0 };
+  #hasReplied = false;
+  #readSinceStep = 0;
+  #stepsDue = 0;
 
-  constructor(backend: Backend, chat: Chat, resources: Resources, events: SchedulerEvents) {
+  constructor(backend: Backend, chat: Chat, events: SchedulerEvents) {
     this.#backend = backend;
     this.#chat = chat;
-    this.#resources = resources;
     this.#events = events;
-    this.#maxWidth = resources.parallel;
-    this.#canRewind = resources.canRewind;
+    this.#maxWidth = backend.tuning.parallel;
   }
 
   get busy(): boolean {
-    return this.#queue.length > 0 || this.#paused.length > 0 || this.#running.length > 0;
+    return this.#calls > 0;
   }
 
-  get #running(): Job[] {
-    return this.#slots?.jobs ?? [];
+  get #calls(): number {
+    return this.#queue.length + this.#paused.length + this.#deferred.length + (this.#slots?.busy.length ?? 0);
   }
 
   /** Queues a call. It may come while `advance` is running. */
   add(id: number, request: EngineRequest): void {
     this.#guarded(id, () => {
-      const steps = followPlan(this.#chat, request, this.#resources.window);
+      const steps = followPlan(this.#chat, request, this.#backend.window);
       const first = steps.next();
       if (first.done) this.#events.finished(id, { ...first.value, evaluatedTokens: 0, reusedTokens: 0 });
-      else this.#queue.add(new Job(id, steps, first.value, request.maxTokens));
+      else this.#queue.add(new Job(id, steps, first.value, request, this.#backend));
     });
   }
 
   /** Does the next piece of work. Call it, one at a time, while `busy`. */
   async advance(): Promise<void> {
     const slots = this.#slots;
-    const running = this.#running;
-    if (slots === null || running.some((job) => job.need > slots.capacity)) return this.#rebuild();
-    const reader = slots.all.find(({ job, length }) => job !== null && !job.isAlone(length));
-    if (reader?.job) return this.#read(slots, reader, reader.job);
-    if (this.#wantsAnotherShape(slots, running)) return this.#rebuild();
-    const next = running.length < slots.width ? this.#takeNext() : undefined;
-    if (next === undefined) return this.#step(slots);
-    if (next.need > slots.capacity) {
-      this.#paused.unshift(next);
-      return this.#rebuild();
+    if (slots === null || !(await this.#makeRoom(slots))) return this.#rebuild();
+    if (this.#stepsDue > 0 && !slots.busy.every(isReading)) {
+      this.#stepsDue--;
+      return this.#step(slots);
     }
-    await slots.place(next);
-    if (!next.started) this.#events.started(next.id);
-    next.started = true;
+    this.#stepsDue = 0;
+    if (this.#wantsAnotherShape(slots) || !(await this.#admit(slots))) return this.#rebuild();
+    if (!this.#backend.canRewind) await this.#prepareRecurrent(slots);
+    // A slot may have kept less of a prefix than it was offered.
+    if (!(await this.#makeRoom(slots))) return this.#rebuild();
+    const readings = planReading(slots, this.#backend);
+    if (readings.length > 0) return this.#read(slots, readings);
+    slots.arrange(this.#backend.batchCost);
+    return this.#step(slots);
   }
 
   /** Frees the context. Calls in flight go on in a new one. */
   async release(): Promise<void> {
-    this.#paused = [...this.#running, ...this.#paused];
+    this.#paused = [...(this.#slots?.busy ?? []).map(({ job }) => job), ...this.#paused];
     await this.#slots?.context.close();
     this.#slots = null;
   }
 
-  #takeNext(): Job | undefined {
-    if (this.#paused.length > 0 || this.#queue.length === 0) return this.#paused.shift();
-    const [usable, locked] = this.#slots?.cachedPrefixes() ?? [new Set<number>(), new Set<number>()];
-    return this.#queue.take(usable, locked);
+  /** Sees to it that every running job has room for its next step. False if that takes a larger context. */
+  async #makeRoom(slots: Slots): Promise<boolean> {
+    if (slots.pooled) {
+      while (!(await slots.evictFor(lacking(slots.busy, "need")))) {
+        if (this.#growPool(slots) || slots.busy.length === 1) return false;
+        // The shortest has the least to read again.
+        const shortest = slots.busy.reduce((a, b) => (b.job.need < a.job.need ? b : a));
+        this.#paused.unshift(shortest.job);
+        slots.release(shortest);
+      }
+      return true;
+    }
+    for (const slot of slots.busy.filter(({ job }) => job.need > slots.capacity)) {
+      if (!this.#defer(slots, slot.job)) return false;
+      if (slot.length <= this.#savableTokens) slots.saveJob(slot);
+      slots.release(slot);
+    }
+    return true;
+  }
+
+  #growPool(slots: Slots): boolean {
+    const can = slots.couldHold(GROWTH * slots.capacity);
+    if (can) this.#asked.pool = POOL_GROWTH * slots.capacity;
+    return can;
+  }
+
+  #defer(slots: Slots, job: Job): boolean {
+    if (this.#queue.length === 0 || slots.couldHold(capacityFor(job.expectedNeed, this.#backend.window))) return false;
+    this.#deferred.push(job);
+    return true;
+  }
+
+  get #savableTokens(): number {
+    return this.#backend.freeBytes() / 2 / Math.max(1, this.#backend.bytesPerToken);
+  }
+
+  /** Gives free slots to waiting jobs, until there is a batch to read. False if the next job needs a larger context. */
+  async #admit(slots: Slots): Promise<boolean> {
+    const { tuning, canRewind } = this.#backend;
+    const together = tuning.reading === "together";
+    const free = () => slots.width - slots.busy.length;
+    if (together && this.#readSinceStep === 0 && free() < Math.floor(slots.width * ADMISSION_SHARE)) return true;
+    let cached: ReturnType<Slots["cachedPrefixes"]> | undefined;
+    for (let placed = false; free() > 0; placed = true) {
+      const running = slots.busy;
+      if (lacking(running.filter(isReading), "need") >= (together ? tuning.pieceTokens : 1)) break;
+      if (this.#paused.length === 0 && this.#queue.length === 0) break;
+      cached ??= slots.cachedPrefixes();
+      const job = this.#paused.shift() ?? this.#queue.take(...cached);
+      if (job === undefined) break;
+      const offers = slots.offers(job);
+      const offered = Math.max(...offers);
+      const wait = job.saved === null && slots.isWorthWaiting(job, offered);
+      // A job that would run alone needs only the room for its next step.
+      const room = running.length === 0 ? job.need : job.expectedNeed + lacking(running, "expectedNeed");
+      const fits =
+        !wait && job.need <= slots.capacity && (await slots.evictFor(room - offered, offers.indexOf(offered)));
+      if (!fits) {
+        if (!wait && !slots.pooled && this.#defer(slots, job)) break;
+        this.#paused.unshift(job);
+        // What has been placed is read first, since a copy that has not been made yet cannot be saved.
+        if (wait || placed) break;
+        if (!slots.pooled || this.#growPool(slots) || job.need > slots.capacity) return false;
+        if (running.length > 0) break;
+        await slots.evictFor(slots.capacity);
+        continue;
+      }
+      if (!canRewind) job.branchFrom([...this.#queue.oldest, ...this.#paused, ...slots.prefixes], offered);
+      await slots.place(job, slots.pooled ? slots.offers(job) : offers);
+      for (const hash of job.hashes.slice(Math.floor(offered / BLOCK_TOKENS))) cached[1].add(hash);
+      if (!job.started) this.#events.started(job.id);
+      job.started = true;
+    }
+    return true;
   }
 
   /** In powers of two, so that calls which trickle in do not each rebuild the context. */
   get #wantedWidth(): number {
-    const calls = this.#queue.length + this.#paused.length + this.#running.length;
-    return Math.min(this.#maxWidth, 2 ** Math.ceil(Math.log2(calls)));
+    return Math.min(this.#maxWidth, 2 ** Math.ceil(Math.log2(this.#calls)));
   }
 
-  #wantsAnotherShape(slots: Slots, running: readonly Job[]): boolean {
-    if (slots.width === this.#askedWidth && this.#wantedWidth > slots.width) return true;
-    if (this.#recent.calls < SHRINK_AFTER_CALLS) return false;
-    const need = Math.max(this.#recent.need, ...[...running, ...this.#paused].map((job) => job.expectedNeed));
+  #wantsAnotherShape(slots: Slots): boolean {
+    const running = slots.busy;
+    if (running.some(isReading)) return false;
+    if (this.#deferred.length >= (this.#queue.length === 0 ? 1 : slots.width)) {
+      this.#paused.push(...this.#deferred.splice(0));
+      return true;
+    }
+    const narrowed = slots.width < this.#asked.width;
+    if (!narrowed && this.#wantedWidth > slots.width) return true;
+    if (this.#recent.calls < (narrowed ? slots.width : SHRINK_AFTER_CALLS)) return false;
+    const jobs = [...running.map(({ job }) => job), ...this.#paused];
+    const need = Math.max(this.#recent.need, ...jobs.map((job) => job.expectedNeed));
     this.#recent = { calls: 0, need: 0 };
-    return capacityFor(need, this.#resources.window) <= slots.capacity / 2;
+    // Short sequences cost no more in a large pool, unless it has taken the room of layers or slots.
+    if (slots.pooled && slots.couldHold(GROWTH * slots.capacity)) return false;
+    return this.#queue.length > 0 && capacityFor(need, this.#backend.window) <= this.#asked.capacity / 2;
   }
 
   /** Opens a context that suits the work and the memory, and carries the caches over where it can. */
   async #rebuild(): Promise<void> {
-    const { bytesPerToken, freeBytes } = this.#resources;
-    const prefixes: SavedPrefix[] = (await this.#slots?.save(freeBytes() / 2, bytesPerToken, SPARE_SLOTS)) ?? [];
+    const prefixes = (await this.#slots?.save(this.#savableTokens, SPARE_SLOTS)) ?? [];
     await this.release();
-    const first = this.#paused[0] ?? this.#takeNext();
+    if (this.#queue.length === 0) this.#paused.push(...this.#deferred.splice(0));
+    const first = this.#paused[0] ?? this.#queue.take(new Set(), new Set());
     if (first === undefined) return;
     if (this.#paused.length === 0) this.#paused.push(first);
 
@@ -123,131 +218,140 @@ export class Scheduler {
     this.#paused.sort((a, b) => Number(a.saved === null) - Number(b.saved === null));
     const longest = this.#paused.reduce((a, b) => (b.need > a.need ? b : a));
     const expected = Math.max(...this.#paused.map((job) => job.expectedNeed));
-    const width = Math.min(this.#maxWidth, Math.max(this.#askedWidth, this.#wantedWidth));
-    this.#slots = await openSlots(this.#backend, this.#resources, { width, need: longest.need, expected });
-    this.#askedWidth = width;
-    if (this.#slots === null) {
-      // Saved caches only save time, so they go before any call does.
-      const saved = this.#paused.filter((job) => job.saved !== null);
-      for (const job of saved) job.saved = null;
-      if (saved.length > 0 || prefixes.length > 0) return;
-      this.#paused = this.#paused.filter((job) => job !== longest);
-      const fix = "Free some memory, or use a smaller model or quantisation, and run again.";
-      this.#events.failed(
-        longest.id,
-        new CallError(`There is no memory for a sequence of ${longest.need} tokens. ${fix}`),
-      );
-      return;
-    }
+    const width = Math.min(this.#maxWidth, Math.max(this.#asked.width, this.#wantedWidth));
+    const known = [...this.#paused, ...this.#queue.oldest];
+    // With many calls in sight, there is no need for more room than the longest of them can use.
+    const usable = Math.max(...known.map((job) => job.longest));
+    const { window } = this.#backend;
+    const capacity = capacityFor(
+      expected,
+      known.length > width && usable >= expected ? Math.min(window, usable) : window,
+    );
+    this.#asked = { width, capacity, pool: Math.max(this.#asked.pool, poolFor(known.slice(0, width))) };
+    this.#slots = await openSlots(this.#backend, { ...this.#asked, need: longest.need });
+    if (this.#slots === null) return this.#giveUp(longest, prefixes.length > 0);
     this.#slots.restore(prefixes);
     if (this.#slots.width < Math.min(width, this.#narrowest)) {
       this.#narrowest = this.#slots.width;
-      this.#events.note(`Memory allows ${this.#narrowest} at a time of sequences of ${this.#slots.capacity} tokens.`);
+      const size = this.#slots.pooled
+        ? `, in a cache of ${this.#slots.capacity}`
+        : ` of sequences of ${this.#slots.capacity}`;
+      this.#events.note(`Memory allows ${this.#narrowest} at a time${size} tokens.`);
     }
   }
 
-  /** Evaluates a job's next run of tokens that go in together: its prompt, or forced or scored text. */
-  async #read(slots: Slots, slot: Slot, job: Job): Promise<void> {
-    const { tokens } = job.step;
-    const { pieceTokens } = this.#resources;
-    const firstOutput = tokens.length - job.outputs;
-    let answer = 0;
-    while (slot.length < tokens.length && !job.isAlone(slot.length)) {
-      const start = slot.length;
-      // A piece pays for the cache up to its own end, rounded up, so it ends on a round number where it can.
-      const limit = Math.min(
-        start + pieceTokens - (start % pieceTokens),
-        Math.max(start, firstOutput) + MAX_PIECE_OUTPUTS - 1,
-      );
-      let end = start + 1;
-      while (end < Math.min(limit, tokens.length) && !job.isAlone(end)) end++;
-      const from = Math.max(start, firstOutput);
-      const outputs = Math.max(0, end - from);
-      // A lone token would be rounded the other way, so a copy of it keeps it company and is then removed.
-      const padding = end - start === 1 && this.#canRewind ? tokens.slice(start, end) : [];
-      const piece = {
-        sequence: slot.index,
-        start,
-        tokens: tokens.slice(start, end).concat(padding),
-        outputs: outputs && outputs + padding.length,
-        greedy: job.greedy,
-      };
-      const results = await this.#evaluate(slots, [piece]);
-      if (results === null) return;
-      slot.length = end + padding.length;
-      job.evaluatedTokens += end - start;
-      const ok = this.#guarded(job.id, () => {
-        for (const [index, output] of results.slice(0, outputs).entries()) answer += job.read(output, from + index);
-      });
-      await slots.truncate(slot, end);
-      if (!ok) return slots.release(slot);
-      if (slot.length < end) {
-        this.#canRewind = false;
-        return;
-      }
-    }
-    if (slot.length === tokens.length) await this.#answer(slots, slot, job, () => answer);
+  /** When no context can be had. Saved caches only save time, so they go before any call does. */
+  #giveUp(longest: Job, hadPrefixes: boolean): void {
+    const saved = [...this.#paused, ...this.#deferred].filter((job) => job.saved !== null);
+    for (const job of saved) job.saved = null;
+    if (saved.length > 0 || hadPrefixes) return;
+    this.#paused = this.#paused.filter((job) => job !== longest);
+    const fix = "Free some memory, or use a smaller model or quantisation, and run again.";
+    this.#events.failed(
+      longest.id,
+      new CallError(`There is no memory for a sequence of ${longest.need} tokens. ${fix}`),
+    );
   }
 
-  /** Evaluates one token of every running job. */
+  async #prepareRecurrent(slots: Slots): Promise<void> {
+    for (const slot of slots.busy.filter(isReading)) {
+      const { job, length } = slot;
+      const isLast = length + 1 === job.step.tokens.length || job.isAlone(length + 1);
+      // The last of several tokens that go in together cannot be padded, so it takes the one before it along.
+      if (isLast && length > 0 && !job.isAlone(length - 1)) await slots.truncate(slot, length - 1);
+      slots.checkpoint(slot);
+    }
+  }
+
+  /** Evaluates a batch of prompts, or of forced or scored text. */
+  async #read(slots: Slots, readings: readonly Reading[]): Promise<void> {
+    if (!(await this.#evaluate(slots, readings))) return;
+    for (const { slot, tokens } of readings) {
+      this.#readSinceStep += tokens;
+      if (slot.job !== null) slots.checkpoint(slot);
+    }
+    if (this.#readSinceStep >= this.#backend.tuning.pieceTokens) this.#stepsDue = this.#hasReplied ? 1 : FIRST_STEPS;
+  }
+
+  /** Evaluates one token of every job that is not reading. */
   async #step(slots: Slots): Promise<void> {
-    const { batchCost } = this.#resources;
-    slots.arrange(batchCost);
-    const lengths = slots.all.map(({ job, length }) => (job === null ? 0 : length + 1));
-    for (const { start, end } of planBatches(lengths, batchCost).batches) {
-      const members = slots.all.slice(start, end).flatMap((slot) => (slot.job === null ? [] : { slot, job: slot.job }));
-      const pieces = members.map(({ slot: { index, length }, job: { step, greedy } }) => ({
-        sequence: index,
-        start: length,
-        tokens: step.tokens.slice(length, length + 1),
-        // A job that lost its cache goes over its tokens again, and needs no logits until it has caught up.
-        outputs: length + 1 === step.tokens.length ? 1 : 0,
-        greedy,
-      }));
-      const results = await this.#evaluate(slots, pieces);
-      if (results === null) return;
-      for (const { slot, job } of members) {
-        const position = slot.length++;
-        const output = slot.length === job.step.tokens.length ? results.shift() : undefined;
-        if (output !== undefined) await this.#answer(slots, slot, job, () => job.read(output, position));
-      }
+    this.#readSinceStep = 0;
+    const members = slots.busy.filter((slot) => !isReading(slot));
+    let batches = [members];
+    if (!slots.mixesFreely) {
+      const lengths = slots.all.map(() => 0);
+      for (const { index, length } of members) lengths[index] = length + 1;
+      const planned = planBatches(lengths, this.#backend.batchCost).batches;
+      batches = planned.map(({ start, end }) => members.filter(({ index }) => index >= start && index < end));
+    }
+    for (const batch of batches.filter(({ length }) => length > 0)) {
+      // A job that lost its cache goes over its tokens again, and needs no logits until it has caught up.
+      const outputsOf = ({ job, length }: BusySlot) => Number(length + 1 === job.step.tokens.length);
+      const tokens = batch.map((slot) => ({ slot, tokens: 1, outputs: outputsOf(slot), padding: 0 }));
+      if (!(await this.#evaluate(slots, tokens))) return;
     }
   }
 
-  async #answer(slots: Slots, slot: Slot, job: Job, answer: () => number): Promise<void> {
+  /** False if llama.cpp failed, which it does when memory runs out. The jobs then go on in a narrower context. */
+  async #evaluate(slots: Slots, batch: readonly Reading[]): Promise<boolean> {
+    const pieces = batch.map(({ slot: { index, length, job }, tokens, outputs, padding }): SlotPiece => {
+      const end = length + tokens;
+      // A score that lost its cache starts over.
+      if (length <= job.step.tokens.length - job.outputs) job.answer = 0;
+      const picks =
+        outputs === 1
+          ? [job.pickAt(end - 1)]
+          : Array.from({ length: outputs }, (_, at) => job.pickAt(end - outputs + at));
+      return { sequence: index, start: length, tokens: job.step.tokens.slice(length, end), picks, padding };
+    });
+    let answers: number[];
+    try {
+      answers = await slots.context.evaluate(pieces);
+    } catch (error) {
+      await this.release();
+      if (slots.width > 1) this.#maxWidth = Math.floor(slots.width / 2);
+      else if (!(await this.#backend.moveLayersOff())) throw error;
+      this.#events.note(`llama.cpp failed on a batch. Going on with ${this.#maxWidth} at a time.`);
+      return false;
+    }
+    let at = 0;
+    for (const { slot, tokens, outputs, padding } of batch) {
+      const { job } = slot;
+      const end = slot.length + tokens;
+      if (isReading(slot)) job.evaluatedTokens += tokens;
+      slots.setLength(slot, end + padding);
+      for (const last = at + outputs; at < last; at++) job.answer += answers[at] ?? Number.NaN;
+      const answered = end === job.step.tokens.length;
+      const goesOn = !answered || this.#answer(job);
+      const keep = answered && goesOn ? job.step.keep : end;
+      if (keep < slot.length) await slots.truncate(slot, keep);
+      if (!goesOn) slots.release(slot);
+    }
+    return true;
+  }
+
+  /** Gives a job the answer to its step. False if that was its last. */
+  #answer(job: Job): boolean {
     let goesOn = false;
     this.#guarded(job.id, () => {
-      const result = job.advance(answer());
+      finite(job.answer);
+      const result = job.advance();
       goesOn = result === null;
       if (result !== null) this.#events.finished(job.id, result);
     });
-    if (goesOn) return slots.truncate(slot, job.step.keep);
+    if (goesOn) return true;
+    this.#hasReplied = true;
     this.#recent = { calls: this.#recent.calls + 1, need: Math.max(this.#recent.need, job.expectedNeed) };
-    slots.release(slot);
+    return false;
   }
 
-  /** Null if llama.cpp failed, which it does when memory runs out. The jobs then go on in a narrower context. */
-  async #evaluate(slots: Slots, pieces: readonly SlotPiece[]): Promise<Output[] | null> {
-    try {
-      return await slots.context.evaluate(pieces);
-    } catch (error) {
-      if (slots.width === 1) throw error;
-      this.#maxWidth = Math.floor(slots.width / 2);
-      this.#events.note(`llama.cpp failed on a batch. Going on with ${this.#maxWidth} at a time.`);
-      await this.release();
-      return null;
-    }
-  }
-
-  /** False if `work` failed for a reason that concerns this call alone. */
-  #guarded(id: number, work: () => void): boolean {
+  /** Fails the call alone if `work` fails for a reason that concerns only it. */
+  #guarded(id: number, work: () => void): void {
     try {
       work();
-      return true;
     } catch (error) {
       if (!(error instanceof CotlabError)) throw error;
       this.#events.failed(id, new CallError(error.message));
-      return false;
     }
   }
 }

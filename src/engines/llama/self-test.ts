@@ -1,11 +1,11 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Engine } from "../../core/engine.ts";
-import { messageOf } from "../../errors.ts";
+import { messageOf, UsageError } from "../../errors.ts";
 import { float, ggufHeader, list, paddingAfter, text, uint } from "../../models/import/gguf-header.ts";
 import { SILENT } from "../../progress.ts";
-import { openLlamaEngine } from "./engine.ts";
+import type { Build } from "./builds.ts";
+import { EngineProcess } from "./engine-process.ts";
 
 const WIDTH = 64;
 const [F32, UNKNOWN, CONTROL, BYTE] = [0, 2, 3, 6];
@@ -13,9 +13,10 @@ const [F32, UNKNOWN, CONTROL, BYTE] = [0, 2, 3, 6];
 /** Far above a GPU's rounding, and far below the error of reading the wrong numbers. */
 const TOLERANCE = 0.01;
 
-const MESSAGES = [{ role: "user", content: "Is this thing on?" }] as const;
+/** A driver may take minutes to compile a build for its GPU, once. A GPU that has hung never answers. */
+const TRIAL_MINUTES = 10;
 
-export type Check = { readonly works: true } | { readonly works: false; readonly reason: string };
+const MESSAGES = [{ role: "user", content: "Is this thing on?" }] as const;
 
 /** A one-layer model whose weights are all equal. It finds all tokens equally likely, and attends to all equally. */
 function flatModel(): { file: Buffer; vocabulary: number } {
@@ -49,45 +50,51 @@ function flatModel(): { file: Buffer; vocabulary: number } {
   return { file: Buffer.concat([ggufHeader(metadata, tensors), ...data]), vocabulary: tokens.length };
 }
 
-async function check(what: string, measure: () => Promise<[found: number, expected: number]>): Promise<Check> {
-  try {
-    const [found, expected] = await measure();
-    if (Math.abs(found - expected) <= TOLERANCE * Math.abs(expected)) return { works: true };
-    return { works: false, reason: `A test model gave ${what} of ${found} instead of ${expected}.` };
-  } catch (error) {
-    return { works: false, reason: messageOf(error) };
-  }
-}
+/** Measures something, and gives what it found and what it should have. */
+type Measure = (child: EngineProcess, vocabulary: number) => Promise<[found: number, expected: number]>;
 
-/** Runs the real engine on a model whose answers are known without running it. It downloads nothing. */
-export async function selfTest(gpu: string | undefined): Promise<{ generation: Check; attention: Check }> {
-  const folder = mkdtempSync(join(tmpdir(), "cotlab-doctor-"));
+const MEASURES = {
+  async generation(child, vocabulary) {
+    const request = { messages: MESSAGES, seed: 0, maxTokens: 4, thinking: false };
+    const plan = [{ kind: "score", text: "y" }, { kind: "generate" }] as const;
+    const complete = (temperature: number) =>
+      child.call<"complete">({ name: "complete", input: { ...request, plan, temperature } });
+    const [{ logprobs }] = await Promise.all([complete(0), complete(1)]);
+    return [logprobs[0] ?? Number.NaN, -Math.log(vocabulary)];
+  },
+  async attention(child) {
+    const input = { messages: MESSAGES, thinking: false, reply: "Yes.", replySpans: [], queries: "reply" } as const;
+    const { byHead, uniform } = await child.call<"attend">({ name: "attend", input });
+    return [byHead[0] ?? Number.NaN, uniform[0] ?? Number.NaN];
+  },
+} satisfies Record<string, Measure>;
+
+/** Runs the real engine on a model whose answers are known. Gives the reason if that fails, and otherwise null. */
+export async function selfTest(build: Build, what: keyof typeof MEASURES = "generation"): Promise<string | null> {
+  const folder = mkdtempSync(join(tmpdir(), "cotlab-trial-"));
+  const path = join(folder, "flat.gguf");
   const { file, vocabulary } = flatModel();
-  let engine: Promise<Engine> | undefined;
+  let child: EngineProcess | undefined;
+  let hung = false;
+  const timer = setTimeout(() => {
+    hung = true;
+    void child?.close();
+  }, TRIAL_MINUTES * 60_000);
   try {
-    writeFileSync(join(folder, "flat.gguf"), file);
-    const opening = openLlamaEngine(join(folder, "flat.gguf"), { gpu, threads: 1 }, SILENT);
-    engine = opening;
-    const generation = await check("a log-probability", async () => {
-      const plan = [{ kind: "generate" }] as const;
-      const request = { messages: MESSAGES, temperature: 0, seed: 0, maxTokens: 4, thinking: false };
-      const { logprobs } = await (await opening).complete({
-        ...request,
-        plan: [{ kind: "score", text: "y" }, ...plan],
-      });
-      return [logprobs[0] ?? Number.NaN, -Math.log(vocabulary)];
-    });
-    const attention = await check("an attention share", async () => {
-      const request = { messages: MESSAGES, thinking: false, reply: "Yes.", replySpans: [], queries: "reply" } as const;
-      const { byHead, uniform } = await (await opening).attend(request);
-      return [byHead[0] ?? Number.NaN, uniform[0] ?? Number.NaN];
-    });
-    return { generation, attention };
+    writeFileSync(path, file);
+    // Both layers, however little memory seems free: a trial that ran on the CPU would prove nothing.
+    const input = { build, path, options: { threads: 1, ...(build.device !== "cpu" && { gpuLayers: 2 }) } };
+    child = new EngineProcess({ first: () => ({ name: "open", input }), progress: SILENT, trial: true });
+    await child.ready;
+    const [found, expected] = await MEASURES[what](child, vocabulary);
+    if (Math.abs(found - expected) <= TOLERANCE * Math.abs(expected)) return null;
+    return `A test of ${what} gave ${found} instead of ${expected}.`;
+  } catch (error) {
+    if (error instanceof UsageError) throw error;
+    return hung ? `A test model gave no answer in ${TRIAL_MINUTES} minutes.` : messageOf(error);
   } finally {
-    await engine?.then(
-      (opened) => opened.close(),
-      () => {},
-    );
+    clearTimeout(timer);
+    await child?.close();
     rmSync(folder, { recursive: true, force: true });
   }
 }

@@ -6,29 +6,41 @@
 const HEADER_BYTES = 8;
 const WORD_BYTES = 4;
 
-/** The header, then each cache's data. */
-export type SequenceState = readonly Uint8Array[];
+export interface SequenceState {
+  readonly header: Uint8Array;
+  /** Each cache's data. */
+  readonly caches: readonly Uint8Array[];
+  /** A recurrent model's state, which comes last and says nothing of slots. */
+  readonly rest: Uint8Array;
+}
 
 /**
- * Takes the slots out of a state; null if it is laid out in another way. `slidingBytes` is the size of a state with only
- * the sliding-window cache, which comes last in a model that has one.
+ * Takes the slots out of a state; null if it is laid out in another way. `partialBytes` is the size of a state with only
+ * its last part: the sliding-window cache or the `recurrent` state, in a model that has one.
  */
-export function withoutSlots(state: Buffer, slidingBytes: number, slot: number, slots: number): SequenceState | null {
-  const boundary = state.length - (slidingBytes - HEADER_BYTES);
-  const parts: Uint8Array[] = [state.subarray(0, HEADER_BYTES)];
-  for (const section of [state.subarray(HEADER_BYTES, boundary), state.subarray(boundary)]) {
+export function withoutSlots(
+  state: Buffer,
+  partialBytes: number,
+  recurrent: boolean,
+  slot: number,
+  slots: number,
+): SequenceState | null {
+  const boundary = state.length - (partialBytes - HEADER_BYTES);
+  const end = recurrent ? boundary : state.length;
+  const caches: Uint8Array[] = [];
+  for (const section of [state.subarray(HEADER_BYTES, boundary), state.subarray(boundary, end)]) {
     if (section.length === 0) continue;
-    const [start, end] = [WORD_BYTES * (1 + slot), section.length - WORD_BYTES * (slots - 1 - slot)];
-    const others = [...section.subarray(WORD_BYTES, start), ...section.subarray(end)];
+    const [from, to] = [WORD_BYTES * (1 + slot), section.length - WORD_BYTES * (slots - 1 - slot)];
+    const others = [...section.subarray(WORD_BYTES, from), ...section.subarray(to)];
     if (section.readUInt32LE(0) !== slots || others.some((byte) => byte !== 0)) return null;
-    parts.push(section.subarray(start, end));
+    caches.push(section.subarray(from, to));
   }
-  return parts;
+  return { header: state.subarray(0, HEADER_BYTES), caches, rest: state.subarray(end) };
 }
 
 /** A state for a context of `slots` slots. llama.cpp reads the data into the slot that it is told, wherever it stands. */
-export function withSlots(state: SequenceState, slots: number): Buffer {
+export function withSlots({ header, caches, rest }: SequenceState, slots: number): Buffer {
   const prefix = Buffer.alloc(WORD_BYTES * slots);
   prefix.writeUInt32LE(slots);
-  return Buffer.concat(state.flatMap((part, index) => (index === 0 ? [part] : [prefix, part])));
+  return Buffer.concat([header, ...caches.flatMap((cache) => [prefix, cache]), rest]);
 }

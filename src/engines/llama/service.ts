@@ -1,27 +1,25 @@
 import type { AttentionRequest } from "../../core/attention.ts";
-import type { EngineOptions } from "../../core/engine.ts";
 import { CotlabError } from "../../errors.ts";
 import { type Chat, openChat } from "../chat.ts";
+import { llamaCppRelease } from "./builds.ts";
 import type { openCapture } from "./capture.ts";
-import { loadBackend, loadTokenizer } from "./load.ts";
+import { loadModel } from "./load.ts";
 import { defaultThreads, memoryAllowance } from "./machine.ts";
 import { readModelFile } from "./model-file.ts";
-import type { Answer, Hardware, ToChild, ToParent } from "./protocol.ts";
-import { placeModel } from "./resources.ts";
+import type { Call, CallResult, Hardware, ModelSource, ToChild, ToParent } from "./protocol.ts";
 import { openRuntime, type Runtime } from "./runtime.ts";
 import { Scheduler } from "./scheduler.ts";
+import { describeTuning } from "./tuning.ts";
 
 type Capture = ReturnType<typeof openCapture>;
 
-async function describeHardware({ llama, withoutLibllama }: Runtime): Promise<Hardware> {
-  const vram = llama.gpu === false ? { free: 0, unifiedSize: 0 } : await llama.getVramState();
+async function describeHardware({ gpus, systemInfo, withoutLibllama }: Runtime): Promise<Hardware> {
+  const { names, free, shared } = await gpus();
   return {
-    llamaCpp: llama.llamaCppRelease.release,
-    device: llama.gpu || "cpu",
-    gpus: await llama.getGpuDeviceNames(),
-    cpuFeatures: [...(llama.systemInfo.split("CPU :")[1] ?? "").matchAll(/(\w+) = 1/g)].map(([, name]) => name ?? ""),
-    threads: defaultThreads(llama.cpuMathCores),
-    memory: { main: memoryAllowance(), gpu: vram.free, shared: Math.min(vram.free, vram.unifiedSize) },
+    gpus: names,
+    cpuFeatures: [...(systemInfo.split("CPU :")[1] ?? "").matchAll(/(\w+) = 1/g)].map(([, name]) => name ?? ""),
+    threads: defaultThreads(),
+    memory: { main: memoryAllowance(), gpu: free, shared: shared ? free : 0 },
     withoutLibllama,
   };
 }
@@ -40,7 +38,7 @@ export function startService(send: (message: ToParent) => void): (call: ToChild)
 
   const active = (id: number, active: boolean) => send({ type: "active", id, active });
   const fail = (id: number, { name, message }: Error) => send({ type: "error", id, name, message });
-  async function answer(id: number, work: () => Answer | Promise<Answer>): Promise<void> {
+  async function answer(id: number, work: () => CallResult | Promise<CallResult>): Promise<void> {
     try {
       active(id, true);
       send({ type: "answer", id, answer: await work() });
@@ -50,45 +48,51 @@ export function startService(send: (message: ToParent) => void): (call: ToChild)
     }
   }
 
-  async function open(path: string, options: EngineOptions): Promise<Answer<"open">> {
-    const runtime = await openRuntime(options.gpu);
-    const file = await readModelFile(path, runtime.llama);
-    const { threads, gpuLayers, resources } = await placeModel(runtime.llama, file, options);
-    const { backend, pointer } = await loadBackend(runtime, file, { ...resources, threads, gpuLayers });
-    const opened = openChat(file.template, backend.tokenizer);
-    scheduler = new Scheduler(backend, opened, resources, {
+  async function open({ build, path, chatTemplate, options }: Call<"open">["input"]): Promise<CallResult<"open">> {
+    const note = (message: string) => send({ type: "note", message });
+    const runtime = await openRuntime(build);
+    const file = await readModelFile(path, chatTemplate);
+    const model = await loadModel(runtime, build.device, file, options, note);
+    const opened = openChat(file.template, model.tokenizer);
+    scheduler = new Scheduler(model, opened, {
       started: (id) => active(id, true),
-      finished: (id, result) => send({ type: "answer", id, answer: result }),
+      // By then the next batch is under way, and the device does not wait for this.
+      finished: (id, result) => setImmediate(() => send({ type: "answer", id, answer: result })),
       failed: fail,
-      note: (message) => send({ type: "note", message }),
+      note,
     });
     const { lib, withoutLibllama } = runtime;
+    const { threads, window, tuning } = model;
     startCapture = async () => {
+      const pointer = model.pointer();
       if (lib === null || pointer === null) {
         throw new CotlabError(`Attention capture needs libllama, which is not in use: ${withoutLibllama}.`);
       }
       const { openCapture } = await import("./capture.ts");
-      return openCapture({ lib, pointer, threads, window: resources.window }, opened);
+      return openCapture({ lib, pointer, threads, window }, opened);
     };
-    if (lib === null) send({ type: "note", message: `Using node-llama-cpp's slower public API: ${withoutLibllama}.` });
-    const { llamaCpp, device, gpus, cpuFeatures } = await describeHardware(runtime);
+    if (lib === null) note(`Using node-llama-cpp's slower public API: ${withoutLibllama}.`);
+    const { gpus, cpuFeatures } = await describeHardware(runtime);
+    const gpuLayers = model.gpuLayers();
     return {
       engine: "llama.cpp",
-      version: llamaCpp,
+      version: llamaCppRelease(),
+      build: build.name,
       binding: lib === null ? "node-llama-cpp" : "libllama",
-      device: gpuLayers > 0 ? device : "cpu",
+      device: gpuLayers > 0 ? build.device : "cpu",
       ...(gpuLayers > 0 && { gpus: gpus.join(", "), gpu_layers: gpuLayers }),
       cpu_features: cpuFeatures.join(" "),
       threads,
-      parallel: resources.parallel,
-      window: resources.window,
+      parallel: tuning.parallel,
+      tuning: describeTuning(tuning),
+      window,
     };
   }
 
-  async function inspect(path: string): Promise<Answer<"inspect">> {
-    const runtime = await openRuntime("off");
-    const file = await readModelFile(path, runtime.llama);
-    chat = openChat(file.template, await loadTokenizer(runtime, file));
+  async function inspect({ build, path, chatTemplate }: ModelSource): Promise<CallResult<"inspect">> {
+    const runtime = await openRuntime(build);
+    const file = await readModelFile(path, chatTemplate);
+    chat = openChat(file.template, await runtime.loadTokenizer(path));
     return { weights: file.weightBytes, perToken: file.bytesPerToken };
   }
 
@@ -116,13 +120,13 @@ export function startService(send: (message: ToParent) => void): (call: ToChild)
   }
 
   return async ({ id, name, input }) => {
-    if (name === "open") return answer(id, () => open(input.path, input.options));
-    if (name === "inspect") return answer(id, () => inspect(input.path));
-    if (name === "hardware") return answer(id, async () => describeHardware(await openRuntime(input.gpu)));
+    if (name === "open") return answer(id, () => open(input));
+    if (name === "inspect") return answer(id, () => inspect(input));
+    if (name === "hardware") return answer(id, async () => describeHardware(await openRuntime(input.build)));
     if (name === "countTokens") {
       const inspected = chat;
       if (inspected === undefined) throw new Error("No model has been inspected");
-      return answer(id, () => inspected.encodePrompt(input.messages, input.thinking).ids.length);
+      return answer(id, () => inspected.encodePrompt(input.messages, input.thinking, input.effort).ids.length);
     }
     if (scheduler === undefined) throw new Error("No model has been opened");
     if (name === "attend") attentionQueue.push({ id, request: input });

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test, vi } from "vitest";
+import { cpuBuild } from "../../../src/engines/llama/choose-build.ts";
 import { EngineProcess } from "../../../src/engines/llama/engine-process.ts";
 import { CallError } from "../../../src/errors.ts";
 import { packageFile } from "../../../src/paths.ts";
@@ -57,7 +58,7 @@ describe("the real worker", () => {
   async function startParent(rest) {
     const source = `
       import { EngineProcess } from ${JSON.stringify(pathToFileURL(packageFile("dist/engines/llama/engine-process.js")))};
-      const input = { path: ${JSON.stringify(await tinyGguf("gemma2"))}, options: { threads: 1 } };
+      const input = { build: ${JSON.stringify(cpuBuild())}, path: ${JSON.stringify(await tinyGguf("gemma2"))}, options: { threads: 1 } };
       const child = new EngineProcess({ first: () => ({ name: "open", input }), progress: { note: console.error } });
       await child.ready;
       const messages = [{ role: "user", content: "Go on" }];

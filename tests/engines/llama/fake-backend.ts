@@ -1,6 +1,7 @@
 import { openChat } from "../../../src/engines/chat.ts";
-import { MAX_PIECE_OUTPUTS } from "../../../src/engines/llama/backend.ts";
+import { MAX_PIECE_OUTPUTS, pickFrom } from "../../../src/engines/llama/backend.ts";
 import { Scheduler } from "../../../src/engines/llama/scheduler.ts";
+import { tuningFor } from "../../../src/engines/llama/tuning.ts";
 
 const END = 0;
 
@@ -22,10 +23,24 @@ const mix = (hash, value) => (Math.imul(hash ^ (hash >>> 13) ^ value, 0x5bd1e995
  * A model that exaggerates llama.cpp: its logits are a hash of every cached token and of whether that token was its
  * piece's only one, so the least slip of the scheduler changes the whole reply. Copies wait for the next evaluation.
  */
-function fakeContext({ slots, capacity }, machine, log) {
+function fakeContext({ slots, capacity, pooled }, machine, log) {
   const lengths = Array(slots).fill(0);
   const caches = lengths.map(() => []);
+  const cellsOf = (slot) => caches[slot].slice(0, lengths[slot]);
+  function cellsInUse() {
+    let count = 0;
+    caches.forEach((cache, slot) => {
+      for (let at = lengths[slot] - 1; at >= 0 && cache[at].seen !== log.batches.length; at--, count++) {
+        cache[at].seen = log.batches.length;
+      }
+    });
+    return count;
+  }
   let copies = [];
+  const refuse = (reason) => {
+    log.refused = reason;
+    throw new Error(reason);
+  };
   const context = {
     async evaluate(pieces) {
       if (pieces.length > 1 && log.batches.length >= machine.failAt && !log.failed) {
@@ -35,27 +50,35 @@ function fakeContext({ slots, capacity }, machine, log) {
       for (const [from, to] of copies) caches[to] = [...caches[from]];
       copies = [];
       log.batches.push(pieces);
-      return pieces.flatMap(({ sequence, start, tokens, outputs }, index) => {
-        if (start !== lengths[sequence] || start + tokens.length > capacity) throw new Error("bad position");
-        if (index > 0 && (sequence !== pieces[index - 1].sequence + 1 || tokens.length > 1))
-          throw new Error("bad batch");
-        if (outputs > MAX_PIECE_OUTPUTS) throw new Error("too many outputs");
+      const sizeOf = ({ tokens, padding }) => tokens.length + padding;
+      if (pieces.reduce((sum, piece) => sum + sizeOf(piece), 0) > Math.max(slots, machine.pieceTokens + 2))
+        refuse("too large");
+      if (pieces.flatMap(({ picks }) => picks).length > slots + MAX_PIECE_OUTPUTS) refuse("too many outputs");
+      const answers = pieces.flatMap((piece, index) => {
+        const { sequence, start, tokens, picks, padding } = piece;
+        if (start !== lengths[sequence] || start + sizeOf(piece) > capacity) refuse("bad position");
+        const lined = sequence === pieces[0].sequence + index && sizeOf(piece) === sizeOf(pieces[0]);
+        if (!lined && !(pooled && machine.canRewind)) refuse("bad batch");
         const cache = caches[sequence];
-        tokens.forEach((token, at) => {
-          const alone = tokens.length === 1 && machine.canRewind;
-          cache[start + at] = mix(cache[start + at - 1] ?? 1, token + (alone ? 1000 : 0));
+        [...tokens, ...Array(padding).fill(1)].forEach((token, at) => {
+          const alone = sizeOf(piece) === 1 && !pooled;
+          cache[start + at] = { hash: mix(cache[start + at - 1]?.hash ?? 1, token + (alone ? 1000 : 0)), seen: 0 };
         });
-        lengths[sequence] += tokens.length;
-        return cache.slice(lengths[sequence] - outputs, lengths[sequence]).map((hash) => {
+        lengths[sequence] += sizeOf(piece);
+        return picks.map((pick, at) => {
+          const { hash } = cache[start + tokens.length - picks.length + at];
           const logits = new Float32Array(128).fill(-50);
           for (let token = 97; token < 105; token++) logits[token] = mix(mix(hash, token), 1) / 2 ** 32;
           if (mix(hash, 5) % machine.meanReply === 0) logits[END] = 50;
-          return logits;
+          return pickFrom(logits, pick);
         });
       });
+      if (pooled && cellsInUse() > capacity) refuse("the pool is full");
+      return answers;
     },
-    async truncate(slot, length) {
-      lengths[slot] = machine.canRewind ? length : 0;
+    async truncate(slot, length, checkpoint) {
+      if (checkpoint !== undefined && checkpoint.length !== length) refuse("wrong checkpoint");
+      lengths[slot] = machine.canRewind || checkpoint ? length : 0;
       return lengths[slot];
     },
     close: async () => {},
@@ -63,14 +86,15 @@ function fakeContext({ slots, capacity }, machine, log) {
   if (!machine.canCopy) return context;
   return {
     ...context,
+    checkpoint: (slot) => ({ length: lengths[slot] }),
     copy(from, to) {
       copies.push([from, to]);
       lengths[to] = lengths[from];
     },
-    save: (slot) => (copies.length > 0 ? null : caches[slot].slice(0, lengths[slot])),
+    save: (slot) => (copies.length > 0 ? null : cellsOf(slot)),
     restore(slot, saved) {
       if (copies.length > 0) return false;
-      if (lengths[slot] !== 0) throw new Error("restored into a used slot");
+      if (lengths[slot] !== 0) refuse("restored into a used slot");
       caches[slot] = [...saved];
       lengths[slot] = caches[slot].length;
       return true;
@@ -97,33 +121,35 @@ export async function schedule(requests, { gap = 0, follow = () => undefined, ..
     canCopy: true,
     canRewind: true,
     meanReply: 30,
+    pieceTokens: 64,
     ...settings,
   };
-  const log = { batches: [], shapes: [], notes: [], order: [], results: [] };
+  const log = { batches: [], shapes: [], notes: [], order: [], results: [], finishedAt: [] };
+  const tokensOf = ({ slots, capacity, pooled }) => (pooled ? capacity : slots * capacity);
   const backend = {
-    tokenizer,
-    async openContext(shape) {
-      if (shape.slots * shape.capacity > machine.allocatable) return null;
-      log.shapes.push(shape);
-      return fakeContext(shape, machine, log);
-    },
-  };
-  const resources = {
     window: 4000,
-    pieceTokens: 64,
+    tuning: { ...tuningFor("cpu", ""), ...machine },
     batchCost: 300,
     bytesPerToken: 4,
     freeBytes: () => 1e9,
-    slotsThatFit: async (capacity) => Math.floor(machine.cells / capacity),
+    placeFor: async () => {},
+    moveLayersOff: async () => false,
+    room: async () => (shape) => tokensOf(shape) <= machine.cells,
+    async openContext(shape) {
+      if (tokensOf(shape) > machine.allocatable) return null;
+      log.shapes.push(shape);
+      return fakeContext(shape, machine, log);
+    },
     ...machine,
   };
   const arriving = [...requests];
   const settle = (id, result) => {
     if (log.results[id] !== undefined) throw new Error(`call ${id} was answered twice`);
     log.results[id] = result;
+    log.finishedAt[id] = log.batches.length;
     arriving.push(...[follow(id, result) ?? []].flat());
   };
-  const scheduler = new Scheduler(backend, chat, resources, {
+  const scheduler = new Scheduler(backend, chat, {
     started: (id) => log.order.push(id),
     finished: settle,
     failed: settle,
@@ -132,9 +158,9 @@ export async function schedule(requests, { gap = 0, follow = () => undefined, ..
   for (let turn = 0, id = 0; scheduler.busy || id < arriving.length; turn++) {
     for (; id < arriving.length && turn >= id * gap; id++) scheduler.add(id, arriving[id]);
     if (scheduler.busy) await scheduler.advance();
-    if (turn > 1e6) throw new Error("the scheduler does not finish");
+    if (turn > 1e5) throw new Error("the scheduler does not finish");
   }
   // The scheduler would take the errors above for a lack of memory.
-  if (!log.failed && log.notes.some((note) => note.includes("failed"))) throw new Error("a batch was refused");
+  if (log.refused) throw new Error(`a batch was refused: ${log.refused}`);
   return log;
 }

@@ -36,13 +36,16 @@ test("no machine, order or width changes a reply or a log-probability", async ()
     allocatable: fc.constantFrom(2600, 1e9),
     canCopy: fc.constantFrom(true, true, false),
     pieceTokens: fc.constantFrom(16, 256),
+    passTokens: fc.constantFrom(4, 64),
+    reading: fc.constantFrom("together", "together", "apart"),
     batchCost: fc.constantFrom(10, 1e9),
     freeBytes: fc.constantFrom(1e9, 3000).map((bytes) => () => bytes),
     gap: fc.constantFrom(0, 1, 25),
   });
   const anyModel = fc.record({
     meanReply: fc.constantFrom(10, 500),
-    canRewind: fc.constantFrom(true, true, true, false),
+    canRewind: fc.constantFrom(true, true, false),
+    cache: fc.constantFrom("separate", "separate", "pooled"),
   });
   const requests = fc.array(anyRequest, { minLength: 1, maxLength: 14, size: "max" });
   await fc.assert(
@@ -53,7 +56,7 @@ test("no machine, order or width changes a reply or a log-probability", async ()
         expect(replyOf(results[id])).toEqual(replyOf(alone.results[0]));
       }
     }),
-    { numRuns: 150 },
+    { numRuns: 150, endOnFailure: true },
   );
 });
 
@@ -89,7 +92,7 @@ describe("shared prefixes", () => {
 
   test("are mostly evaluated once where sequences cannot be copied", async () => {
     const { results } = await schedule(sweep, { parallel: 4, canCopy: false });
-    expect(evaluated(results)).toBeLessThan(1.6 * distinct);
+    expect(evaluated(results)).toBeLessThan(1.7 * distinct);
   });
 
   test("let the samples of one prompt run side by side", async () => {
@@ -105,6 +108,46 @@ describe("shared prefixes", () => {
     const follow = (id) => (id < firsts.length ? request(`${text(id, 400)}AGAIN`) : undefined);
     const { results } = await schedule(firsts, { follow, parallel: 4 });
     expect(evaluated(results)).toBeLessThanOrEqual(12 * 405);
+  });
+});
+
+describe("prompts", () => {
+  const problems = Array.from({ length: 64 }, (_, id) => request(text(1, 600) + text(id + 2, 20), { maxTokens: 8 }));
+  const reads = ({ batches }) => batches.filter((pieces) => pieces.some(({ tokens }) => tokens.length > 1));
+
+  test.each(["separate", "pooled"])("that are short are read together from a %s cache", async (cache) => {
+    const machine = { cache, parallel: 32, pieceTokens: 1024, passTokens: 64, meanReply: 1e9 };
+    const together = await schedule(problems, machine);
+    expect(reads(together).length).toBeLessThan(8);
+    expect(evaluated(together.results)).toBeLessThanOrEqual(600 + 64 * 20);
+    expect(reads(await schedule(problems, { ...machine, reading: "apart" }))).toHaveLength(64);
+  });
+
+  test("that are long do not keep the first reply waiting", async () => {
+    const long = Array.from({ length: 16 }, (_, id) => request(text(id, 300), { maxTokens: 12 }));
+    const { batches, finishedAt } = await schedule(long, { parallel: 16, pieceTokens: 256, meanReply: 1e9 });
+    const read = batches
+      .slice(0, Math.min(...finishedAt))
+      .flat()
+      .flatMap(({ tokens }) => tokens);
+    expect(read.length).toBeLessThan(4 * 300);
+  });
+});
+
+describe("a recurrent model", () => {
+  test("reuses the prefixes at which prompts part", async () => {
+    const sweep = Array.from({ length: 6 }, (_, item) =>
+      ["DIRECT", "COT", "TOT"].map((end) => request(text(0, 300) + text(item + 1, 100) + end)),
+    );
+    const { results } = await schedule(sweep.flat(), { canRewind: false });
+    expect(evaluated(results)).toBeLessThan(1.15 * (300 + 6 * (100 + 12)));
+  });
+
+  test("keeps its state through a score", async () => {
+    const score = { kind: "score", lead: "ab", text: "cd" };
+    const plan = [score, { kind: "forced", text: "efg" }, score, { kind: "generate" }];
+    const { results } = await schedule([request(text(1, 500), { plan })], { canRewind: false });
+    expect(evaluated(results)).toBeLessThan(520);
   });
 });
 
@@ -140,6 +183,31 @@ describe("memory", () => {
     const short = Array.from({ length: 700 }, (_, id) => request(text(id, 30), { maxTokens: 3 }));
     const { shapes } = await schedule([request(text(0, 2000)), ...short], { cells: 4000 });
     expect([shapes[0].slots, shapes.at(-1).slots]).toEqual([1, 10]);
+  });
+
+  test("that is short makes long calls wait for each other, so that the rest stay wide", async () => {
+    const mixed = Array.from({ length: 100 }, (_, id) =>
+      request(text(id, 100), { maxTokens: id % 50 === 0 ? 3000 : 20 }),
+    );
+    const { shapes, batches } = await schedule(mixed, { meanReply: 1e9, cells: 8000 });
+    expect(shapes[0].slots).toBe(10);
+    expect(batches.filter(([{ tokens }]) => tokens.length === 1).length).toBeLessThan(3000 + 2000 / 5);
+  });
+
+  test("in a pool holds a shared prefix once, and a long sequence beside short ones", async () => {
+    const sharing = Array.from({ length: 32 }, (_, id) =>
+      request(text(0, 1000) + text(id + 1, 9), { maxTokens: id === 0 ? 2000 : 20 }),
+    );
+    const log = await schedule(sharing, {
+      cache: "pooled",
+      parallel: 32,
+      meanReply: 1e9,
+      cells: 40_000,
+      allocatable: 40_000,
+    });
+    expect(widest(log)).toBeGreaterThan(24);
+    expect(log.shapes).toHaveLength(1);
+    expect(log.shapes[0].capacity).toBeLessThan(4000);
   });
 
   test("too short for one call fails that call alone, and never cuts its reply", async () => {

@@ -1,0 +1,147 @@
+/** The way that the engine works on a GPU, run on the CPU against the CPU's own way. */
+import { afterEach, expect, test, vi } from "vitest";
+import { cpuBuild } from "../../../src/engines/llama/choose-build.ts";
+import { openLlamaEngine } from "../../../src/engines/llama/engine.ts";
+import { readModelFile, sumOver } from "../../../src/engines/llama/model-file.ts";
+import { layersThatFit } from "../../../src/engines/llama/placement.ts";
+import { openRuntime } from "../../../src/engines/llama/runtime.ts";
+import { tuningFor } from "../../../src/engines/llama/tuning.ts";
+import { SILENT } from "../../../src/progress.ts";
+import { seeded } from "../../../src/random.ts";
+import { CURRENT_ARCHITECTURES } from "../../support/tiny-architectures.ts";
+import { tinyGguf } from "../../support/tiny-gguf.ts";
+
+afterEach(() => vi.unstubAllEnvs());
+
+const runtime = await openRuntime(cpuBuild());
+
+async function withContext(path, tuning, work) {
+  const { canRewind } = await readModelFile(path);
+  const options = { threads: 1, gpuLayers: 0, onDevice: false, canRewind, tuning: tuningFor("cpu", tuning) };
+  const weights = await runtime.loadWeights(path, options);
+  const context = await weights.openContext({ slots: 1, capacity: 256, pooled: false });
+  try {
+    return await work(context);
+  } finally {
+    await context.close();
+    await weights.close();
+  }
+}
+const piece = (start, length, picks = []) => ({ sequence: 0, start, tokens: Array(length).fill(400), picks });
+
+test.each(CURRENT_ARCHITECTURES)(
+  "the memory that a sequence of %s takes is what llama.cpp saves of it",
+  async (name) => {
+    const path = await tinyGguf(name);
+    const { bytesPerToken, layers } = await readModelFile(path);
+    const [short, long] = await withContext(path, "", async (context) => {
+      const sizes = [];
+      for (const start of [0, 20]) {
+        await context.evaluate([piece(start, 20)]);
+        const { caches, rest } = context.save(0, start + 20);
+        sizes.push({ cache: Buffer.concat(caches).length, state: rest.length });
+      }
+      return sizes;
+    });
+    // The rest is each token's position and sequence, and each layer's header.
+    const within = (found, estimate, slack) => found >= estimate && found <= estimate + slack;
+    expect([(long.cache - short.cache) / 20, bytesPerToken]).toSatisfy((sizes) => within(...sizes, 32));
+    expect([long.state, sumOver(layers, "state")]).toSatisfy((sizes) => within(...sizes, 200));
+  },
+);
+
+test("a 32B model on 24 GiB keeps all its layers for short work, and has room for the longest", () => {
+  const layers = [...Array(64).fill({ weights: 293e6, cache: 4096, state: 0 }), { weights: 640e6, cache: 0, state: 0 }];
+  const file = { layers, weightBytes: 19.85e9, heads: 40, width: 5120, vocabulary: 152_064, contextLength: 40_960 };
+  const fit = (tokens) => layersThatFit(file, tuningFor("cuda", ""), 23.5 * 2 ** 30, tokens);
+  expect(fit(4096)).toBe(65);
+  expect(fit(33_000)).toBeGreaterThan(45);
+  expect(fit(33_000) * (293e6 + 33_000 * 4096)).toBeLessThan(23.5 * 2 ** 30);
+});
+
+test("the graph gives JavaScript's best token and log-probabilities, and draws from the softmax", async () => {
+  const path = await tinyGguf("qwen3", {
+    control: ["<|im_start|>", "<|im_end|>", "<a>", "<b>", "<c>", "<d>", "<e>", "<f>"],
+  });
+  const ask = (context, pick) =>
+    context
+      .truncate(0, 0)
+      .then(() => context.evaluate([piece(0, 2, [pick])]))
+      .then(([one]) => one);
+  const exact = (context) => async (best) => [
+    await ask(context, { target: best }),
+    await ask(context, { target: 32_007 }),
+  ];
+  const greedy = { temperature: 0 };
+  const [DRAWS, temperature] = [300, 0.15];
+  const measure = async (context) => {
+    const best = await ask(context, greedy);
+    const random = seeded("draws");
+    const drawn = [];
+    for (let count = 0; count < DRAWS; count++) drawn.push(await ask(context, { temperature, random }));
+    return { best, logprobs: await exact(context)(best), drawn };
+  };
+  const [host, graph] = [
+    await withContext(path, "picks=host", measure),
+    await withContext(path, "picks=graph", measure),
+  ];
+  expect(graph.best).toBe(host.best);
+  for (const at of [0, 1]) expect(graph.logprobs[at]).toBeCloseTo(host.logprobs[at], 4);
+  // Two samples of one distribution: no share of the tokens up to any id may differ by more than chance allows at 0.1%.
+  const upTo = ({ drawn }, token) => drawn.filter((one) => one <= token).length / DRAWS;
+  const widest = Math.max(...host.drawn.map((token) => Math.abs(upTo(host, token) - upTo(graph, token))));
+  expect(widest).toBeLessThan(1.95 * Math.sqrt(2 / DRAWS));
+  const bestShare = ({ drawn, best }) => drawn.filter((one) => one === best).length / DRAWS;
+  expect(bestShare(host)).toSatisfy((share) => share > 0.05 && share < 0.9);
+  expect(Math.abs(bestShare(graph) - bestShare(host))).toBeLessThan(0.12);
+});
+
+const numbers = (count) => Array.from({ length: count }, (_, n) => (n * n) % 97).join(" ");
+const SCORE = { kind: "score", lead: "It is", text: " 1, 2" };
+const REQUESTS = ["first", "second one", "third", "the fourth", "fifth", "first"].map((ending, seed) => ({
+  messages: [{ role: "user", content: `${numbers(70)} ${ending}` }],
+  plan: [SCORE, { kind: "forced", text: "A:" }, SCORE, { kind: "generate" }],
+  temperature: seed % 2,
+  seed,
+  maxTokens: 5,
+  thinking: false,
+}));
+
+async function replies(path, tuning, parallel) {
+  vi.stubEnv("COTLAB_TUNING", tuning);
+  const engine = await openLlamaEngine(path, { threads: 1, gpu: "off", parallel }, SILENT);
+  try {
+    return await Promise.all(REQUESTS.map((request) => engine.complete(request)));
+  } finally {
+    await engine.close();
+  }
+}
+const replyOf = ({ raw, logprobs }) => ({ raw, logprobs });
+
+test.each(["gemma3", "lfm2", "qwen35"])(
+  "%s shares its prompt and scores alike at any width, and in a pool",
+  async (name) => {
+    const path = await tinyGguf(name);
+    const [alone, wide, pooled] = [
+      await replies(path, "", 1),
+      await replies(path, "", 8),
+      await replies(path, "as=cuda", 8),
+    ];
+    expect(wide.map(replyOf)).toEqual(alone.map(replyOf));
+    for (const results of [wide, pooled]) {
+      expect(results.reduce((sum, one) => sum + one.evaluatedTokens, 0)).toBeLessThan(2.5 * alone[0].promptTokens);
+    }
+    // Flash attention rounds in another way.
+    const gaps = pooled.flatMap(({ logprobs }, id) =>
+      logprobs.map((value, at) => Math.abs(value - alone[id].logprobs[at])),
+    );
+    expect(Math.max(...gaps)).toBeLessThan(0.2);
+  },
+);
+
+test("seeded draws in the graph are the same at any width", async () => {
+  const path = await tinyGguf("qwen3");
+  const [alone, wide] = [await replies(path, "picks=graph", 1), await replies(path, "picks=graph", 8)];
+  expect(wide.map(replyOf)).toEqual(alone.map(replyOf));
+  expect(new Set(wide.map(({ raw }) => raw)).size).toBeGreaterThan(3);
+});
