@@ -1,20 +1,21 @@
 /**
- * Checks that cotlab computes on a GPU what it computes on a CPU, and then times it. See docs/benchmark.md.
+ * Checks that cotlab computes on a GPU what it computes on a CPU, and times it against llama-server, in under ten
+ * minutes. See docs/gpu.md.
  *
- *   npx tsx scripts/gpu-check.ts [--model SPEC] [--gpu cuda] [--checks doctor,widths] [-- the benchmark's flags]
+ *   npx tsx scripts/gpu-check.ts [--gpu cuda] [--checks widths,race] [--model SPEC]
  */
-import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { availableParallelism, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
 import { z } from "zod";
 import { names, wholeNumber } from "../src/cli/flag-values.ts";
+import { defaultThreads } from "../src/engines/llama/machine.ts";
 import { messageOf, unknownName } from "../src/errors.ts";
 import { MESSAGES, readJsonLines } from "../src/json-lines.ts";
 import { packageFile } from "../src/paths.ts";
-import { runCotlab } from "./bench/cotlab.ts";
 import { jsonLinesOf, runProgram } from "./bench/programs.ts";
+import { race } from "./bench/race.ts";
 import { ggufOf } from "./bench/weights.ts";
 import { makeWorkload } from "./bench/workloads.ts";
 
@@ -31,7 +32,6 @@ const TOLERANCES = {
 /** The two devices may each be off by Q8_0's tolerance, in opposite directions. */
 const BETWEEN_DEVICES = { share: 2 * TOLERANCES.q8_0.share, layer: 2 * TOLERANCES.q8_0.layer };
 
-const WIDTHS = [1, 4, 16];
 const PARTS = ["first_token", "prompt", "reply"] as const;
 
 const Ids = z.array(z.number());
@@ -40,39 +40,48 @@ const Shares = z.object({
   share: z.record(z.enum(PARTS), z.number()),
   share_by_layer: z.record(z.enum(PARTS), z.array(z.number())),
 });
+const Attempt = z.object({ item: z.number(), outcome: z.string(), reply: z.string().nullable() });
 const Works = z.object({ works: z.boolean(), reason: z.string().nullish() });
 const Doctor = z.object({
   backend: z.object({ device: z.string() }),
   gpus: z.array(z.string()),
+  failed_builds: z.array(z.object({ build: z.string(), reason: z.string() })),
   generation: Works,
   attention: Works,
 });
 
 interface Verdict {
-  readonly result: "passed" | "FAILED" | "skipped";
+  readonly result: "passed" | "FAILED" | "skipped" | "found";
   readonly detail: string;
 }
 
 const verdict = (passed: boolean, detail: string): Verdict => ({ result: passed ? "passed" : "FAILED", detail });
 
 const program = new Command("npx tsx scripts/gpu-check.ts")
-  .argument("[flags...]", "after --, passed on to the benchmark")
-  .option("--model <spec>", "a GGUF model for attention, widths and bench", "smollm2-135m")
+  .option("--model <spec>", "a GGUF model for the race", "random-8b")
+  .option("--small-model <spec>", "a GGUF model that can answer, for attention and widths", "smollm2-360m")
   .option("--gpu <backend>", "auto, cuda, metal or vulkan; off tries the script itself on the CPU", "auto")
-  .option("--checks <names>", "some of doctor, reference, attention, widths and bench", names)
-  .option("--prompts <n>", "prompts for widths", wholeNumber(1), 48)
-  .option("--max-tokens <n>", "generated tokens for widths", wholeNumber(1), 128)
-  .option("--threads <n>", "CPU threads", wholeNumber(1), availableParallelism())
+  .option("--checks <names>", "some of doctor, reference, attention, widths and race", names)
+  .option("--items <n>", "items for widths", wholeNumber(1), 128)
+  .option("--prompts <n>", "prompts in each workload of the race", wholeNumber(1), 512)
+  .option("--max-tokens <n>", "generated tokens for each", wholeNumber(1), 128)
+  .option("--threads <n>", "CPU threads", wholeNumber(1), defaultThreads())
+  .option("--seconds <n>", "what has not ended by then is left out", wholeNumber(1), 570)
   .parse();
 const flags = program.opts<{
   model: string;
+  smallModel: string;
   gpu: string;
   checks?: string[];
+  items: number;
   prompts: number;
   maxTokens: number;
   threads: number;
+  seconds: number;
 }>();
-const cli = (...args: (string | number)[]) => runProgram(process.execPath, [packageFile("dist/cli/main.js"), ...args]);
+const signal = AbortSignal.timeout(1000 * flags.seconds);
+const cli = (...args: (string | number)[]) =>
+  runProgram(process.execPath, [packageFile("dist/cli/main.js"), ...args], signal);
 
 /** Runs a command that takes a file of JSON Lines last, and returns the lines that it prints. */
 async function overLines(command: (string | number)[], model: string, gpu: string, lines: readonly unknown[]) {
@@ -125,30 +134,45 @@ async function* attention(): AsyncGenerator<Verdict> {
   const { prompts } = await makeWorkload("pairs", 2);
   const reply = '{"reasoning": "Each output follows from its input by one rule.", "answer": "[1, 2, 3]"}';
   const lines = prompts.map((messages) => ({ messages, reply }));
-  const capture = (gpu: string) => overLines(["attention", "--file"], flags.model, gpu, lines);
+  const capture = (gpu: string) => overLines(["attention", "--file"], flags.smallModel, gpu, lines);
   const shares = compareShares(await capture(flags.gpu), await capture("off"), BETWEEN_DEVICES);
   yield { ...shares, detail: `against the CPU, ${shares.detail}` };
 }
 
+/** How many replies and grades move between two runs at one width, and between two widths. */
 async function* widths(): AsyncGenerator<Verdict> {
-  const work = { ...(await makeWorkload("pairs", flags.prompts)), maxTokens: flags.maxTokens };
-  const machine = { weights: await ggufOf(flags.model), threads: flags.threads, gpu: flags.gpu, folder };
-  let alone: string[] | undefined;
-  for (const width of WIDTHS) {
-    const replies = (await runCotlab(machine, work, ["--parallel", String(width)])).replyIds.map(String);
-    const same = replies.filter((reply, index) => reply === alone?.[index]).length;
-    if (alone)
-      yield verdict(
-        same === replies.length,
-        `${same} of ${replies.length} replies are the same at --parallel ${width} as at 1`,
-      );
-    alone ??= replies;
+  const attemptsAt = async (width: number, name: string) => {
+    const db = join(folder, `${name}.db`);
+    const work = [
+      "--task",
+      "easy-lists",
+      "--method",
+      "cot",
+      "--limit",
+      flags.items,
+      "--max-tokens",
+      2 * flags.maxTokens,
+    ];
+    const engine = ["--model", flags.smallModel, "--gpu", flags.gpu, "--threads", flags.threads, "--parallel", width];
+    await cli("run", ...work, ...engine, "--db", db);
+    return jsonLinesOf((await cli("export", "--db", db)).stdout).map((line) => Attempt.parse(line));
+  };
+  const [wide, narrow] = [flags.items, Math.ceil(flags.items / 8)];
+  const first = new Map((await attemptsAt(wide, "first")).map((attempt) => [attempt.item, attempt]));
+  for (const width of [wide, narrow]) {
+    const attempts = await attemptsAt(width, String(width));
+    const moved = (part: "reply" | "outcome") =>
+      attempts.filter((one) => one[part] !== first.get(one.item)?.[part]).length;
+    const detail = `of ${attempts.length} replies at --parallel ${width}, ${moved("reply")} differ from a first run at ${wide}, and ${moved("outcome")} grades`;
+    yield { result: "found", detail };
   }
 }
 
 async function* doctor(): AsyncGenerator<Verdict> {
   const found = Doctor.parse(JSON.parse((await cli("doctor", "--json", "--gpu", flags.gpu)).stdout));
   const { device } = found.backend;
+  for (const { build, reason } of found.failed_builds)
+    yield { result: "found", detail: `the ${build} build fails: ${reason}` };
   if (device === "cpu") yield verdict(flags.gpu === "off", "no GPU is in use, so these checks say nothing about one");
   else yield verdict(true, `${device} on ${found.gpus.join(", ")}`);
   for (const name of ["generation", "attention"] as const) {
@@ -156,14 +180,14 @@ async function* doctor(): AsyncGenerator<Verdict> {
   }
 }
 
-async function* bench(): AsyncGenerator<Verdict> {
-  const given = ["--model", flags.model, "--gpu", flags.gpu, "--threads", String(flags.threads), ...program.args];
-  const args = [...process.execArgv, packageFile("scripts/bench/main.ts"), ...given];
-  const { status } = spawnSync(process.execPath, args, { stdio: "inherit" });
-  yield verdict(status === 0, status === 0 ? "it ran; its tables say which targets were met" : "see its messages");
+async function* timings(): AsyncGenerator<Verdict> {
+  const machine = { weights: await ggufOf(flags.model), threads: flags.threads, gpu: flags.gpu, folder, signal };
+  for (const { met, detail } of await race(machine, flags.prompts, flags.maxTokens)) {
+    yield met === null ? { result: "skipped", detail } : verdict(met, detail);
+  }
 }
 
-const CHECKS = { doctor, reference, attention, widths, bench };
+const CHECKS = { doctor, reference, attention, widths, race: timings };
 const unknown = flags.checks?.find((name) => !Object.hasOwn(CHECKS, name));
 if (unknown !== undefined) program.error(unknownName("check", unknown, Object.keys(CHECKS)).message, { exitCode: 2 });
 
@@ -180,7 +204,7 @@ for (const [name, check] of Object.entries(CHECKS)) {
   try {
     for await (const one of check()) tell(one);
   } catch (error) {
-    tell(verdict(false, messageOf(error)));
+    tell(verdict(false, signal.aborted ? `not done in ${flags.seconds} seconds` : messageOf(error)));
   }
 }
 rmSync(folder, { recursive: true, force: true });

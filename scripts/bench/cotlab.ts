@@ -13,15 +13,17 @@ const Line = z.object({
   evaluated_tokens: z.number(),
 });
 
-/** Runs `cotlab generate` on its own defaults, unless `flags` say otherwise. */
-export async function runCotlab(machine: Machine, work: Workload, flags: readonly string[] = []) {
+/** Runs `cotlab generate` on its own defaults, unless `tuning` switches something. */
+export async function runCotlab(machine: Machine, work: Workload, tuning = "") {
   const file = join(machine.folder, `${work.name}.jsonl`);
   const lines = work.prompts.map((messages) => messages.map(({ role, content }) => ({ role, content })));
   writeFileSync(file, lines.map((messages) => `${JSON.stringify({ messages })}\n`).join(""));
-  const { stdout, seconds } = await runProgram(process.execPath, [
+  const args = [
     ...[packageFile("dist/cli/main.js"), "generate", "--model", machine.weights, "--max-tokens", work.maxTokens],
-    ...["--threads", machine.threads, "--gpu", machine.gpu, ...flags, file],
-  ]);
+    ...["--threads", machine.threads, "--gpu", machine.gpu, file],
+  ];
+  const COTLAB_TUNING = `${process.env.COTLAB_TUNING ?? ""},${tuning}`;
+  const { stdout, seconds } = await runProgram(process.execPath, args, machine.signal, { COTLAB_TUNING });
   const replies = jsonLinesOf(stdout).map((line) => Line.parse(line));
   if (replies.some((reply) => reply.stop === "overflow")) {
     throw new CotlabError(`Some prompts of ${work.name} do not fit this model's window. Choose another --model.`);
@@ -33,5 +35,5 @@ export async function runCotlab(machine: Machine, work: Workload, flags: readonl
     generated: total(generated),
   };
   const tokenised: TokenisedWorkload = { ...work, promptIds: replies.map((reply) => reply.prompt_ids), generated };
-  return { turn, tokenised, replyIds: replies.map((reply) => reply.reply_ids) };
+  return { turn, tokenised };
 }

@@ -4,11 +4,11 @@ import { findProgram, jsonLinesOf, runProgram } from "./programs.ts";
 import { type Machine, type Missing, type Peer, total } from "./types.ts";
 
 /** Sequences that generate side by side. The best rate counts. */
-const WIDTHS = { cpu: [16, 32], gpu: [16, 32, 64] };
+const WIDTHS = { cpu: [16, 32], gpu: [64, 128, 256] };
 
 /** Enough tokens for a steady rate. */
-const PROMPT_SAMPLE = 1024;
-const GENERATED_STEPS = 8;
+const PROMPT_SAMPLE = { cpu: 1024, gpu: 8192 };
+const GENERATED_STEPS = { cpu: 8, gpu: 32 };
 
 const Row = z.object({ speed_pp: z.number(), speed_tg: z.number() });
 
@@ -30,19 +30,32 @@ export function distinctTokens(prompts: readonly (readonly number[])[]): { count
 export function openLimit(machine: Machine): Peer | Missing {
   const program = findProgram("llama-batched-bench", "LLAMA_BATCHED_BENCH");
   if (typeof program !== "string") return program;
+  const device = machine.gpu === "off" ? "cpu" : "gpu";
 
-  /** Rows with flash attention on and off. */
+  /** Rows for each way of running. One for which there is no memory gives none. */
   const rates = async (prompt: number, steps: number, widths: readonly number[], flags: readonly string[]) => {
+    const widest = Math.max(...widths);
+    const separate = ["-c", widest * (prompt + steps + 1)];
+    const pooled = ["-kvu", "-c", (flags.includes("-pps") ? 1 : widest) * prompt + widest * (steps + 1)];
+    const ways =
+      device === "cpu" ? ["on", "off"].map((flash) => ["-fa", flash, "-dev", "none", ...separate]) : [separate, pooled];
     const rows = [];
-    for (const flash of ["on", "off"]) {
-      const { stdout } = await runProgram(program, [
-        ...["-m", machine.weights, "-t", machine.threads, "-fa", flash, "--output-format", "jsonl", ...flags],
-        ...["-c", Math.max(...widths) * (prompt + steps + 1), "-npp", prompt, "-ntg", steps, "-npl", widths.join()],
-        ...(machine.gpu === "off" ? ["-dev", "none"] : []),
-      ]);
-      rows.push(...jsonLinesOf(stdout).map((line) => Row.parse(line)));
+    let failure: unknown = new CotlabError("llama-batched-bench printed no rates.");
+    for (const way of ways) {
+      const args = [
+        ...["-m", machine.weights, "-t", machine.threads, "--output-format", "jsonl", ...flags, ...way],
+        ...["-npp", prompt, "-ntg", steps, "-npl", widths.join()],
+      ];
+      try {
+        rows.push(
+          ...jsonLinesOf((await runProgram(program, args, machine.signal)).stdout).map((line) => Row.parse(line)),
+        );
+      } catch (error) {
+        machine.signal?.throwIfAborted();
+        failure = error;
+      }
     }
-    if (rows.length === 0) throw new CotlabError("llama-batched-bench printed no rates.");
+    if (rows.length === 0) throw failure;
     return rows;
   };
 
@@ -54,9 +67,9 @@ export function openLimit(machine: Machine): Peer | Missing {
       const depth = Math.round(total(depths) / generated);
       // The rate is for a prompt read from its start, so one of twice the mean depth has that mean depth.
       const prompt = Math.round(2 * distinct.depth);
-      const reading = await rates(prompt, 1, [Math.ceil(PROMPT_SAMPLE / prompt)], []);
-      const widths = WIDTHS[machine.gpu === "off" ? "cpu" : "gpu"].map((width) => Math.min(width, work.prompts.length));
-      const writing = await rates(depth, GENERATED_STEPS, [...new Set(widths)], ["-pps"]);
+      const reading = await rates(prompt, 1, [Math.ceil(PROMPT_SAMPLE[device] / prompt)], []);
+      const widths = WIDTHS[device].map((width) => Math.min(width, work.prompts.length));
+      const writing = await rates(depth, GENERATED_STEPS[device], [...new Set(widths)], ["-pps"]);
       const readRate = Math.max(...reading.map((row) => row.speed_pp));
       const writeRate = Math.max(...writing.map((row) => row.speed_tg));
       const turn = { seconds: distinct.count / readRate + generated / writeRate, evaluated: distinct.count, generated };

@@ -10,7 +10,7 @@ import { findProgram, lastLines } from "./programs.ts";
 import { climb } from "./search.ts";
 import { type Machine, type Missing, type Peer, type TokenisedWorkload, total } from "./types.ts";
 
-const SLOTS = [1, 2, 4, 8, 16, 32, 64];
+const SLOTS = [1, 2, 4, 8, 16, 32, 64, 128, 256];
 
 /** Every count up to this is tried: one slot reuses the most and many batch the best, so both ends can beat the middle. */
 const FEW_SLOTS = 8;
@@ -24,6 +24,8 @@ const CACHE_PADDING = 256;
 export interface ServerSetting {
   readonly slots: number;
   readonly flash: "on" | "off";
+  /** Such as `-kvu`, one cache for all slots, and `-bs`, sampling in the graph. */
+  readonly more: readonly string[];
 }
 
 const Completion = z.object({
@@ -31,7 +33,7 @@ const Completion = z.object({
   timings: z.object({ prompt_n: z.number(), predicted_n: z.number() }),
 });
 
-const describe = ({ slots, flash }: ServerSetting): string => `-np ${slots} -fa ${flash}`;
+const describe = ({ slots, flash, more }: ServerSetting): string => [`-np ${slots} -fa ${flash}`, ...more].join(" ");
 
 async function freePort(): Promise<number> {
   const probe = createServer().listen(0, "127.0.0.1");
@@ -57,11 +59,14 @@ async function serve(
   const port = await freePort();
   const args = [
     ...["-m", machine.weights, "-c", context, "-np", setting.slots, "-fa", setting.flash, "-t", machine.threads],
+    ...["--threads-http", setting.slots + 4, ...setting.more],
     ...["--host", "127.0.0.1", "--port", port, "--no-webui", ...(machine.gpu === "off" ? ["-dev", "none"] : [])],
   ];
   const start = performance.now();
   const server = spawn(program, args.map(String), { stdio: ["ignore", "ignore", "pipe"] });
   const closed = once(server, "close");
+  const stop = () => server.kill("SIGKILL");
+  machine.signal?.addEventListener("abort", stop);
   let log = "";
   server.stderr.on("data", (chunk) => {
     log = lastLines(log + chunk).concat("\n");
@@ -91,7 +96,8 @@ async function serve(
     return replies.slice(0, count);
   } finally {
     queue.clear();
-    server.kill("SIGKILL");
+    machine.signal?.removeEventListener("abort", stop);
+    stop();
     await closed;
     await dispatcher.destroy();
   }
@@ -109,7 +115,9 @@ export function openLlamaServer(machine: Machine, fixed: Partial<ServerSetting>)
       /** The whole workload's time: the first round as it was, and the rest at the pace, by tokens, of what followed. */
       const estimate = async (setting: ServerSetting): Promise<number> => {
         const count = Math.min(all, setting.slots + Math.max(setting.slots, TRIAL_PROMPTS));
-        const replies = await serve(program, machine, work, setting, count);
+        // A setting for which there is no memory loses.
+        const replies = await serve(program, machine, work, setting, count).catch(() => null);
+        if (replies === null) return Number.POSITIVE_INFINITY;
         const [warm, end] = [replies[setting.slots - 1]?.at ?? 0, replies.at(-1)?.at ?? 0];
         const scale = (tokensUpTo(all) - tokensUpTo(setting.slots)) / (tokensUpTo(count) - tokensUpTo(setting.slots));
         const seconds = count === all ? end : warm + (end - warm) * scale;
@@ -119,7 +127,7 @@ export function openLlamaServer(machine: Machine, fixed: Partial<ServerSetting>)
 
       const counts = fixed.slots === undefined ? SLOTS.filter((slots) => slots <= all) : [fixed.slots];
       const [fewest = 1, ...more] = counts;
-      let setting: ServerSetting = { slots: fewest, flash: fixed.flash ?? "on" };
+      let setting: ServerSetting = { slots: fewest, flash: fixed.flash ?? "on", more: fixed.more ?? [] };
       if (more.length > 0 || fixed.flash === undefined) {
         let best = { setting, seconds: await estimate(setting) };
         for (const slots of more) {
@@ -127,6 +135,9 @@ export function openLlamaServer(machine: Machine, fixed: Partial<ServerSetting>)
           best = await climb(best, [{ ...setting, slots }], estimate);
         }
         if (fixed.flash === undefined) best = await climb(best, [{ ...best.setting, flash: "off" }], estimate);
+        for (const flag of fixed.more === undefined ? ["-kvu", "-bs"] : []) {
+          best = await climb(best, [{ ...best.setting, more: [...best.setting.more, flag] }], estimate);
+        }
         setting = best.setting;
       }
 

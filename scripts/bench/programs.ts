@@ -27,11 +27,12 @@ export function findProgram(name: string, variable: string): string | Missing {
 
 export const lastLines = (text: string): string => text.trim().split("\n").slice(-5).join("\n");
 
-/** Runs a program to its end. A failure rejects with the end of its stderr. */
-export function runProgram(program: string, args: readonly (string | number)[]) {
+/** Runs a program to its end, with `more` in its environment. A failure rejects with the end of its stderr. */
+export function runProgram(program: string, args: readonly (string | number)[], signal?: AbortSignal, more = {}) {
   const start = performance.now();
   return new Promise<{ stdout: string; stderr: string; seconds: number }>((resolve, reject) => {
-    execFile(program, args.map(String), { maxBuffer: 2 ** 29 }, (error, stdout, stderr) => {
+    const options = { maxBuffer: 2 ** 29, signal, killSignal: "SIGKILL", env: { ...process.env, ...more } } as const;
+    execFile(program, args.map(String), options, (error, stdout, stderr) => {
       if (error) reject(new CotlabError(`${program} failed (${error.signal ?? error.code}):\n${lastLines(stderr)}`));
       else resolve({ stdout, stderr, seconds: (performance.now() - start) / 1000 });
     });

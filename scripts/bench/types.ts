@@ -11,6 +11,8 @@ export interface Machine {
   readonly gpu: string;
   /** A folder for scratch files. */
   readonly folder: string;
+  /** Ends whatever is running when the time is up. */
+  readonly signal?: AbortSignal;
 }
 
 export interface Workload {
@@ -20,8 +22,6 @@ export interface Workload {
   readonly maxTokens: number;
   /** How many of the prompts lm-eval runs. */
   readonly slowSubset: number;
-  /** The ratios to reach: a peer's time, or the limit's, over cotlab's. */
-  readonly targets: Readonly<Record<PeerName, number>>;
 }
 
 /** A workload as cotlab's first turn tokenised and answered it. */

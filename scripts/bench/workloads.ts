@@ -14,28 +14,13 @@ const SHORT_VARIANTS = [
   ...["countdown:50", "countdown:100", "countdown:200"],
 ];
 
+/** Shorter replies would flatter a runner that reuses prefixes. */
+const REPLY_TOKENS = 128;
+
 export const WORKLOADS = {
-  pairs: {
-    tasks: PATTERN_TASKS,
-    methods: ["direct", "cot"],
-    maxTokens: 32,
-    slowSubset: 16,
-    targets: { "llama-server": 1.2, "lm-eval": 2.5, limit: 0.8 },
-  },
-  sweep: {
-    tasks: PATTERN_TASKS,
-    methods: ["direct", "cot", ...SHORT_VARIANTS],
-    maxTokens: 16,
-    slowSubset: 16,
-    targets: { "llama-server": 2, "lm-eval": 4, limit: 0.8 },
-  },
-  planning: {
-    tasks: ["blocksworld"],
-    methods: ["aot-plus"],
-    maxTokens: 16,
-    slowSubset: 2,
-    targets: { "llama-server": 1.2, "lm-eval": 4, limit: 0.8 },
-  },
+  pairs: { tasks: PATTERN_TASKS, methods: ["direct", "cot"], slowSubset: 16 },
+  sweep: { tasks: PATTERN_TASKS, methods: ["direct", "cot", ...SHORT_VARIANTS], slowSubset: 16 },
+  planning: { tasks: ["blocksworld"], methods: ["aot-plus"], slowSubset: 2 },
 } as const;
 export type WorkloadName = keyof typeof WORKLOADS;
 
@@ -55,5 +40,5 @@ export async function makeWorkload(
       if (item !== undefined) prompts.push(...(await firstRequests(spec, item)).map((request) => request.messages));
     }
   }
-  return { name, prompts, ...rest };
+  return { name, prompts, maxTokens: REPLY_TOKENS, ...rest };
 }

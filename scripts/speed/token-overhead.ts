@@ -1,23 +1,19 @@
 /**
- * The time per generated token outside llama.cpp, which is what a fast GPU waits for. The model is a small random qwen2
- * with the real vocabulary of 151,936 tokens.
+ * The time per generated token outside llama.cpp, which is what a fast GPU waits for. The model is small and random,
+ * with Qwen's vocabulary of 151,936 tokens. It runs on the CPU, tuned as for CUDA unless `COTLAB_TUNING` is set.
  *
- *   npx tsx scripts/speed/token-overhead.ts [--parallel 64] [--tokens 48]
+ *   npx tsx scripts/speed/token-overhead.ts [--parallel 64] [--tokens 128]
  */
 import { parseArgs } from "node:util";
 import type { Segment } from "../../src/core/engine.ts";
-import { openChat } from "../../src/engines/chat.ts";
-import type { Libllama } from "../../src/engines/llama/libllama.ts";
-import { loadBackend } from "../../src/engines/llama/load.ts";
-import { readModelFile } from "../../src/engines/llama/model-file.ts";
-import { placeModel } from "../../src/engines/llama/resources.ts";
-import { openRuntime } from "../../src/engines/llama/runtime.ts";
 import { Scheduler } from "../../src/engines/llama/scheduler.ts";
-import { tinyGguf } from "../../tests/support/tiny-gguf.ts";
+import { loadHere } from "../bench/in-process.ts";
+import { randomModel } from "../bench/random-model.ts";
 
 const { values: flags } = parseArgs({
-  options: { parallel: { type: "string", default: "64" }, tokens: { type: "string", default: "48" } },
+  options: { parallel: { type: "string", default: "64" }, tokens: { type: "string", default: "128" } },
 });
+process.env.COTLAB_TUNING ??= "as=cuda";
 const [parallel, maxTokens] = [Number(flags.parallel), Number(flags.tokens)];
 
 /** CPU time, so that other programs do not count. With one thread, nothing else runs while llama.cpp does. */
@@ -26,24 +22,23 @@ function microseconds(): number {
   return user + system;
 }
 
-const runtime = await openRuntime("off");
+const { model, chat, file, runtime } = await loadHere(await randomModel("random-tiny"), {
+  gpu: "off",
+  parallel,
+  threads: 1,
+});
 const { lib } = runtime;
 if (lib === null) throw new Error(`libllama is not in use: ${runtime.withoutLibllama}`);
 let inside = 0;
-const timed: Libllama = {
-  ...lib,
-  async decode(context, pieces) {
-    const start = microseconds();
-    await lib.decode(context, pieces);
-    inside += microseconds() - start;
-  },
+const { decode } = lib;
+lib.decode = async (...args) => {
+  const start = microseconds();
+  await decode(...args);
+  inside += microseconds() - start;
 };
 
-const file = await readModelFile(await tinyGguf("qwen2"), runtime.llama);
-const { threads, gpuLayers, resources } = await placeModel(runtime.llama, file, { parallel, threads: 1 });
-const { backend } = await loadBackend({ ...runtime, lib: timed }, file, { ...resources, threads, gpuLayers });
 let tokens = 0;
-const scheduler = new Scheduler(backend, openChat(file.template, backend.tokenizer), resources, {
+const scheduler = new Scheduler(model, chat, {
   started() {},
   finished(_, result) {
     tokens += result.outputTokens || maxTokens;
@@ -74,5 +69,8 @@ const CASES: readonly [string, Segment[], number][] = [
 await measure([{ kind: "generate" }], 0);
 console.log(`Outside llama.cpp, ${parallel} at a time, vocabulary ${file.vocabulary}:`);
 for (const [name, plan, temperature] of CASES) {
-  console.log(`${name.padEnd(16)}${(await measure(plan, temperature)).toFixed(0).padStart(6)} µs a token`);
+  const outside = await measure(plan, temperature);
+  console.log(
+    `${name.padEnd(16)}${outside.toFixed(0).padStart(6)} µs a token (and ${(inside / tokens).toFixed(0)} inside)`,
+  );
 }

@@ -36,7 +36,7 @@ describe("the benchmark's arithmetic", () => {
     expect(found.setting).toBe(best);
   });
 
-  it("reports medians, ranges, ratios, missed targets and missing peers", () => {
+  it("reports medians, ranges, ratios and missing peers", () => {
     const turns = (...times) => times.map((seconds) => ({ seconds, evaluated: 5, generated: 3 }));
     const table = summarise({ ...WORKLOADS.sweep, name: "sweep", prompts: [] }, [
       { runner: "cotlab", setting: "", turns: turns(30, 10, 9) },
@@ -45,9 +45,9 @@ describe("the benchmark's arithmetic", () => {
       { runner: "limit", setting: "", turns: turns(9) },
     ]).replace(/ +/g, " ");
     expect(table).toContain("| 3 | 10.0 | 9.0–30.0 | 5 | 3 |");
-    expect(table).toContain("| 15.0 | 14.0–16.0 | 5 | 3 | 1.50× | 2.00×, not met |");
+    expect(table).toContain("| 15.0 | 14.0–16.0 | 5 | 3 | 1.50× |");
     expect(table).toContain("| lm-eval | missing | 0 |");
-    expect(table).toContain("| 90% | 80%, met |");
+    expect(table).toContain("| 90% |");
   });
 
   it("says how to supply a missing peer", () => {

@@ -1,0 +1,89 @@
+/** The whole comparison on a GPU, with one turn each and no search, most telling turns first. */
+import { messageOf } from "../../src/errors.ts";
+import { runCotlab } from "./cotlab.ts";
+import { openLimit } from "./limit.ts";
+import { openLlamaServer } from "./llama-server.ts";
+import { type Entry, summarise } from "./summary.ts";
+import type { Machine, Missing, Peer, TokenisedWorkload, Tuned } from "./types.ts";
+import { makeWorkload } from "./workloads.ts";
+
+/** The server's time over cotlab's, and the limit's. */
+const TARGETS = { pairs: 1.5, sweep: 2, planning: 2, limit: 0.9 };
+
+/** The server's best is the fastest of these. Fewer slots reuse more of a prefix, and fit in less memory. */
+const SERVERS = [
+  { slots: 64, more: ["-bs"] },
+  { slots: 256, more: ["-bs", "-kvu"] },
+  { slots: 128, more: [] },
+  { slots: 16, more: ["-bs", "-kvu"] },
+];
+
+/** Each turns off one thing that cotlab does for a GPU's sake. */
+const SWITCHES = ["cache=separate", "picks=host", "reading=apart"];
+
+interface Heat {
+  readonly work: TokenisedWorkload;
+  readonly target: number;
+  readonly entries: Entry[];
+}
+
+/** Prints a table for each workload, and says of each target whether it was met; null if it was not measured. */
+export async function race(machine: Machine, prompts: number, maxTokens: number) {
+  const heats: Heat[] = [];
+  for (const name of ["pairs", "sweep", "planning"] as const) {
+    const { turn, tokenised } = await runCotlab(machine, { ...(await makeWorkload(name, prompts)), maxTokens });
+    console.log(`${name}: cotlab ${turn.seconds.toFixed(1)} s`);
+    heats.push({
+      work: tokenised,
+      target: TARGETS[name],
+      entries: [{ runner: "cotlab", setting: "its defaults", turns: [turn] }],
+    });
+  }
+
+  async function round(runner: Entry["runner"], what: string, peer: Peer | Missing): Promise<void> {
+    for (const { work, entries } of heats) {
+      const leftOut = (why: string) => entries.push({ runner, setting: `${what}: ${why}`, turns: [] });
+      if ("missing" in peer || machine.signal?.aborted) {
+        leftOut("missing" in peer ? peer.missing : "out of time");
+        continue;
+      }
+      try {
+        const { setting, run } = await peer.tune(work);
+        const turn = await run();
+        entries.push({ runner, setting, turns: [turn] });
+        console.log(`${work.name}: ${runner}, ${setting}: ${turn.seconds.toFixed(1)} s`);
+      } catch (error) {
+        if (!machine.signal?.aborted) console.log(`${work.name}: ${runner}, ${what}: ${messageOf(error)}`);
+        leftOut(machine.signal?.aborted ? "out of time" : "failed");
+      }
+    }
+  }
+  await round("limit", "bare rates", openLimit(machine));
+  for (const { slots, more } of SERVERS) {
+    const server = openLlamaServer(machine, { slots: Math.min(slots, prompts), flash: "on", more });
+    await round("llama-server", [`-np ${slots}`, ...more].join(" "), server);
+  }
+  for (const setting of SWITCHES) {
+    const tune = async (work: TokenisedWorkload): Promise<Tuned> => ({
+      setting,
+      run: async () => (await runCotlab(machine, work, setting)).turn,
+    });
+    await round("cotlab", setting, { tune });
+  }
+
+  return heats.flatMap(({ work, target, entries }) => {
+    console.log(`\n${summarise(work, entries)}`);
+    const ours = entries[0]?.turns[0]?.seconds ?? Number.NaN;
+    return (["llama-server", "limit"] as const).map((runner) => {
+      const tried = entries.filter((entry) => entry.runner === runner);
+      const times = tried.flatMap(({ turns }) => turns.map(({ seconds }) => seconds));
+      if (times.length === 0) return { met: null, detail: `${work.name}: ${runner}, ${tried[0]?.setting}` };
+      const [ratio, wanted] = [Math.min(...times) / ours, runner === "limit" ? TARGETS.limit : target];
+      const among = runner === "limit" ? "" : `, at the best of ${times.length} settings`;
+      return {
+        met: ratio >= wanted,
+        detail: `${work.name}: ${runner} takes ${ratio.toFixed(2)} of cotlab's time${among} (target ${wanted})`,
+      };
+    });
+  });
+}
