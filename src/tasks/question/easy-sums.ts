@@ -29,7 +29,7 @@ const EVENTS = [
 function drawRow(random: Random, where: string): QuestionRow & { readonly shape: string } {
   const [{ name, pronoun }, things] = [random.pick(PEOPLE), random.pick(THINGS)];
   const events = random.shuffle(EVENTS).slice(0, random.int(1, 2));
-  // More than two events can take away.
+  // Two events take away at most 14, so the count stays above zero.
   let count = random.int(15, 30);
   const story = [`${name} has ${count} ${things}.`];
   const sums: string[] = [];
