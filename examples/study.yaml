@@ -2,7 +2,7 @@
 description: Does chain of thought help on short word problems, however it is asked for?
 models: [smollm2-360m]
 tasks: [easy-sums]
-limit: 30
+limit: 20
 max-tokens: 160
 baseline: direct
 arms:

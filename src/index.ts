@@ -3,7 +3,7 @@ export type { Question } from "./core/form.ts";
 export type { Ask, Completion, Method, Plan, Reply, ReplyFormat, Request, Setting } from "./core/method.ts";
 export type { Model } from "./core/model.ts";
 export type { DataSource, Outcome, Task, Verdict } from "./core/task.ts";
-export type { LabelledText, Message, Span } from "./core/text.ts";
+export { type LabelledText, labelled, type Message, type Span } from "./core/text.ts";
 export { CotlabError, UsageError } from "./errors.ts";
 export type { Json, JsonObject } from "./json.ts";
 export { defineMethod, type MethodDefinition, type MethodTools, userMessage } from "./library/define-method.ts";

@@ -48,7 +48,7 @@ export async function dryRun(experiment: Experiment, options: RunOptions = {}): 
 /** Downloads and imports the models and data that an experiment needs, and runs nothing. */
 export async function pull(experiment: Experiment, options: RunOptions = {}) {
   checkOptions(options);
-  const source = options.data ?? openData(options.progress ?? SILENT);
+  const source = options.data ?? openData(options.progress ?? SILENT, options.offline);
   const files = new Set<string>();
   const data = { read: (file: string) => source.read(file).finally(() => files.add(file)) };
   const conditions = await prepare(checkExperiment(experiment), { ...options, data }, REGISTRY, true);
