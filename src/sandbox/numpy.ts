@@ -71,9 +71,15 @@ unique = lambda values: ndarray(sorted(set(values)))
 diff = lambda values: ndarray(values)[1:] - ndarray(values)[:-1]
 concatenate = lambda parts: ndarray(itertools.chain(*parts))
 append = lambda values, more: concatenate([values, _listed(more)])
-tile = lambda values, times: ndarray(_listed(values) * times)
-repeat = lambda values, times: ndarray(value for value in _listed(values) for _ in range(times))
+tile = lambda values, times: ndarray(_listed(values) * _count(times))
+repeat = lambda values, times: concatenate([value] * _count(times) for value in _listed(values))
 roll = lambda values, by: ndarray(values[(at - by) % len(values)] for at in range(len(values)))
+
+
+def _count(times):
+    if times < 0:
+        raise ValueError("negative dimensions are not allowed")
+    return times
 
 
 def delete(values, where):

@@ -11,7 +11,7 @@ const SUBFOLDER = /^(?:problems|instances|tasks|domains)$/i;
 
 /** Twenty times PlanBench's largest set. */
 const MAX_FILES = 10_000;
-/** Every problem is parsed when a task loads, at some megabytes a second. */
+/** Every problem is parsed when a task loads, at about a megabyte a second. */
 const MAX_FOLDER_BYTES = 32 * 2 ** 20;
 
 export interface PddlFile {

@@ -60,8 +60,3 @@ export function readSexprs(text: string, source: string): readonly Sexpr[] {
   if (unclosed) throw new PddlError(source, unclosed.line, 'a "(" here is never closed.');
   return top;
 }
-
-/** On one line, which is the same however the file was spaced or commented. */
-export function sexprText(node: Sexpr): string {
-  return isWord(node) ? node.word : `(${node.items.map(sexprText).join(" ")})`;
-}

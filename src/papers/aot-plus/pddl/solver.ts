@@ -10,6 +10,8 @@ const SHORTEST_BUDGET = 100_000;
 const GREEDY_BUDGET = 2_000_000;
 /** Making a state costs about as much again as this many atoms. */
 const STATE_OVERHEAD = 20;
+/** Finding the moves of a state takes longer where many facts are fixed. */
+const FIXED_ATOM_COST = 1 / 64;
 /** Removing needless steps takes time in the cube of the plan's length. */
 const MAX_SHORTENED_STEPS = 150;
 
@@ -50,7 +52,7 @@ function search(
     for (const action of movesOf(parent.state)) {
       const state = after(world, parent.state, action);
       spent += state.size + STATE_OVERHEAD;
-      if (shared) shared.left -= state.size + STATE_OVERHEAD;
+      if (shared) shared.left -= state.size + STATE_OVERHEAD + world.fixed.size * FIXED_ATOM_COST;
       if (spent > budget || (shared && shared.left < 0)) return "gave-up";
       const key = keyOf(state);
       if (seen.has(key)) continue;

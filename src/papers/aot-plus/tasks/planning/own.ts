@@ -7,7 +7,6 @@ import { readTextFile } from "../../../../text-file.ts";
 import { isFolder, listPddl, PDDL_FILE, type PddlFile, readProblems } from "../../pddl/folder.ts";
 import { type Domain, MAX_PDDL_BYTES, parseDomain, parseProblem } from "../../pddl/pddl.ts";
 import { parsePlan } from "../../pddl/plan-file.ts";
-import { readSexprs, sexprText } from "../../pddl/sexpr.ts";
 import { type Allowance, solve } from "../../pddl/solver.ts";
 import { explainFailure } from "../../pddl/validate.ts";
 import { findFailure, openWorld, planText, type World } from "../../pddl/world.ts";
@@ -20,6 +19,13 @@ const PLAN_EXTENSIONS = [".plan", ".soln"];
 const LOAD_ALLOWANCE = 1_000_000;
 /** The room for a plan where the longest is not known: several times the longest that our solver finds. */
 const UNKNOWN_PLAN_TOKENS = 16_384;
+
+/** So that comments, case and line ends are no part of an item's identity. */
+const oneLine = (pddl: string): string =>
+  pddl
+    .toLowerCase()
+    .replace(/(?:\s|;.*)+/g, " ")
+    .trim();
 
 function planFileOf(path: string): string | undefined {
   const stems = [path.slice(0, -".pddl".length), path];
@@ -64,7 +70,7 @@ export function ownPlanningTask(path: string): Task | undefined {
 
   const allowance = { left: LOAD_ALLOWANCE };
   const items = parsed.map(({ file, world }, id) => {
-    const own = isShared ? {} : { domain: readSexprs(file.domain.text, file.domain.path).map(sexprText).join("") };
+    const own = isShared ? {} : { domain: oneLine(file.domain.text) };
     const expected = knownPlan(world, file.problem.path, allowance);
     return { id, problem: { ...world.problem, ...own }, expected, key: null };
   });
