@@ -1,7 +1,8 @@
 /** Chooses among the values in one sentence, by the words around them. The same rules serve every kind. */
+
+import { REFUSAL } from "./final-answer.ts";
 import type { Range } from "./markup.ts";
 import type { SentenceReading } from "./sentences.ts";
-import { REFUSAL } from "./statements.ts";
 
 /** Something of the task's kind in a sentence. */
 export interface Candidate extends Range {
@@ -35,10 +36,11 @@ const OPENING =
 const EMPHASISED = /⟦(?:[^\p{L}\p{N}⟧]|option|choice)*$/iu;
 /** Words that lead to a result. */
 const CUE = before(
-  String.raw`(?:\b(?:is|are|was|were|be|it's|becomes?|gives?(?: us)?|gets?|yields?|equals?|has|have|holds?|makes?|needs?|costs?|earns?|pays?|spends?|takes?|leaves?|total of|results? in|resulting in|(?:comes?|translates|maps) to|output)\b|[:=≈→]|->)${ROUGHLY}`,
+  String.raw`(?:\b(?:is|are|was|were|be|it's|becomes?|gives?(?: us)?|gets?|yields?|equals?|has|have|had|holds?|makes?|made|needs?|needed|costs?|earns?|earned|pays?|paid|spends?|spent|takes?|took|leaves?|total of|results? in|resulting in|(?:comes?|translates|maps) to|output)\b|[:=≈→]|->)${ROUGHLY}`,
 );
 const RESULT = before("[=≈→]|->|=>");
-const INFERENCE = /\b(?:so|therefore|thus|hence)\b/i;
+const INFERENCE = /\b(?:so|therefore|thus|hence|round(?:s|ed))\b/i;
+const REASON = /\b(?:because|since)\b/i;
 const REMARK =
   /\b(?:because|since|as|which|where|while|whereas|unlike|given|assuming)\b|, \w+ing\b|[;—]| [-–] (?=\p{L})/iu;
 /** "$18 for 9 eggs". */
@@ -83,18 +85,18 @@ function areRivals(first: InContext | undefined, second: InContext | undefined):
 const areInOtherUnits = ({ unit: one }: Candidate, { unit: other }: Candidate): boolean =>
   one !== other && (Boolean(one && other) || one === "%" || other === "%");
 
-/** The values up to the first remark on one, such as "because …". */
-function beforeRemark(values: readonly InContext[]): readonly InContext[] {
+/** The values up to the first remark on one. "Because" opens a remark; so does "which", unless a sum follows it. */
+function beforeRemark(values: readonly InContext[], operands: ReadonlySet<InContext>): readonly InContext[] {
+  const result = values[0]?.opens ? -1 : values.findLastIndex((value) => RESULT.test(value.before));
   let stated = false;
   const end = values.findIndex((value, at) => {
     const previous = values[at - 1];
     const again = previous && /\bor\b/.test(value.before) && areInOtherUnits(previous, value);
-    const remark =
-      stated &&
-      (again || REMARK.test(value.before) || (previous?.opens && QUALIFIES.test(value.before))) &&
-      !INFERENCE.test(value.before);
-    stated ||= value.opens || isCued(value) || isEmphasised(value) || !value.given;
-    return remark;
+    const qualifies = previous?.opens && QUALIFIES.test(value.before);
+    const opensRemark = (at > result ? REMARK : REASON).test(value.before) && !INFERENCE.test(value.before);
+    if (stated && (again || qualifies || opensRemark)) return true;
+    stated ||= !operands.has(value) && (value.opens || isCued(value) || isEmphasised(value) || !value.given);
+    return false;
   });
   return end < 0 ? values : values.slice(0, end);
 }
@@ -111,15 +113,15 @@ export function chooseValue(sentence: string, candidates: readonly Candidate[]):
       !(value.given && value.unit === undefined && OF_INPUT.test(value.before)),
   );
   const operands = new Set(all.filter((_, at) => isOperand(at)));
-  let values = beforeRemark(offered.filter((value) => !operands.has(value)));
+  let values = beforeRemark(offered, operands);
+  const inference = values.findLastIndex((value) => INFERENCE.test(value.before));
+  values = values.filter((value, at) => at >= inference && !operands.has(value));
   const prefer = (test: (value: InContext, at: number) => boolean): void => {
     const preferred = values.filter(test);
     if (preferred.length > 0) values = preferred;
   };
   prefer((value) => !value.bracketed);
   prefer(isEmphasised);
-  const inference = values.findLastIndex((value) => INFERENCE.test(value.before));
-  prefer((_, at) => at >= inference);
   const result = values.findLastIndex((value) => RESULT.test(value.before));
   prefer((_, at) => at === result);
   prefer((value) => !value.unusual);
@@ -134,7 +136,7 @@ export function chooseValue(sentence: string, candidates: readonly Candidate[]):
 
   const chosen = values.at(-1) ?? [...operands].at(-1);
   if (chosen === undefined) return null;
-  const [opens, emphasised] = [values[0]?.opens ?? all[0]?.opens ?? false, isEmphasised(chosen)];
+  const [opens, emphasised] = [(values[0] ?? all[0])?.opens ?? false, isEmphasised(chosen)];
   if (!opens && !emphasised && REFUSAL.test(sentence)) return null;
   const at = offered.indexOf(chosen);
   const isSingle =
@@ -143,15 +145,22 @@ export function chooseValue(sentence: string, candidates: readonly Candidate[]):
     !areRivals(offered[at - 1], chosen) &&
     !areRivals(chosen, offered[at + 1]);
   const tail = sentence.slice(chosen.end).replace(/\([^()]*\)/g, "");
-  const isCounted = chosen.unit !== undefined;
+  const [rest = ""] = tail.split(REMARK, 1);
+  const counted = chosen.unit !== undefined;
+  // A number may have a unit of a word or two.
+  const goesOn = counted
+    ? /\d|\p{L} \p{L}+ \p{L}/u.test(rest)
+    : /[\p{L}\p{N}]/u.test(rest) && !(opens && /^⟧?, /.test(rest));
   return {
     text: isSingle ? chosen.text : null,
     start: chosen.start,
     end: chosen.end,
     opens,
-    closes: isCounted || (opens && /^⟧?, /.test(tail)) || !/[\p{L}\p{N}]/u.test(tail.split(REMARK, 1).join("")),
+    closes: counted || !goesOn,
+    bare: opens && !goesOn,
+    counted,
     emphasised,
-    doubtful: chosen.unusual === true || (chosen.given === true && !isCued(chosen) && !(opens && isCounted)),
-    loose: chosen.unusual === true || (isCounted && /\d|\p{L} \p{L}+ \p{L}/u.test(tail.split(REMARK, 1).join(""))),
+    doubtful: chosen.unusual === true || (chosen.given === true && !isCued(chosen) && !(opens && counted)),
+    loose: chosen.unusual === true || (counted && goesOn),
   };
 }

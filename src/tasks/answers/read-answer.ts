@@ -2,23 +2,16 @@
 import type { Answer, ReplyText } from "../../core/task.ts";
 import { type AnswerKind, KINDS } from "./answer-kinds.ts";
 import { chooseValue } from "./candidates.ts";
+import { beforeCut } from "./cut-off.ts";
 import { isPlaceholder, memberOf } from "./fields.ts";
+import { finalAnswer, type KindReader, type Reading } from "./final-answer.ts";
 import type { Asked, Kind } from "./kinds/kind.ts";
 import { verbatim } from "./kinds/phrases.ts";
 import { normalized, plain, type Range, trimmed, unwrapped } from "./markup.ts";
 import { findObjects, memberText, type ReplyObject } from "./objects.ts";
 import { scaffoldedValue } from "./scaffold.ts";
 import { conclusionOf, type SentenceReader, sentencesOf, statedValue } from "./sentences.ts";
-import {
-  ANSWER_KEYS,
-  FIELD_KEYS,
-  finalAnswer,
-  findStatements,
-  type KindReader,
-  objectsIn,
-  type Reading,
-  type Statement,
-} from "./statements.ts";
+import { ANSWER_KEYS, FIELD_KEYS, findStatements, objectsIn, type Statement } from "./statements.ts";
 
 export type { Asked };
 
@@ -71,11 +64,8 @@ function kindReader({ text, cutOff }: ReplyText, kind: Kind, asked: Asked): Kind
   return {
     stated(statement) {
       const { form, from, start, end } = statement;
-      if (
-        form === "phrase" &&
-        reader.isAboutExample(text.slice(Math.max(0, from - 200), start).replace(/^[\s\S]*(?:\n|\. )/, ""))
-      )
-        return null;
+      const leadIn = (): string => text.slice(Math.max(0, from - 200), start).replace(/^[\s\S]*(?:\n|\. )/, "");
+      if (form === "phrase" && reader.isAboutExample(leadIn())) return null;
       const isQuoted = form === "field" && /["'“]/.test(text.charAt(start - 1));
       if (isQuoted && kind === KINDS.exact) return { text: normalized(statement.text), start, end };
       const whole = { text: statement.text, start: 0, end: statement.text.length };
@@ -97,41 +87,6 @@ function kindReader({ text, cutOff }: ReplyText, kind: Kind, asked: Asked): Kind
   };
 }
 
-const DOUBT = /\b(?:wait|but|however|hmm+|actually|let me|let's)\b/i;
-
-/**
- * The statements of a reply that was cut off which may stand, and the text of one that it was cut off in. In prose, a
- * statement with text after it may be one step of a rationale, unless it is called final or opens the reply.
- */
-function uncut(text: string, statements: readonly Statement[], kind: Kind, open: string | undefined) {
-  const last = statements.at(-1);
-  const reachesEnd =
-    last !== undefined && (last.form === "box" ? last.text === "" : last.form !== "field" && last.end === text.length);
-  const [value, next] = reachesEnd ? sentencesOf(last.text, kind) : [];
-  const isClosed =
-    kind === KINDS.grid
-      ? /\]\s*\]\W*$|\n\s*\n$/.test(text)
-      : /[^:\s]\s*\n\s*$/.test(text.slice(-200)) || (kind === KINDS.list && /\]\W*$/.test(value?.text.slice(-9) ?? ""));
-  const isBegun = reachesEnd && next === undefined && !isClosed;
-  const whole = isBegun ? statements.slice(0, -1) : statements;
-  const stands = ({ form, from, start, end, final }: Statement): boolean =>
-    form === "field" ||
-    (form !== "phrase" && (final || packed(text.slice(0, from)) === "") && !DOUBT.test(text.slice(start))) ||
-    (form === "label" &&
-      end === (isBegun ? last.from : text.length) &&
-      sentencesOf(text.slice(start, end), kind).length === 1);
-  // A statement that was begun on the same line is the rest of this one.
-  const standing =
-    isBegun && !/\n[^\n]{0,12}$/.test(text.slice(whole.at(-1)?.start, last.from + 1)) ? undefined : whole.at(-1);
-  return {
-    statements: standing && stands(standing) ? [standing] : whole.filter(({ form }) => form === "field").slice(-1),
-    begun: isBegun
-      ? last.text
-      : (open ??
-        (standing?.form === "label" && !stands(standing) ? standing.text.trim().split("\n", 1)[0] : undefined)),
-  };
-}
-
 type Located = Answer & { readonly statement?: Statement };
 
 function locate(reply: ReplyText, asked: Asked, kind: Kind): Located | null {
@@ -145,7 +100,7 @@ function locate(reply: ReplyText, asked: Asked, kind: Kind): Located | null {
   const unclosed = objects.at(-1);
   const member = unclosed?.closed === false ? memberOf(unclosed, FIELD_KEYS) : undefined;
   const open = member && member.start > (all.at(-1)?.end ?? 0) ? memberText(text, member) : undefined;
-  const { statements, begun } = cutOff ? uncut(text, all, kind, open) : { statements: all, begun: open };
+  const { statements, begun = open } = cutOff ? beforeCut(text, all, kind) : { statements: all };
   const answer = finalAnswer(text, statements, kindReader(reply, kind, asked), objects);
   // A reply that ends in the middle of another answer has withdrawn this one.
   const isWithdrawn =

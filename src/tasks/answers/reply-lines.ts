@@ -1,8 +1,9 @@
 /** Reads an answer that is written as lines, such as a crossword's rows. */
 import type { Answer, ReplyText } from "../../core/task.ts";
 import { memberOf } from "./fields.ts";
+import { finalAnswer } from "./final-answer.ts";
 import { trimmed } from "./markup.ts";
-import { FIELD_KEYS, finalAnswer, findStatements, objectsIn, type Statement } from "./statements.ts";
+import { FIELD_KEYS, findStatements, objectsIn, type Statement } from "./statements.ts";
 
 export interface ReplyLine {
   /** Without the white space around it. */

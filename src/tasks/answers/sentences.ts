@@ -1,6 +1,8 @@
 /** Finds the sentence that holds the answer, in a statement or in prose that has none. */
+
+import type { Reading } from "./final-answer.ts";
 import { type Range, trimmed } from "./markup.ts";
-import type { Reading, Statement } from "./statements.ts";
+import type { Statement } from "./statements.ts";
 
 export interface Sentence extends Range {
   readonly text: string;
@@ -12,6 +14,10 @@ export interface SentenceReading extends Reading {
   readonly opens: boolean;
   /** Nothing stands after it but a unit or a remark. */
   readonly closes: boolean;
+  /** It is all that the sentence says. */
+  readonly bare: boolean;
+  /** It is a number, of which any rationale has many. */
+  readonly counted: boolean;
   readonly emphasised: boolean;
   /** It may well be no answer: a number from the question, or words unlike the demonstrations'. */
   readonly doubtful: boolean;
@@ -27,7 +33,7 @@ export interface SentenceReader {
   readonly wholeLines?: boolean;
 }
 
-const BREAK = /```|\$\$|\\[[\]]|[[\]{}]|\n|[.!?](?:\*\*|["”])?(?= +[\p{Lu}*(])/gu;
+const BREAK = /```|\$\$|\\[[\]]|[[\]{}]|\n|[.!?](?:\*\*|["”])?(?= +[\p{Lu}*(]|(?<!\?) +[\d$])/gu;
 const ABBREVIATION = /(?:^|[\s.(*])(?:\p{Lu}|Mrs?|Ms|Dr|St|Mt|Jr|vs)$/u;
 const LEAD_IN = /(?:[:=→]|->|\b(?:is|are|be|gives|get|yields|becomes))[*\s]{0,6}$/;
 const GOES_ON =
@@ -93,11 +99,9 @@ const CONCLUDES =
   /^\W{0,8}(?:so|therefore|thus|hence|finally|consequently|altogether|in (?:total|all|conclusion|summary)|final \w+|result)\b/i;
 /** What follows such words checks or explains an answer. */
 const AFTERTHOUGHT =
-  /^\W{0,8}(?:(?:let(?:'s| us| me)|to|we can|quick|sanity) )?(?:verif|check|double|confirm|note\b|explanation|reasoning\b)/i;
+  /^\W{0,8}(?:(?:let(?:'s| us| me)|to|we can|quick|sanity) )?(?:verif|check|double.check|confirm|note\b|explanation|reasoning\b)/i;
 const ASIDE =
-  /^\W{0,8}(?:if|suppose|I hope|hope|let me know|feel free|please)\b|\b(?:checks out|match(?:es)?|consistent with|confirms?)\b|\?\W{0,4}$/i;
-
-const isBare = (reading?: SentenceReading | null): boolean => Boolean(reading?.opens && reading.closes);
+  /^\W{0,8}(?:if (?:you(?:'d| have| need| want| would)|the answer)|suppose|I hope|hope|let me know|feel free|please)\b|\b(?:checks out|(?:which|this|that|it|and) (?:match(?:es)?|confirms)|consistent with)\b|\?\W{0,4}$/i;
 
 /** The sentences that may conclude, from the last to the first: none that is an aside, a check or about an example. */
 function* fromTheEnd(sentences: readonly Sentence[], reader: SentenceReader) {
@@ -119,15 +123,16 @@ function* fromTheEnd(sentences: readonly Sentence[], reader: SentenceReader) {
  */
 export function conclusionOf(sentences: readonly Sentence[], reader: SentenceReader): SentenceReading | null {
   let closing: SentenceReading | null = null;
-  let isLast = true;
+  let [isLast, isSettled, isCounted] = [true, false, false];
   for (const { sentence, named, concludes } of fromTheEnd(sentences, reader)) {
-    const reading: SentenceReading | null = named || closing === null ? reader.read(sentence) : null;
+    const reading: SentenceReading | null = !isSettled || (named && !isCounted) ? reader.read(sentence) : null;
     const trusted = reading !== null && (!reading.doubtful || reading.emphasised);
     if (reading && named && (trusted || closing === null)) return reading;
-    if (reading && closing === null) {
+    if (reading && !isSettled) {
       if (concludes && (trusted || reading.closes)) return reading;
       if (trusted && (reading.emphasised || (isLast && reading.closes))) closing = reading;
-      else if (trusted) break;
+      // A conclusion before a later value would be only a step.
+      [isSettled, isCounted] = [trusted || reading.closes, reading.counted];
     }
     isLast = false;
   }
@@ -140,13 +145,15 @@ function hasRival(closing: SentenceReading, sentences: readonly Sentence[], read
     const reading = sentence && reader.read(sentence);
     return reading && reading.text !== closing.text ? reading : null;
   });
-  return (closing.opens && isBare(previous)) || (!closing.emphasised && first?.emphasised === true && !first.doubtful);
+  return (
+    (closing.opens && previous?.bare === true) || (!closing.emphasised && first?.emphasised === true && !first.doubtful)
+  );
 }
 
 /** A first line that is nothing but a value, unless it only heads a list of values. */
 function openingOf([first, second]: readonly Sentence[], reader: SentenceReader): SentenceReading | null {
   const reading = first ? reader.read(first) : null;
-  if (!isBare(reading) || (second && (reading?.doubtful || isBare(reader.read(second))))) return null;
+  if (!reading?.bare || (second && (reading.doubtful || reader.read(second)?.bare))) return null;
   return reading;
 }
 

@@ -1,14 +1,14 @@
-/** The first step of reading, which every task shares: find where a reply states its final answer. */
-import type { Answer, ReplyText } from "../../core/task.ts";
+/** The first step of reading, which every task shares: find where a reply states an answer. */
+import type { ReplyText } from "../../core/task.ts";
 import { fieldValues, memberOf } from "./fields.ts";
-import { type Range, trimmed } from "./markup.ts";
+import type { Range } from "./markup.ts";
 import { findObjects, memberText, proseRanges, type ReplyObject } from "./objects.ts";
 import { scaffoldedValue } from "./scaffold.ts";
 
 /** In order of preference within one object. */
 export const ANSWER_KEYS = ["final answer", "answer"];
 /** These give an answer too, unless their object repeats a demonstration. */
-export const OUTPUT_KEYS = [
+const OUTPUT_KEYS = [
   "final output",
   "output",
   "output list",
@@ -163,64 +163,4 @@ export function findStatements(reply: ReplyText, search: Search = {}): Statement
   const question = text.search(NEXT_QUESTION);
   const before = all.filter(({ from }) => from < question);
   return before.some(({ form, end }) => form !== "phrase" && (form !== "field" || end < question)) ? before : all;
-}
-
-/** What a task makes of a stretch of the reply. */
-export interface Reading extends Range {
-  /** Null where there is something of the task's kind, but no one whole answer: two candidates, or half a list. */
-  readonly text: string | null;
-  /** True when it was picked out of other words, so that it may be a remark on an earlier answer. */
-  readonly loose?: boolean;
-}
-
-/** The second step of reading, which depends on the kind of answer. Null means that nothing of that kind is there. */
-export interface KindReader {
-  stated(statement: Statement): Reading | null;
-  /** What a stretch of prose that has no statement concludes. */
-  implied(prose: Range): Reading | null;
-}
-
-const RETRACTION =
-  /\b(?:wait|oops|sorry|actually|hmm+|no)\b[,.!…— -]{1,5}(?:(?:no|wait)\b(?=[,.!:…])|(?:that|this|it)(?:['’]s| is| was) (?:wrong|incorrect|not (?:quite )?(?:right|correct)|a mistake)|(?:that|this|it|the \w{1,12}) should be)|\bI(?: have|['’]ve)? made (?:a mistake|an error)|\bI (?:misread|miscalculated|miscounted|forgot|overlooked)\b|\bscratch that\b|^[#* ]{0,8}correction\b/gim;
-
-export const REFUSAL =
-  /\b(?:cannot|can['’]t|could not|unable to|impossible to|not possible to) (?:be )?(?:tell|determine|solve|answer|find|found|say|know|work out|help|provide|calculate|infer)|\b(?:not sure|(?:don['’]t|do not) know|(?:not enough|insufficient|more) information|no (?:solution|answer))\b|^\W{0,8}(?:none|unknown|n\/a|impossible)\W{0,8}$/im;
-
-/** The last answer given, with the statement that gives it if there is one. */
-export function finalAnswer(
-  text: string,
-  statements: readonly Statement[],
-  reader: KindReader,
-  objects: readonly ReplyObject[],
-): (Answer & { readonly statement?: Statement }) | null {
-  const afterObjects = Math.max(
-    objects.at(-1)?.end ?? 0,
-    statements.findLast(({ form }) => form === "field")?.end ?? 0,
-  );
-  const retraction = [...text.slice(afterObjects).matchAll(RETRACTION)].at(-1);
-  const retracted = retraction ? afterObjects + retraction.index + retraction[0].length : 0;
-  const answerOf = (reading: Reading | null, statement?: Statement) =>
-    reading?.text == null ? null : { text: reading.text, start: reading.start, end: reading.end, statement };
-
-  let loose: [Reading, Statement] | undefined;
-  let labelled = false;
-  for (const statement of statements.toReversed()) {
-    if (statement.from < retracted && statement.start < retracted) break;
-    if (loose && statement.form === "phrase") continue;
-    const reading = reader.stated(statement);
-    if (reading?.loose && statement.form === "phrase" && !statement.final) loose = [reading, statement];
-    else if (reading) return answerOf(reading, statement);
-    else if (statement.form === "field" || (statement.form === "label" && REFUSAL.test(statement.text))) {
-      return loose ? answerOf(...loose) : null;
-    }
-    labelled ||= statement.form !== "phrase";
-  }
-  if (loose) {
-    const later = loose[1].start < afterObjects ? null : reader.implied({ start: loose[1].start, end: text.length });
-    return later && later.start >= loose[0].end ? answerOf(later) : answerOf(...loose);
-  }
-  // After a label that holds no answer, anything else would be a draft.
-  return labelled
-    ? null
-    : answerOf(reader.implied(trimmed(text, { start: retracted || afterObjects, end: text.length })));
 }

@@ -21,4 +21,6 @@ export interface Kind {
   readonly literal?: boolean;
   /** A line of an answer that is written row by row. */
   readonly row?: RegExp;
+  /** Matches the end of a reply that was cut off after a whole answer. By default the answer's line must have ended. */
+  readonly ended?: RegExp;
 }

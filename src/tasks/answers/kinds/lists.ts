@@ -113,8 +113,9 @@ function kindOf(canonical: Kind["canonical"], find: (sentence: string) => Candid
   };
 }
 
-export const list: Kind = kindOf(canonicalList, (sentence) => listsIn(sentence, canonicalList));
+export const list: Kind = { ...kindOf(canonicalList, (sentence) => listsIn(sentence, canonicalList)), ended: /\]\W*$/ };
 export const grid: Kind = {
   ...kindOf(canonicalGrid, gridsIn),
+  ended: /\]\s*\]\W*$|\n\s*\n$/,
   row: new RegExp(`${ROW.source}|${TABLE_RULE.source}`, "i"),
 };

@@ -3,7 +3,7 @@ import type { Candidate } from "../candidates.ts";
 import { plain, withoutEmphasis } from "../markup.ts";
 import type { Kind } from "./kind.ts";
 
-const DECIMAL = String.raw`(?:(?:[1-9]\d{0,2}(?:,\d{2}){0,9}(?:,\d{3}){1,20}(?!\d)|\d{1,200})(?:\.\d{1,200})?|\.\d{1,200})`;
+const DECIMAL = String.raw`(?:(?:[1-9]\d{0,2}(?:,\d{2}){0,9}(?:,\d{3}){1,20}(?!\d)|[1-9]\d{0,2}(?: \d{3}){1,20}(?![\d-])|\d{1,200})(?:\.\d{1,200})?|\.\d{1,200})`;
 const NUMBER = new RegExp(
   String.raw`(?<![\w.^]|\^[{(-]|_\{|\bstep )(?<sign>(?<![\w)%])[-–][$€£¥₹]?|\bnegative )?(?:(?:(?<whole>\d{1,20}) ?)??(?:\\[dt]?frac\{(?<top>-?${DECIMAL})\}\{(?<bottom>${DECIMAL})\}|\\[dt]?frac(?<t>\d)(?<b>\d)|(?<!\d)(?<over>${DECIMAL})\/(?<under>${DECIMAL})|(?<vulgar>[¼-¾⅐-⅞]))|(?<decimal>${DECIMAL})(?:e(?<e>[+-]?\d{1,3})| ?[×x*] ?10\^[{(]?(?<power>-?\d{1,3})[})]?)?)(?: (?<scale>thousand|million|billion|trillion)\b)?`,
   "gi",
@@ -29,7 +29,7 @@ const IN_WORDS = new RegExp(
 type Fraction = readonly [numerator: bigint, denominator: bigint];
 
 function fractionOf(decimal: string): Fraction {
-  const [whole = "", part = ""] = decimal.replaceAll(",", "").split(".");
+  const [whole = "", part = ""] = decimal.replace(/[, ]/g, "").split(".");
   return [BigInt(whole + part), 10n ** BigInt(part.length)];
 }
 

@@ -1,7 +1,7 @@
 /** Answers that are text. Any text could be one, so they are told from talk by the words and marks around them. */
 import type { Candidate } from "../candidates.ts";
+import { REFUSAL } from "../final-answer.ts";
 import { plain, type Range, trimmed, unwrapped, withoutEmphasis } from "../markup.ts";
-import { REFUSAL } from "../statements.ts";
 import { parseValue } from "./json.ts";
 import type { Asked, Kind } from "./kind.ts";
 import { canonicalNumeral } from "./lists.ts";
