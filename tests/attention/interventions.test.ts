@@ -46,8 +46,8 @@ describe("the rationale", () => {
   it.each([
     ["rationale", "<think>«one two three»</think>«four five.»\nAnswer: 7"],
     ["rationale:0", "<think></think>\nAnswer: 7"],
-    ["rationale:25", "<think>one two</think>\nAnswer: 7"],
-    ["rationale:70", "<think>one two three</think>four\nAnswer: 7"],
+    ["rationale:25", "<think>one</think>\nAnswer: 7"],
+    ["rationale:99", "<think>one two three</think>four\nAnswer: 7"],
     ["rationale:other", "<think>hm</think>Because.\nAnswer: 7"],
   ])("includes the thinking, whose tags stay, under %s", (name, expected) => {
     const subject = subjectOf(["four five.\nAnswer: ", answer], "one two three");

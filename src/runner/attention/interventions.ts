@@ -78,13 +78,13 @@ export function rationaleText(subject: Subject): string[] | null {
   return parts.some(isFilled) ? parts.map(({ start, end }) => subject.request.reply.slice(start, end)) : null;
 }
 
-/** What is left of `parts` after their first `percent` of characters, and after the word in which those end. */
+/** What is left of `parts` after the whole words in their first `percent` of characters. It is never nothing. */
 function after(reply: string, parts: readonly Range[], percent: number): Range[] {
-  let kept = Math.round((parts.reduce((sum, { start, end }) => sum + end - start, 0) * percent) / 100);
+  let kept = Math.floor((parts.reduce((sum, { start, end }) => sum + end - start, 0) * percent) / 100);
   return parts.map(({ start, end }) => {
     let cut = Math.min(end, start + kept);
     kept -= cut - start;
-    while (cut > start && cut < end && /^[\w.]{2}/.test(reply.slice(cut - 1, cut + 1))) cut++;
+    while (cut > start && cut < end && /^(?:[\w.]{2}|\s)/.test(reply.slice(cut - 1, cut + 1))) cut--;
     return { start: cut, end };
   });
 }
