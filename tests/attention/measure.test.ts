@@ -98,7 +98,7 @@ describeShared("measuring attention in a run", () => {
     const { notes, progress } = listening();
     await runScripted({ ...PATTERN, db, models: [model], options: { progress } });
     expect(notes).toContain(
-      "Attention for direct on easy-lists leaves out 3 of 3 items without an answer: --reply-format scaffold gets one from each.",
+      "Attention for direct on easy-lists leaves out 3 of 3 items without an answer: try --reply-format scaffold.",
     );
     expect([model.events, await stored(db)]).toEqual([[], []]);
   });

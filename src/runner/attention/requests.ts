@@ -28,7 +28,7 @@ function withoutAnswer({ task, settings, extraction }: RunnableCondition, call: 
   const flag =
     (task.replyFormats?.includes("scaffold") && settings.replyFormat !== "scaffold" && "--reply-format scaffold") ||
     (task.extraction && !extraction && "--extract-answer on");
-  return flag ? `without an answer: ${flag} gets one from each` : "without an answer";
+  return flag ? `without an answer: try ${flag}` : "without an answer";
 }
 
 /** The call whose reply was graded, with the very tokens that the model wrote. Its thinking is commentary. */
