@@ -70,6 +70,7 @@ async function checkServer(address: string, restart?: () => Promise<void>): Prom
   check(/Did you mean/.test(await refusal(`${address}#${model.name}x`)), "a wrong model is refused before the run");
   check(model.contextLength === WINDOW, `the window is ${model.contextLength}`);
   check(model.thinking === "never", `it thinks: ${model.thinking}`);
+  await checkPlans(model, engine);
 
   const cases = references().filter(({ margins }) => margins);
   const results = await Promise.all(cases.map(({ messages }) => engine.complete(greedy(messages))));
@@ -99,7 +100,6 @@ async function checkServer(address: string, restart?: () => Promise<void>): Prom
   const [first, again, other] = [await sample(1), await sample(1), await sample(2)];
   check(first === again && first !== other, "a sample follows its seed");
 
-  await checkPlans(model, engine);
 
   if (restart) {
     const interrupted = engine.complete(user("Write a long story."));

@@ -38,7 +38,7 @@ export type PlanResult = Omit<EngineResult, "evaluatedTokens" | "reusedTokens">;
 type Steps<Result> = Generator<Step, Result, number>;
 
 /** Ends the plan early. */
-class Limit {
+export class Limit {
   readonly windowFull: boolean;
   constructor(windowFull: boolean) {
     this.windowFull = windowFull;

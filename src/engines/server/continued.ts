@@ -1,4 +1,5 @@
 import type { EngineRequest, EngineResult } from "../../core/engine.ts";
+import { Limit } from "../reply-plan.ts";
 import { closingAfter, replyParts, splitThinking, type ThinkingStart, writtenThinking } from "../thinking.ts";
 import type { ServerReply } from "./dialect.ts";
 import { OVERFLOW } from "./result.ts";
@@ -14,12 +15,10 @@ export interface Start {
   readonly window: number;
 }
 
-/** Ends the plan early. */
-class Limit {
-  readonly windowFull: boolean;
-  constructor(windowFull: boolean) {
-    this.windowFull = windowFull;
-  }
+/** Gives a limit as a value, and lets any other error pass. */
+function asLimit(error: unknown): Limit {
+  if (error instanceof Limit) return error;
+  throw error;
 }
 
 /** Follows a reply plan on a server, with one request for each generated or scored segment. */
@@ -62,10 +61,7 @@ export async function continueReply(api: TextApi, start: Start, request: EngineR
       return true;
     }
     // A server does not say whether a stop string or the model ended a reply, so it runs on past the closing mark.
-    const ended = await generate([], thinkingBudget).catch((error: unknown) => {
-      if (error instanceof Limit) return error;
-      throw error;
-    });
+    const ended = await generate([], thinkingBudget).catch(asLimit);
     const closing = format.closing.exec(raw);
     const opened = splitThinking(raw, start.thinking).unfinished;
     if (closing || !opened) {
@@ -107,10 +103,7 @@ export async function continueReply(api: TextApi, start: Start, request: EngineR
   const forced = plan.flatMap((segment) => (segment.kind === "forced" ? [segment.text] : []));
   const given = (request.givenThinking ?? "") + forced.join("");
   if ((given === "" ? promptTokens : (await api.tokenize(prompt + given)).length) >= window) return OVERFLOW;
-  const limit = await follow().catch((error: unknown) => {
-    if (error instanceof Limit) return error;
-    throw error;
-  });
+  const limit = await follow().catch(asLimit);
   const parts = replyParts(raw, start.thinking, forced.length > 0 ? planStart : undefined);
   const reusedTokens = replies[0]?.cachedTokens ?? null;
   return {
