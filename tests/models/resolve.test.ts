@@ -244,7 +244,7 @@ describe("a GGUF by path", () => {
     expect(await refusal(resolve(at(file)))).toMatch(/form of Ollama's own.*\n.*11434/);
   });
 
-  it.skip("takes another chat template, even if it has none, and is then another model", async () => {
+  it("takes another chat template, even if it has none, and is then another model", async () => {
     const bare = at(await rewritten(({ "tokenizer.chat_template": _, ...rest }, write) => write(rest)));
     const given = (source, path = at(q8)) => resolveModel(path, { progress, chatTemplate: at(source, "raw.jinja") });
     const RAW = "{{ messages[0].content }}<think>";
