@@ -100,7 +100,6 @@ async function checkServer(address: string, restart?: () => Promise<void>): Prom
   const [first, again, other] = [await sample(1), await sample(1), await sample(2)];
   check(first === again && first !== other, "a sample follows its seed");
 
-
   if (restart) {
     const interrupted = engine.complete(user("Write a long story."));
     await sleep(100);

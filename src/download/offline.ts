@@ -3,14 +3,9 @@ import { CotlabError } from "../errors.ts";
 /** As huggingface_hub reads such a variable. */
 const isSet = (variable: string): boolean => /^(1|on|yes|true)$/i.test(process.env[variable]?.trim() ?? "");
 
-/** For a command: from now on this process downloads nothing. A server that the user names is still called. */
-export function goOffline(): void {
-  process.env.COTLAB_OFFLINE = "1";
-}
-
 /** Refuses to fetch `what` when offline. `variables` are further ones that mean so for this host. */
 export function requireNetwork(what: string, offline = false, variables: readonly string[] = []): void {
-  const cause = offline || isSet("COTLAB_OFFLINE") ? "--offline" : variables.find(isSet);
+  const cause = offline ? "--offline" : ["COTLAB_OFFLINE", ...variables].find(isSet);
   if (cause === undefined) return;
   throw new CotlabError(
     `${what} is not on this machine, and ${cause} forbids a download.\n` +

@@ -3,7 +3,6 @@ import { readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, describe, expect, it, vi } from "vitest";
 import { openData, pinnedFiles } from "../../src/download/datasets.ts";
-import { goOffline } from "../../src/download/offline.ts";
 import { pullModel, resolveModel } from "../../src/engines/resolve.ts";
 import { modelsOnDisk } from "../../src/models/on-disk.ts";
 import { splitLabel } from "../../src/models/spec.ts";
@@ -156,7 +155,7 @@ it("lists what is on disk, under names that all work with no network", async () 
     ["hf:lm/m-GGUF/m-Q8_0.gguf", "LM Studio"],
     ["ollama:tiny:1b", "Ollama"],
   ]);
-  goOffline();
+  vi.stubEnv("COTLAB_OFFLINE", "1");
   for (const { name } of found) expect((await resolve(name)).backend).toBe("llama");
 });
 

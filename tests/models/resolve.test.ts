@@ -251,8 +251,8 @@ describe("a GGUF by path", () => {
     const model = await given(RAW, bare);
     expect(model).toMatchObject({ label: "mine+raw", thinking: "always" });
     const inspector = await model.inspect();
-    // "the", and eleven bytes.
-    expect([(await replyOf(model)).promptTokens, await inspector.countTokens(HELLO, true)]).toEqual([12, 12]);
+    // "the", "th", and nine bytes.
+    expect([(await replyOf(model)).promptTokens, await inspector.countTokens(HELLO, true)]).toEqual([11, 11]);
     await inspector.close();
 
     const models = [await given(RAW), await given(`\ufeff${RAW}\r\n`), await given(`${RAW}.`), await resolve(at(q8))];
