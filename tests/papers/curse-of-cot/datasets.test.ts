@@ -18,15 +18,15 @@ function isCorrect(one, item, text) {
 const TABLE = [
   ["arc-agi", 835, 2, 10, 34], // 33 tasks with several tests, and items 96 and 423 have the same demonstrations
   ["mini-arc", 149, 2, 8, 0],
-  ["1d-arc", 901, 3, 3, 0],
-  ["scan", 1000, 5, 8, 0],
+  ["1d-arc", 901, 3, 3, 18],
+  ["scan", 1000, 5, 8, 187],
   ["miniscan", 1000, 14, 14, 100],
-  ["cogs", 1000, 10, 10, 0],
-  ["salt", 1200, 4, 4, 0],
+  ["cogs", 1000, 10, 10, 132],
+  ["salt", 1200, 4, 4, 12],
   ["list-functions", 1250, 3, 3, 250],
   ["raven", 1259, 2, 2, 0],
   ["raven-as-released", 1259, 2, 2, 0],
-  ["easy-lists", 200, 6, 6, 0],
+  ["easy-lists", 200, 6, 6, 10],
 ];
 
 describeShared("the pattern datasets", () => {
