@@ -13,15 +13,20 @@ export class TooLargeToSearch extends CotlabError {
   override name = "TooLargeToSearch";
 }
 
+/** The atoms' arguments, by predicate and also by `predicate place object`. */
 type Index = ReadonlyMap<string, readonly (readonly string[])[]>;
 
-function indexOf(atoms: State): Index {
+function indexOf(atoms: State, byArgument = false): Index {
   const index = new Map<string, string[][]>();
   for (const atom of atoms) {
     const [predicate, ...args] = wordsOf(atom);
-    const rows = index.get(predicate);
-    if (rows) rows.push(args);
-    else index.set(predicate, [args]);
+    for (const key of byArgument
+      ? [predicate, ...args.map((arg, place) => `${predicate} ${place} ${arg}`)]
+      : [predicate]) {
+      const rows = index.get(key);
+      if (rows) rows.push(args);
+      else index.set(key, [args]);
+    }
   }
   return index;
 }
@@ -45,7 +50,7 @@ function joinOrder({ precondition }: ActionSchema, fixed: Index): Literal[] {
 
 /** Lists the actions that apply in a state. `relaxed` ignores negative conditions, as a relaxed search must. */
 export function moveFinder(world: World): (state: State, relaxed?: boolean) => Action[] {
-  const fixed = indexOf(world.fixed);
+  const fixed = indexOf(world.fixed, true);
   const schemas = [...world.domain.actions.values()].map((schema) => {
     if (schema.parameters.length + schema.precondition.length > MAX_SCHEMA_PARTS) {
       throw new TooLargeToSearch(`An action has more than ${MAX_SCHEMA_PARTS} parameters and conditions.`);
@@ -95,7 +100,12 @@ export function moveFinder(world: World): (state: State, relaxed?: boolean) => A
           if (state.has(atom) || world.fixed.has(atom)) match(at + 1);
           return;
         }
-        for (const row of fixed.get(literal.predicate) ?? changing.get(literal.predicate) ?? []) {
+        const known = literal.args.flatMap((term, place) =>
+          open.includes(term) ? [] : [fixed.get(`${literal.predicate} ${place} ${resolve(term)}`) ?? []],
+        );
+        const rows = fixed.get(literal.predicate);
+        const fewest = rows && known.reduce((a, b) => (b.length < a.length ? b : a), rows);
+        for (const row of fewest ?? changing.get(literal.predicate) ?? []) {
           count();
           const fits = literal.args.every((term, index) => {
             if (resolve(term) === undefined) binding.set(term, row[index] ?? "");
