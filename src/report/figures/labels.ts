@@ -23,7 +23,7 @@ export function wrap(text: string, width: number, maxLines = 4): string {
     .replace(/[\t\n]/g, " ")
     .split(/(?<= )/);
   const pieces = words
-    .flatMap((word) => (fits(word) ? word : word.split(/(?<=[,/:=_-])/)))
+    .flatMap((word) => (fits(word) ? word : word.split(/(?<=[,/:=-])/)))
     .flatMap((piece) => (fits(piece) ? piece : [...piece]));
   const lines = [""];
   for (const piece of pieces) lines.push(fits(lines.at(-1) + piece) ? lines.pop() + piece : piece);

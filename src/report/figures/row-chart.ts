@@ -9,7 +9,7 @@ import {
   type Plotted,
   pointLayer,
 } from "./estimates.ts";
-import { type Chart, faceted, gridFor, type Layer, type Panel } from "./figure.ts";
+import { type Chart, faceted, gridFor, type Layer, MAX_PANEL_WIDTH, type Panel } from "./figure.ts";
 import { LINE_HEIGHT, widest, wrap } from "./labels.ts";
 import { seriesChannels } from "./series.ts";
 import { colour } from "./theme.ts";
@@ -38,7 +38,9 @@ export function rowLayout(
   const right = widest(all.map(({ text }) => text)) + LABEL_GAP;
   const names = distinct(all.map(({ row }) => row));
   const notes = all.flatMap(({ note }) => note ?? []);
-  const grid = gridFor(panels.length, widest([...names, ...notes]) + LABEL_GAP + MIN_PLOT_WIDTH + right);
+  const fitting = gridFor(panels.length, widest([...names, ...notes]) + LABEL_GAP + MIN_PLOT_WIDTH + right);
+  // An interval that is spelt out would otherwise leave the names too little room.
+  const grid = notes.length > 0 ? { ...fitting, width: MAX_PANEL_WIDTH } : fitting;
   const room = Math.max(widest(notes), grid.width - right - MIN_PLOT_WIDTH - LABEL_GAP);
   const labels = new Map(names.map((name) => [name, wrap(name, room)]));
   const linesOf = (label: string): number => label.split("\n").length;

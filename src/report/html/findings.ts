@@ -1,4 +1,5 @@
 import type { Claim } from "../../analysis/claims/definition.ts";
+import { isDecided } from "../../analysis/claims/verdicts.ts";
 import { distinct, groupBy } from "../../analysis/group.ts";
 import { counted } from "../../analysis/numbers.ts";
 import { sharedSettings, withVariant } from "../figures/names.ts";
@@ -15,21 +16,27 @@ export const holdsClaims = ({ lists }: Section): boolean => "claims" in lists;
 const findingOf = ({ finding, variant, own_data }: Claim): string =>
   withVariant(finding, [variant, own_data && "on data that is not the paper's"].filter(Boolean).join(", "));
 
+function headline(claim: Claim): Markup {
+  return html`<strong class="${claim.verdict}">${findingOf(claim)}</strong>`;
+}
+
 function verdictView({ paper, claim, verdict }: Claim): Markup {
   return html`<p class="note"><cite>${paper}</cite> claims “${claim}”: <span class="badge ${verdict}">${verdict}</span></p>`;
 }
 
-/** What was found, and for which of the models on which its claim was tested. */
+/** For each claim that some model decided: what was found, and for how many of the models that were tested. */
 function tallyView(claims: readonly Claim[]): Markup {
   const modelsOf = (own: readonly Claim[]): string[] => distinct(own.map(({ model }) => model));
-  const rows = groupBy(claims, ({ id, variant, own_data }) => [id, variant, own_data]).flatMap((tested) =>
-    groupBy(tested, findingOf)
-      .sort((a, b) => b.length - a.length)
-      .map(
-        (own) => html`<li><strong>${findingOf(own[0])}</strong>
+  const rows = groupBy(claims, ({ id, variant, own_data }) => [id, variant, own_data])
+    .filter((tested) => tested.some(isDecided))
+    .flatMap((tested) =>
+      groupBy(tested, findingOf)
+        .sort((a, b) => b.length - a.length)
+        .map(
+          (own) => html`<li>${headline(own[0])}
 <span title="${modelsOf(own).join(", ")}">${modelsOf(own).length} of ${counted(modelsOf(tested).length, "model")}</span></li>`,
-      ),
-  );
+        ),
+    );
   return html`<ul class="claims tally">${rows}</ul>`;
 }
 
@@ -37,7 +44,7 @@ function claimsView({ name, title, summary, notes }: Section, claims: readonly C
   const byModel = groupBy(claims, ({ model }) => model);
   const lists = byModel.map(
     (own) => html`<div data-model="${own[0].model}"><h4>${own[0].model}</h4><ul class="claims">
-${own.map((claim) => html`<li><strong>${findingOf(claim)}</strong><p>${claim.reason}</p>${verdictView(claim)}</li>`)}
+${own.toSorted((a, b) => Number(isDecided(b)) - Number(isDecided(a))).map((claim) => html`<li>${headline(claim)}<p>${claim.reason}</p>${verdictView(claim)}</li>`)}
 </ul></div>`,
   );
   return html`<h3 id="${name}">${title}</h3><p class="summary">${summary}</p>

@@ -82,6 +82,7 @@ const RESULTS = `
 .claims { margin: 6px 0; padding: 0; max-width: 52rem; list-style: none; }
 .claims li { padding: 10px 0; border-top: 1px solid var(--rule); }
 .claims p:not(.note) { margin: 2px 0 0; font-size: 0.9rem; }
+.claims strong.inconclusive { font-weight: 400; }
 .claims.tally { margin-bottom: 22px; }
 .tally li { display: flex; gap: 16px; justify-content: space-between; padding: 6px 0; }
 .tally span { flex: none; color: var(--muted); }

@@ -3,10 +3,7 @@ import { itemsAddress } from "./browser/selection.ts";
 import { html, type Markup } from "./markup.ts";
 
 /** On a phone a row is a card, and each value has its column's header above it. */
-function cellView(
-  { text, condition, baseline, attention }: TableCell & { attention?: boolean },
-  { header, kind }: Column,
-): Markup {
+function cellView({ text, condition, baseline, attention }: TableCell, { header, kind }: Column): Markup {
   const content =
     condition === undefined || text === ""
       ? text

@@ -55,10 +55,11 @@ describeShared("a report with every section", () =>
       for (const finding of written.report.findings) expect(opening).toContain(finding.slice(-40));
       const tested = written.report.claims.filter(({ verdict }) => verdict !== "not run");
       for (const { claim, reason } of tested) for (const text of [claim, reason]) expect(opening).toContain(text);
-      expect(await page.locator("#findings [data-model] strong").allTextContents()).toEqual(
-        tested.map(({ finding }) => expect.stringContaining(finding)),
-      );
-      for (const { finding } of tested) expect(await page.locator(".tally").textContent()).toContain(finding);
+      const headlines = await page.locator("#findings [data-model] strong").allTextContents();
+      expect(headlines.sort()).toEqual(tested.map(({ finding }) => finding).sort());
+      const decided = tested.filter(({ verdict }) => verdict !== "inconclusive");
+      expect(decided.length).toBeGreaterThan(0);
+      for (const { finding } of decided) expect(await page.locator(".tally").textContent()).toContain(finding);
       const targets = await page.locator("nav a").evaluateAll((links) => links.map(({ hash }) => hash.slice(1)));
       expect(targets).toEqual(await page.locator("section").evaluateAll((all) => all.map(({ id }) => id)));
       expect(await page.locator("#runs").textContent()).toContain(process.version);
@@ -342,7 +343,13 @@ describeShared("a report with every section", () =>
       "gives totals by span and shades text by its attention, over %s traces",
       async (trace) => {
         const { condition } = written.report.attention.findLast((row) => row.trace === trace);
-        await visit(`cell=${condition}&baseline=none&show=attention`);
+        await page
+          .locator(`#attention a[href="#items?cell=${condition}&show=attention"]`)
+          .first()
+          .dispatchEvent("click");
+        await expect.poll(() => page.locator("#items-filters :checked").inputValue()).toBe("attention");
+        await page.locator("#items-baseline").selectOption("none");
+        await expect.poll(() => page.locator(".attempt").count()).toBe(1);
         await expect.poll(() => page.locator("#items-method").inputValue()).toBe(String(condition));
         const item = Number(await page.locator("#items-item").inputValue());
         await showing(page, item);
