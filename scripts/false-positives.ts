@@ -3,7 +3,7 @@
 import { claimsOn } from "./simulation/arms.ts";
 import { INDIFFERENT, MODELS } from "./simulation/models.ts";
 
-const seeds = Array.from({ length: Number(process.argv[2] ?? 200) }, (_, seed) => seed);
+const seeds = Array.from({ length: Number(process.argv[2] ?? 100) }, (_, seed) => seed);
 const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
 const shareOf = (happens: (seed: number) => boolean): number => seeds.filter(happens).length / seeds.length;
 
@@ -14,7 +14,9 @@ for (const [id, models] of Object.entries(MODELS)) {
     ...Object.entries(models.false).map(([name, [arms]]) => ["false", name, arms] as const),
   ];
   for (const [truth, name, arms] of all) {
-    const rate = shareOf((seed) => claimsOn(arms, seed).some((claim) => claim.id === id && claim.verdict === "holds"));
+    const rate = shareOf((seed) =>
+      claimsOn(arms, `${id} ${name} ${seed}`).some((claim) => claim.id === id && claim.verdict === "holds"),
+    );
     rates[truth].push(rate);
     console.log(`${percent(rate).padStart(6)}  ${truth.padEnd(5)}  ${id}: ${name}`);
   }

@@ -16,11 +16,28 @@ export const PAPERS = [CURSE_OF_COT, AOT_PLUS];
 /** How often an arm's luck on an item is the item's own, which makes the arms agree as real ones do. */
 const SHARED_LUCK = 0.6;
 
-const ATTEMPT = {
-  ...{ shots: null, promptTokens: 400, outputTokens: 20, thinkingTokens: 0, calls: 1, distance: null },
-  graderVersion: GRADER_VERSION,
-  ...{ answerLogprob: null, looped: false, details: null, strict: null, extracted: false, columns: null },
-};
+/** A literal each time: spreading a template costs more than ruling on the claims does. */
+function attemptAt(item: number, cluster: string | null, outcome: Attempt["outcome"]): Attempt {
+  return {
+    item,
+    cluster,
+    outcome,
+    score: Number(outcome === "correct"),
+    shots: null,
+    promptTokens: 400,
+    outputTokens: 20,
+    thinkingTokens: 0,
+    calls: 1,
+    distance: null,
+    answerLogprob: null,
+    looped: false,
+    details: null,
+    strict: null,
+    extracted: false,
+    graderVersion: GRADER_VERSION,
+    columns: null,
+  };
+}
 
 /** Gives an attempt's other fields. */
 export type Behaviour = (item: {
@@ -56,7 +73,7 @@ export function on(task: string, arms: readonly Arm[], size: { items?: number; c
 function seriesFor(
   { task, method, right: accuracy, each, condition, items, clusters }: Model[number],
   id: number,
-  seed: number,
+  seed: number | string,
 ): Series {
   const [shared, own] = [seeded("items", task, seed), seeded("arm", id, seed)];
   const luck = Array.from({ length: clusters }, () => {
@@ -66,9 +83,9 @@ function seriesFor(
   const chance = (share: number): boolean => own.float() < share;
   const attempts = Array.from({ length: items }, (_, item): Attempt => {
     const { right = false, hardness = 0 } = luck[item % clusters] ?? {};
-    const fields = { outcome: right ? "correct" : "wrong", ...each?.({ right, chance, hardness }) } as const;
+    const fields = each?.({ right, chance, hardness });
     const cluster = clusters < items ? `cluster ${item % clusters}` : null;
-    return { ...ATTEMPT, item, cluster, score: Number(fields.outcome === "correct"), ...fields };
+    return Object.assign(attemptAt(item, cluster, fields?.outcome ?? (right ? "correct" : "wrong")), fields);
   });
   const { settings = {} } = condition ?? {};
   const about: Condition = {
@@ -87,7 +104,7 @@ function seriesFor(
 }
 
 /** Every claim's verdict on one draw of a simulated model. */
-export function claimsOn(model: Model, seed: number): Claim[] {
+export function claimsOn(model: Model, seed: number | string): Claim[] {
   const series = model.map((one, id) => seriesFor(one, id, seed));
   return claimsOf({
     ...{ series, sets: matchedSetsOf(series), papers: PAPERS, asked: [], attention: () => [], knockouts: () => [] },
