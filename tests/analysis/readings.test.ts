@@ -2,8 +2,9 @@
 import { describe, expect, it } from "vitest";
 import { detectableDifference } from "../../src/analysis/stats/power.ts";
 import { mcnemar } from "../../src/analysis/stats/significance.ts";
+import { buildReport } from "../../src/library/results.ts";
 import { seeded } from "../../src/random.ts";
-import { reportOf, rowsOf, runs } from "./made-up.ts";
+import { reportOf, rowsOf, runs, storeOf } from "./made-up.ts";
 
 const outOf = (n, right) => runs(right, "1", n - right, "0");
 const DIRECT = { method: "direct", marks: outOf(60, 40) };
@@ -169,4 +170,27 @@ describe("the detectable difference", () => {
     const clustered = detectableDifference(Array.from({ length: 200 }, (_, at) => ({ cluster: String(at % 40) })));
     expect(clustered.if_clusters_agree).toBe(detectableDifference(Array(40).fill({})).difference);
   });
+});
+it("a stopped run's report names the tasks that had not started, and the command that finishes it", () => {
+  const store = storeOf([
+    { method: "cot", marks: "10." },
+    { task: "salt", method: "cot", marks: "..." },
+  ]);
+  const runId = store.runTable.start({}, {}, { command: ["run"], folder: ".", process: null });
+  for (const { id } of store.conditions())
+    store.runTable.putItems({ conditionId: id, runId, items: [0, 1, 2], shardItems: null });
+  const id = runId.slice(0, 8);
+  expect(rowsOf(buildReport(store), "Unfinished")).toEqual([
+    [id, "stopped", "4", "salt (m)", `cotlab runs resume ${id}`],
+  ]);
+  store.close();
+});
+
+it("a thinking budget is compared only with the same budget", () => {
+  const cells = [64, 256].flatMap((budget) =>
+    ["direct", "cot"].map((method) => ({ method, marks: "10", settings: { "thinking-budget": budget } })),
+  );
+  expect(reportOf(cells).comparisons.map((row) => [row.variant, row.baseline_variant])).toEqual(
+    [64, 256].map((budget) => Array(2).fill(`thinking-budget=${budget}`)),
+  );
 });

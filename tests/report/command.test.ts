@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, it } from "vitest";
+import * as library from "../../src/library/read.ts";
 import { runs, storeOf } from "../analysis/made-up.ts";
 import { cli, scratch } from "../support/cli.ts";
 
@@ -55,4 +56,8 @@ it.each([
   [["--figures", "results.db"], /needs a folder/],
 ])("refuses %j", async (args, message) => {
   expect(await report(...args)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringMatching(message) });
+});
+it("the library refuses an option or a filter that it does not know", async () => {
+  await expect(library.report({ db, table: ["gap"] })).rejects.toThrow(/Unknown key "table"/);
+  expect(() => [...library.results({ db, filter: { model: ["m"] } })]).toThrow(/Did you mean "models"/);
 });

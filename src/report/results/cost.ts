@@ -158,7 +158,7 @@ export const COST_RESULT = defineResult({
   name: "cost",
   title: "Token cost",
   summary: "Accuracy against mean token cost, which is 0.25 × prompt + output. Output includes thinking.",
-  hint: "Run `cotlab reproduce curse-long-cot`.",
+  hint: "Run a method that is not a diagnostic, such as direct or cot.",
   lists: { cost: costsOf },
   tables: ({ cost }) => ({
     tables: [

@@ -92,7 +92,7 @@ export const GAP_RESULT = defineResult({
   summary:
     "Means in which every task weighs the same, on the tasks and items that every compared method has. " +
     "The difference is the method minus the baseline, and the relative one is that divided by the method's accuracy.",
-  hint: "Run `cotlab reproduce curse-main`, or keep with --method the methods that share some tasks.",
+  hint: "Run the same methods on several tasks, or keep with --method the methods that share some tasks.",
   lists: { averages: averagesOf },
   tables: ({ averages }) => ({
     tables: perModel<Average>(

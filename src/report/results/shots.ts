@@ -87,7 +87,7 @@ export const SHOTS_RESULT = defineResult({
   name: "shots",
   title: "The difference by shots",
   summary: "The method minus the baseline at each number of demonstrations, on the items that every number has.",
-  hint: "Run `cotlab reproduce curse-shots`.",
+  hint: "Run a method and its baseline with a list in --shots, such as 3,9,15.",
   lists: { shots: shotsOf },
   tables: ({ shots }) => {
     const against = (row: ShotsSeries): string => marked(`${row.arm} - ${row.baseline}`, row);

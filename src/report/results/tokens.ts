@@ -80,7 +80,7 @@ export const TOKENS_RESULT = defineResult({
   name: "tokens",
   title: "Tokens",
   summary: "Tokens for each item as mean ± sd, added up over all of a method's calls to the model.",
-  hint: "Run `cotlab reproduce aot-main`.",
+  hint: "Run `cotlab run` with a model, a task and a method.",
   lists: { tokens: tokensOf },
   tables: ({ tokens }) => ({
     tables: perModel<Tokens>("Tokens", tokens, [
