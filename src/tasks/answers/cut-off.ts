@@ -33,7 +33,7 @@ export function beforeCut(
   const cut = last && isUnfinished(text, last, kind) ? last : undefined;
   const whole = statements.at(cut ? -2 : -1);
   // A statement that was begun on the same line is the rest of this one.
-  const isWhole = whole && (!cut || /\n[^\n]{0,12}$/.test(text.slice(whole.start, cut.from + 1)));
+  const isWhole = whole && (!cut || text[cut.from - 1] === "\n");
   if (isWhole && stands(text, whole, cut?.from ?? text.length, kind)) return { statements: [whole], begun: cut?.text };
   const draft = whole?.form === "label" ? whole.text.trim().split("\n", 1)[0] : undefined;
   return { statements: statements.filter(({ form }) => form === "field").slice(-1), begun: cut?.text ?? draft };
