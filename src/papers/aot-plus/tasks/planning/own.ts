@@ -97,6 +97,7 @@ export function ownPlanningTask(path: string): Task | undefined {
   return {
     ...task,
     summary: summary.filter(Boolean).join(" "),
+    sources: [...paths, ...files.flatMap(({ problem }) => planFileOf(problem.path) ?? [])].map((one) => resolve(one)),
     answerTokens: allowance.left < 0 ? Math.max(longest, UNKNOWN_PLAN_TOKENS) : undefined,
   };
 }
