@@ -3,12 +3,9 @@ import type { Paper } from "../core/registry.ts";
 import type { Task } from "../core/task.ts";
 import { cotSelfConsistency } from "../methods/cot-sc.ts";
 import { cot, direct } from "../methods/style.ts";
-import { aotPlus } from "../papers/aot-plus/index.ts";
-import { curseOfCot } from "../papers/curse-of-cot/index.ts";
 import { easySums } from "../tasks/question/easy-sums.ts";
 import { gsm8k } from "../tasks/question/gsm8k.ts";
-
-export const PAPERS: readonly Paper[] = [curseOfCot, aotPlus];
+import { PAPERS } from "./papers.ts";
 
 export const TASKS: readonly Task[] = [...PAPERS.flatMap(({ tasks }) => tasks), gsm8k, easySums];
 

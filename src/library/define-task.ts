@@ -7,7 +7,7 @@ import type { Json, JsonObject } from "../json.ts";
 import type { AnswerKind } from "../tasks/answers/answer-kinds.ts";
 import { usualQuestionTask } from "../tasks/files/question-file.ts";
 import { definePatternTask, type PatternItem } from "../tasks/pattern/define.ts";
-import { functionScorer } from "../tasks/question/module-scorer.ts";
+import { functionScorer, verdictOf } from "../tasks/question/module-scorer.ts";
 import { SCORERS } from "../tasks/question/scorers.ts";
 import { checkName } from "./own-names.ts";
 
@@ -61,7 +61,6 @@ function withScorer(
   name: string,
   scorer: ScorerFunction,
 ): Task {
-  const own = functionScorer(scorer, name, name);
   const plain = task.withoutDemonstrations;
   return {
     ...task,
@@ -72,8 +71,7 @@ function withScorer(
     async check(answer, item, context) {
       const { correct, details } = await task.check(answer, item, context);
       const fields = { ...item.columns, ...details, item: item.id, correct };
-      const problem = { question: "", demonstrations: [], scorer: name };
-      return own.check(answer, { ...item, problem, key: { targets: [item.expected], fields } }, context);
+      return verdictOf(() => scorer(answer.text, item.expected, fields), name, item.id);
     },
   };
 }

@@ -1,4 +1,5 @@
 /** Finds a task or a method by its name, or a user's own by its path. */
+
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Method } from "../core/method.ts";
@@ -7,10 +8,11 @@ import type { Task } from "../core/task.ts";
 import { UsageError, unknownName } from "../errors.ts";
 import { fingerprint } from "../hash.ts";
 import { openOwnTask } from "../tasks/files/index.ts";
-import { builtInTask, fromPapers, METHODS, PAPERS, TASKS } from "./built-in.ts";
+import { builtInTask, fromPapers, METHODS, TASKS } from "./built-in.ts";
 import { defineMethod, type MethodDefinition } from "./define-method.ts";
 import { defineTask, type TaskDefinition } from "./define-task.ts";
 import { isModule, loadModule } from "./modules.ts";
+import { PAPERS } from "./papers.ts";
 
 // A module exports what `defineTask` or `defineMethod` made, or else a definition, which they check. Hence the casts.
 

@@ -1,16 +1,19 @@
-/** The papers that a report covers. Each brings its own results, claims and published figures. */
-import { AOT_PLUS } from "../papers/aot-plus/results/index.ts";
-import { CURSE_OF_COT } from "../papers/curse-of-cot/results/index.ts";
+/** The report with the results of every paper. */
+
 import { assembleReport } from "../report/build.ts";
 import type { DataOf } from "../report/result.ts";
 import { resultsOf } from "../report/results/index.ts";
 import type { GeneralData, Report, ReportOptions } from "../report/types.ts";
 import type { Store } from "../store/store.ts";
 import { knownClusters } from "./clusters.ts";
+import { PAPERS } from "./papers.ts";
 
-const PAPERS = [CURSE_OF_COT, AOT_PLUS] as const;
+const REPORTS = PAPERS.map(({ report }) => report);
 
-type DataOfPapers<Papers> = Papers extends readonly [{ readonly results: infer Results }, ...infer Rest]
+type DataOfPapers<Papers> = Papers extends readonly [
+  { readonly report: { readonly results: infer Results } },
+  ...infer Rest,
+]
   ? DataOf<Results> & DataOfPapers<Rest>
   : unknown;
 
@@ -18,8 +21,8 @@ type DataOfPapers<Papers> = Papers extends readonly [{ readonly results: infer R
 export interface ReportData extends GeneralData, DataOfPapers<typeof PAPERS> {}
 
 /** What `--table` takes, in the order of a report. */
-export const SECTION_NAMES = resultsOf(PAPERS).map(({ name }) => name);
+export const SECTION_NAMES = resultsOf(REPORTS).map(({ name }) => name);
 
 export function buildReport(store: Store, options?: ReportOptions): Report {
-  return assembleReport(store, { papers: PAPERS, knownClusters }, options);
+  return assembleReport(store, { papers: REPORTS, knownClusters }, options);
 }

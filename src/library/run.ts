@@ -13,7 +13,7 @@ import type { Invocation } from "../runner/record-run.ts";
 import * as grading from "../runner/rescore.ts";
 import * as running from "../runner/run.ts";
 import { FILTER } from "../store/filter.ts";
-import { PAPERS } from "./built-in.ts";
+import { PAPERS } from "./papers.ts";
 import { REGISTRY } from "./registry.ts";
 
 /** As `run`, for the command line, whose arguments are recorded so that the run can be resumed. */

@@ -1,4 +1,5 @@
 /** "LLMs Can Plan Only If We Tell Them": search traces with restated states (AoT+) let a model plan. */
+
 import type { Paper } from "../../core/registry.ts";
 import { styleMethod } from "../../methods/style.ts";
 import { acreModulo, listModulo } from "./methods/llm-modulo-induction.ts";
@@ -8,6 +9,7 @@ import { crosswordsTot } from "./methods/tot-crosswords.ts";
 import { game24Tot } from "./methods/tot-game24.ts";
 import { writingTot } from "./methods/tot-writing.ts";
 import { treePlanner } from "./methods/tree-planner.ts";
+import { AOT_PLUS } from "./results/index.ts";
 import { SEARCH_STYLES } from "./styles.ts";
 import { acre } from "./tasks/acre/task.ts";
 import { crosswords } from "./tasks/crosswords/task.ts";
@@ -18,7 +20,7 @@ import { ownPlanningTask } from "./tasks/planning/own.ts";
 import { blocksworld, logistics } from "./tasks/planning/planbench.ts";
 import { writing } from "./tasks/writing/task.ts";
 
-export const aotPlus: Paper = {
+export const aotPlus: Paper & { readonly report: typeof AOT_PLUS } = {
   tasks: [blocksworld, logistics, listPrograms, acre, game24, crosswords, writing],
   methods: [
     ...SEARCH_STYLES.map(styleMethod),
@@ -27,4 +29,5 @@ export const aotPlus: Paper = {
   ],
   makeTask: generatedTask,
   openTask: ownPlanningTask,
+  report: AOT_PLUS,
 };

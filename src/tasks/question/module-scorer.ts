@@ -1,5 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
+import type { Verdict } from "../../core/task.ts";
 import { CallError, CotlabError, messageOf } from "../../errors.ts";
 import { fingerprint } from "../../hash.ts";
 import type { JsonObject } from "../../json.ts";
@@ -28,25 +29,29 @@ export async function moduleScorer(path: string, name: string): Promise<Scorer> 
 
 export type ScoreFunction = (answer: string, target: string, row: JsonObject) => unknown;
 
+/** Calls a user's function on one item, and checks what it returns. */
+export async function verdictOf(score: () => unknown, name: string, item: number): Promise<Verdict> {
+  let result: unknown;
+  try {
+    result = await score();
+  } catch (error) {
+    throw new CallError(`The scorer ${name} failed on item ${item}: ${messageOf(error)}`);
+  }
+  const { data } = VERDICT.safeParse(result);
+  if (data !== undefined) return data;
+  throw new CotlabError(
+    `The scorer ${name} returned ${JSON.stringify(result)} for item ${item}. ` +
+      "It must return true or false, a score from 0 to 1, or { correct, score, details }.",
+  );
+}
+
 /** `id` must change whenever the function's verdicts might. */
 export function functionScorer(score: ScoreFunction, name: string, id: string): Scorer {
   return {
     name,
     id,
     ...AS_STATED,
-    async check(answer, { id: item, expected, key }) {
-      let result: unknown;
-      try {
-        result = await score(answer.text, expected, structuredClone(key.fields ?? {}));
-      } catch (error) {
-        throw new CallError(`The scorer ${name} failed on item ${item}: ${messageOf(error)}`);
-      }
-      const { data } = VERDICT.safeParse(result);
-      if (data !== undefined) return data;
-      throw new CotlabError(
-        `The scorer ${name} returned ${JSON.stringify(result)} for item ${item}. ` +
-          "It must return true or false, a score from 0 to 1, or { correct, score, details }.",
-      );
-    },
+    check: (answer, { id: item, expected, key }) =>
+      verdictOf(() => score(answer.text, expected, structuredClone(key.fields ?? {})), name, item),
   };
 }
