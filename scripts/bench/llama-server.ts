@@ -59,6 +59,8 @@ async function serve(
   const port = await freePort();
   const args = [
     ...["-m", machine.weights, "-c", context, "-np", setting.slots, "-fa", setting.flash, "-t", machine.threads],
+    // Left to itself it would move layers to the CPU to make a large cache fit, and lose by far.
+    ...(machine.gpu === "off" ? [] : ["-fit", "off", "-ngl", "all"]),
     ...["--threads-http", setting.slots + 4, ...setting.more],
     ...["--host", "127.0.0.1", "--port", port, "--no-webui", ...(machine.gpu === "off" ? ["-dev", "none"] : [])],
   ];

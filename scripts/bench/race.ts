@@ -30,6 +30,11 @@ interface Heat {
 /** Prints a table for each workload, and says of each target whether it was met; null if it was not measured. */
 export async function race(machine: Machine, prompts: number, maxTokens: number) {
   const heats: Heat[] = [];
+  // The limit includes no loading. The first of these turns also brings the file into memory, for every runner alike.
+  const least = { ...(await makeWorkload("pairs", 1)), maxTokens: 1 };
+  await runCotlab(machine, least);
+  const loading = (await runCotlab(machine, least)).turn.seconds;
+  console.log(`cotlab starts and loads in ${loading.toFixed(1)} s`);
   for (const name of ["pairs", "sweep", "planning"] as const) {
     const { turn, tokenised } = await runCotlab(machine, { ...(await makeWorkload(name, prompts)), maxTokens });
     console.log(`${name}: cotlab ${turn.seconds.toFixed(1)} s`);
@@ -78,8 +83,9 @@ export async function race(machine: Machine, prompts: number, maxTokens: number)
       const tried = entries.filter((entry) => entry.runner === runner);
       const times = tried.flatMap(({ turns }) => turns.map(({ seconds }) => seconds));
       if (times.length === 0) return { met: null, detail: `${work.name}: ${runner}, ${tried[0]?.setting}` };
-      const [ratio, wanted] = [Math.min(...times) / ours, runner === "limit" ? TARGETS.limit : target];
-      const among = runner === "limit" ? "" : `, at the best of ${times.length} settings`;
+      const [spent, wanted] = runner === "limit" ? [ours - loading, TARGETS.limit] : [ours, target];
+      const ratio = Math.min(...times) / spent;
+      const among = runner === "limit" ? " after loading" : `, at the best of ${times.length} settings`;
       return {
         met: ratio >= wanted,
         detail: `${work.name}: ${runner} takes ${ratio.toFixed(2)} of cotlab's time${among} (target ${wanted})`,

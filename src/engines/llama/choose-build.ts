@@ -54,7 +54,7 @@ function verdictFile(build: Build, driver: string | null): string {
   const settings = Object.entries(process.env).filter(([name]) =>
     /^(CUDA_|VK_|GGML_|LD_LIBRARY_PATH$|COTLAB_(TUNING|LLAMA_BINDING)$)/.test(name),
   );
-  const files = [build.plugin ?? build.folder, "/etc/ld.so.cache"].map(changedAt);
+  const files = [build.plugin ?? build.folder, "/etc/ld.so.cache", "/dev/dri"].map(changedAt);
   const key = fingerprint([build, driver, release(), settings.sort(), files]);
   return join(cotlabHome(), "llama.cpp", "trials", `${key}.json`);
 }
@@ -121,7 +121,12 @@ export async function chooseBuild(
     build,
     failures: failures(({ device, local }) => local || (device === "cuda" && build.device !== "cuda")),
   });
-  for (const build of listBuilds().filter(wanted)) {
+  const builds = listBuilds().filter(wanted);
+  if (driver !== null && (gpu === "auto" || gpu === "cuda") && !builds.some(({ device }) => device === "cuda")) {
+    const lacking = { name: "prebuilt CUDA", device: "cuda", local: false, folder: "" } as const;
+    failed.set(lacking, `None is installed for ${process.platform}-${process.arch}.`);
+  }
+  for (const build of builds) {
     const reason = await verdictOn(build);
     if (reason === null) return chosen(build);
     failed.set(build, reason);

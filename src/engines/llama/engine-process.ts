@@ -28,7 +28,7 @@ interface Pending {
 }
 
 export interface ProcessOptions {
-  /** The call that each new process starts with. `setbacks` counts the times that it was killed again and again. */
+  /** The call that each new process starts with. `setbacks` counts the times that it ran out of memory again and again. */
   readonly first: (setbacks: number) => Call;
   readonly progress: Progress;
   readonly script?: string;
@@ -114,7 +114,7 @@ export class EngineProcess {
       child.on("close", (code, signal) => {
         this.#child = null;
         exited();
-        if (this.#ended === null) this.#recover(signal === "SIGKILL", causeOf(signal ?? `exit code ${code}`, stderr));
+        if (this.#ended === null) this.#recover(causeOf(signal ?? `exit code ${code}`, stderr));
       });
     });
     const failed = (error: Error) => {
@@ -158,7 +158,7 @@ export class EngineProcess {
     for (const entry of suspect === undefined ? waiting : [suspect]) this.#send(...entry);
   }
 
-  #recover(killed: boolean, cause: string): void {
+  #recover(cause: string): void {
     if (this.#options.trial) {
       this.#end(new CotlabError(cause));
       return;
@@ -176,7 +176,9 @@ export class EngineProcess {
     const sent = [...this.#pending].filter(([, pending]) => pending.sent);
     const active = sent.filter(([, pending]) => pending.active);
     const suspects = active.length > 0 ? active : sent;
-    if (killed && suspects.length > 1 && suspects.some(([, { crashes }]) => crashes > 0)) this.#setbacks++;
+    // The system kills a process that runs out of memory, and CUDA aborts it.
+    const outOfMemory = /^SIGKILL|out of memory/i.test(cause);
+    if (outOfMemory && suspects.length > 1 && suspects.some(([, { crashes }]) => crashes > 0)) this.#setbacks++;
     for (const [, pending] of sent) Object.assign(pending, { sent: false, active: false });
     for (const [id, pending] of suspects) {
       if (++pending.crashes < MAX_CRASHES) continue;

@@ -10,14 +10,19 @@ import { selfTest } from "./self-test.ts";
 /** What `parallel` is halved from, if it was not given, when the system keeps killing the engine. */
 const ASSUMED_PARALLEL = 16;
 
-function warnOfFallback({ build, failures }: Choice, progress: Progress): void {
+/** A script that asked for no progress must not find out after a night that it ran on the CPU, either. */
+const WARNINGS_ONLY: Progress = {
+  ...SILENT,
+  note(message) {
+    if (message.startsWith("warning: ")) process.emitWarning(message.slice("warning: ".length));
+  },
+};
+
+function fallbackWarning({ build, failures }: Choice): string {
   const where =
     build.device === "cpu" ? "THE GPU IS NOT IN USE: running on the CPU" : `Running on the ${build.name} build`;
   const advice = "`cotlab doctor` tries them all again. Name a backend, as in --gpu cuda, to stop instead.";
-  const warning = [`${where}.`, ...failures.map(describeFailure), advice].join("\n");
-  // A script that asked for no progress must not find this out after a night either.
-  if (progress === SILENT) process.emitWarning(warning);
-  else progress.note(`warning: ${warning}`);
+  return [`warning: ${where}.`, ...failures.map(describeFailure), advice].join("\n");
 }
 
 /** Loads a GGUF model in a child process. For a split model, `path` is its first file. */
@@ -29,12 +34,13 @@ export async function openLlamaEngine(
 ): Promise<Engine> {
   const choice = await chooseBuild(gpuLayers === 0 && gpu === "auto" ? "off" : gpu, selfTest);
   const { build, failures } = choice;
-  if (failures.length > 0) warnOfFallback(choice, progress);
+  const told = progress === SILENT ? WARNINGS_ONLY : progress;
+  if (failures.length > 0) told.note(fallbackWarning(choice));
   const [child, description] = await startProcess<"open">({
-    progress,
+    progress: told,
     first(setbacks) {
       const narrower = Math.ceil((parallel ?? ASSUMED_PARALLEL) / 2 ** setbacks);
-      const options = { context, threads, gpuLayers, parallel: setbacks > 0 ? narrower : parallel };
+      const options = { context, threads, gpu, gpuLayers, parallel: setbacks > 0 ? narrower : parallel };
       return { name: "open", input: { build, path, chatTemplate, options } };
     },
   });

@@ -84,6 +84,12 @@ export async function loadModel(
   }
   const placement = () => `${gpuLayers} of ${all} layers are on the GPU`;
   let weights = await load();
+  if (options.gpu === device && gpuLayers === 0 && asked !== 0) {
+    throw new CotlabError(
+      `--gpu ${device} has room for no layer of this model: ${gib(freeAtFirst)} is free.\n` +
+        "See whether another program holds the GPU, or use --gpu auto or --gpu off.",
+    );
+  }
   if (device !== "cpu" && gpuLayers < (asked ?? all)) {
     note(`warning: Only ${placement()}, which has ${gib(freeAtFirst)} free. The rest run on the CPU, far more slowly.`);
   }

@@ -1,7 +1,7 @@
 /** Compiles the llama.cpp that node-llama-cpp bundles, for a machine on which its own builds do not run. */
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
+import { cpSync, existsSync, renameSync, rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { CotlabError, codeOf } from "../../errors.ts";
@@ -36,12 +36,15 @@ export async function buildLlama({ device, jobs, targets = [], cmakeFlags = [] }
   const build = localBuild(device);
   const { folder } = build;
   const [source, work] = [`${folder}-source`, `${folder}-work`];
-  if (!existsSync(join(work, "CMakeCache.txt"))) {
-    rmSync(source, { recursive: true, force: true });
-    mkdirSync(source, { recursive: true });
+  if (!existsSync(source)) {
+    const cloning = `${source}.part`;
+    rmSync(cloning, { recursive: true, force: true });
     const bundle = bundledFile("gitRelease.bundle");
-    await run("git", ["-c", "advice.detachedHead=false", "clone", "--quiet", bundle, source], device);
+    await run("git", ["-c", "advice.detachedHead=false", "clone", "--quiet", bundle, cloning], device);
+    renameSync(cloning, source);
   }
+  // CMake would keep the last build's compiler and flags. What was compiled stays, and serves if they are the same.
+  for (const name of ["CMakeCache.txt", "CMakeFiles"]) rmSync(join(work, name), { recursive: true, force: true });
   const output = join(work, "bin");
   const settings = {
     CMAKE_BUILD_TYPE: "Release",

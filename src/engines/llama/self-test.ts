@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { messageOf, UsageError } from "../../errors.ts";
+import { CotlabError, messageOf, UsageError } from "../../errors.ts";
 import { float, ggufHeader, list, paddingAfter, text, uint } from "../../models/import/gguf-header.ts";
 import { SILENT } from "../../progress.ts";
 import type { Build } from "./builds.ts";
@@ -9,6 +9,12 @@ import { EngineProcess } from "./engine-process.ts";
 
 const WIDTH = 64;
 const [F32, UNKNOWN, CONTROL, BYTE] = [0, 2, 3, 6];
+
+/** The one token that the model favours, and its logit. All others have 0. */
+const FAVOURITE = { text: "y", token: "<0x79>", logit: 8 };
+
+/** These bring the vocabulary to a multiple of 16, so that a draw in the graph has blocks to choose among. */
+const FILLERS = Array.from({ length: 13 }, (_, index) => `<filler${index}>`);
 
 /** Far above a GPU's rounding, and far below the error of reading the wrong numbers. */
 const TOLERANCE = 0.01;
@@ -18,19 +24,23 @@ const TRIAL_MINUTES = 10;
 
 const MESSAGES = [{ role: "user", content: "Is this thing on?" }] as const;
 
-/** A one-layer model whose weights are all equal. It finds all tokens equally likely, and attends to all equally. */
-function flatModel(): { file: Buffer; vocabulary: number } {
+/** A one-layer model that favours one token whatever it reads, and attends to all tokens equally. */
+function testModel(): { file: Buffer; vocabulary: number } {
   const bytes = Array.from({ length: 256 }, (_, byte) => `<0x${byte.toString(16).toUpperCase().padStart(2, "0")}>`);
-  const tokens = ["<unk>", "<s>", "</s>", ...bytes];
+  const tokens = ["<unk>", "<s>", "</s>", ...bytes, ...FILLERS];
   const matrices = ["attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down"];
   const shapes: [string, number[]][] = [
     ["token_embd", [tokens.length, WIDTH]],
+    ["output", [tokens.length, WIDTH]],
     ...["output_norm", "blk.0.attn_norm", "blk.0.ffn_norm"].map((name): [string, number[]] => [name, [WIDTH]]),
     ...matrices.map((name): [string, number[]] => [`blk.0.${name}`, [WIDTH, WIDTH]]),
   ];
   const tensors = shapes.map(([name, shape]) => {
     // Queries of zero make every attention score zero, whatever the positions do to the keys.
-    const values = new Float32Array(shape.reduce((a, b) => a * b)).fill(name.endsWith("attn_q") ? 0 : 1 / WIDTH);
+    const value = { "blk.0.attn_q": 0, output: 0, token_embd: 1, output_norm: 1 }[name] ?? 1 / WIDTH;
+    const values = new Float32Array(shape.reduce((a, b) => a * b)).fill(value);
+    const row = tokens.indexOf(FAVOURITE.token);
+    if (name === "output") values.fill(FAVOURITE.logit / WIDTH, row * WIDTH, (row + 1) * WIDTH);
     return { name: `${name}.weight`, shape, type: F32, bytes: values.byteLength, data: Buffer.from(values.buffer) };
   });
   const metadata = {
@@ -43,7 +53,10 @@ function flatModel(): { file: Buffer; vocabulary: number } {
     "llama.attention.layer_norm_rms_epsilon": float(1e-5),
     "tokenizer.ggml.model": text("llama"),
     "tokenizer.ggml.tokens": list(tokens, "STRING"),
-    "tokenizer.ggml.token_type": list([UNKNOWN, CONTROL, CONTROL, ...bytes.map(() => BYTE)], "INT32"),
+    "tokenizer.ggml.token_type": list(
+      [UNKNOWN, CONTROL, CONTROL, ...bytes.map(() => BYTE), ...FILLERS.map(() => CONTROL)],
+      "INT32",
+    ),
     "tokenizer.chat_template": text("{% for message in messages %}{{ message.content }}:{% endfor %}"),
   };
   const data = tensors.flatMap(({ data }) => [data, Buffer.alloc(paddingAfter(data.length))]);
@@ -56,11 +69,15 @@ type Measure = (child: EngineProcess, vocabulary: number) => Promise<[found: num
 const MEASURES = {
   async generation(child, vocabulary) {
     const request = { messages: MESSAGES, seed: 0, maxTokens: 4, thinking: false };
-    const plan = [{ kind: "score", text: "y" }, { kind: "generate" }] as const;
+    const plan = [{ kind: "score", text: "n" }, { kind: "generate" }] as const;
     const complete = (temperature: number) =>
       child.call<"complete">({ name: "complete", input: { ...request, plan, temperature } });
-    const [{ logprobs }] = await Promise.all([complete(0), complete(1)]);
-    return [logprobs[0] ?? Number.NaN, -Math.log(vocabulary)];
+    // At this temperature a draw is as good as certain.
+    const results = await Promise.all([complete(0), complete(0.25)]);
+    const wrong = results.find(({ raw }) => raw !== FAVOURITE.text.repeat(request.maxTokens));
+    if (wrong !== undefined)
+      throw new CotlabError(`A test model wrote ${JSON.stringify(wrong.raw)} and not its favourite token.`);
+    return [results[0].logprobs[0] ?? Number.NaN, -Math.log(Math.exp(FAVOURITE.logit) + vocabulary - 1)];
   },
   async attention(child) {
     const input = { messages: MESSAGES, thinking: false, reply: "Yes.", replySpans: [], queries: "reply" } as const;
@@ -72,8 +89,8 @@ const MEASURES = {
 /** Runs the real engine on a model whose answers are known. Gives the reason if that fails, and otherwise null. */
 export async function selfTest(build: Build, what: keyof typeof MEASURES = "generation"): Promise<string | null> {
   const folder = mkdtempSync(join(tmpdir(), "cotlab-trial-"));
-  const path = join(folder, "flat.gguf");
-  const { file, vocabulary } = flatModel();
+  const path = join(folder, "test.gguf");
+  const { file, vocabulary } = testModel();
   let child: EngineProcess | undefined;
   let hung = false;
   const timer = setTimeout(() => {

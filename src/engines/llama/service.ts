@@ -11,6 +11,9 @@ import { openRuntime, type Runtime } from "./runtime.ts";
 import { Scheduler } from "./scheduler.ts";
 import { describeTuning } from "./tuning.ts";
 
+/** The GPU keeps room for a conversation of this length while attention is captured. */
+const CAPTURE_TOKENS = 8192;
+
 type Capture = ReturnType<typeof openCapture>;
 
 async function describeHardware({ gpus, systemInfo, withoutLibllama }: Runtime): Promise<Hardware> {
@@ -64,6 +67,7 @@ export function startService(send: (message: ToParent) => void): (call: ToChild)
     const { lib, withoutLibllama } = runtime;
     const { threads, window, tuning } = model;
     startCapture = async () => {
+      await model.placeFor(Math.min(window, CAPTURE_TOKENS));
       const pointer = model.pointer();
       if (lib === null || pointer === null) {
         throw new CotlabError(`Attention capture needs libllama, which is not in use: ${withoutLibllama}.`);

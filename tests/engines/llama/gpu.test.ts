@@ -126,7 +126,7 @@ onPlainLinux("a GPU that works", () => {
     vi.stubEnv("COTLAB_HOME", await homeWithFakeGpu());
     const path = await tinyGguf("qwen3", { layers: 32, kvHeads: 2, context: 16_384 });
     const work = async (engine) => [await engine.complete(request("Hi")), await engine.complete(request(numbers(500)))];
-    vi.stubEnv("FAKE_GPU_MIB", "32");
+    vi.stubEnv("FAKE_GPU_MIB", "18");
     vi.stubEnv("FAKE_GPU_CLAIMS", "100");
     const { result, described, notes } = await using(path, { gpu: "cuda" }, work);
     expect(described).toMatchObject({ device: "cuda", gpus: "Fake GPU", gpu_layers: 33, parallel: 256 });

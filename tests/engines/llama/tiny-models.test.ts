@@ -130,7 +130,7 @@ test("short memory lowers the width and changes no reply", async () => {
   const path = await tinyGguf("gemma2");
   const requests = Array.from({ length: 16 }, (_, n) => request(numbers(20 + n), { plan: [SCORE] }));
   const ample = await using(path, {}, (engine) => replies(engine, requests));
-  vi.stubEnv("COTLAB_MEMORY_GIB", "0.0165");
+  vi.stubEnv("COTLAB_MEMORY_GIB", "0.033");
   const notes = [];
   expect(await using(path, {}, (engine) => replies(engine, requests), { note: (note) => notes.push(note) })).toEqual(
     ample,
