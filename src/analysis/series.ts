@@ -78,7 +78,7 @@ export function refOf(condition: Condition): ConditionRef {
 
 /** The same series with only the attempts that pass. */
 export function where(series: Series, keep: (attempt: Attempt) => boolean): Series {
-  return { ...series, attempts: series.attempts.filter(keep) };
+  return { ...series, attempts: series.attempts.filter(keep), draws: series.draws?.map((draw) => where(draw, keep)) };
 }
 
 /** Each series on the items that all of them have. */
@@ -107,10 +107,11 @@ export function rateOf(series: Series, measure: Measure = correct): Estimate | n
 /** Up to this share of replies with thinking, as from a model that now and then opens a tag, does not count. */
 const STRAY_THINKING = 0.02;
 
+/** 1 for a reply with thinking. A server that counts a reply but not its thinking leaves null only where there was some. */
+export const hasThinking = ({ thinkingTokens, outputTokens }: Attempt): number =>
+  Number(thinkingTokens === null ? outputTokens !== null : thinkingTokens > 0);
+
 /** Whether the model thought before it answered, by its settings or in fact. */
 export function thought({ condition, attempts }: Series): boolean {
-  return (
-    condition.thinking ||
-    (meanOf(attempts, ({ thinkingTokens }) => Number((thinkingTokens ?? 0) > 0)) ?? 0) > STRAY_THINKING
-  );
+  return condition.thinking || (meanOf(attempts, hasThinking) ?? 0) > STRAY_THINKING;
 }

@@ -56,7 +56,7 @@ export function assembleReport(store: Store, builtIn: BuiltIn, options: ReportOp
       .filter(({ tables }) => tables.length > 0 || options.sections);
     return {
       ...data,
-      findings: findingsOf(study, data.claims),
+      findings: findingsOf(study, data.claims, data.summary_rows),
       runs: readRuns(store),
       sections,
       conditions,

@@ -49,7 +49,9 @@ export const DIFFERENCE_FIELDS: readonly Field<Row>[] = [
 
 /** Explains the words of the `RESULT` column. */
 export function resultNotes(rows: readonly Difference[]): string[] {
-  const family = rows.length > 1 ? `, after Holm's correction for these ${rows.length} comparisons` : "";
+  const family = rows.some(({ p, p_adjusted }) => p_adjusted > p)
+    ? ", after Holm's correction for the number of comparisons"
+    : "";
   const some = (reading: Reading): boolean => rows.some(({ result }) => result === reading);
   return [
     ...noteIf(

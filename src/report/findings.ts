@@ -1,30 +1,48 @@
 import type { Claim } from "../analysis/claims/definition.ts";
 import { isDecided } from "../analysis/claims/verdicts.ts";
-import type { Reading } from "../analysis/differences.ts";
+import type { Difference, Reading } from "../analysis/differences.ts";
 import { groupBy } from "../analysis/group.ts";
 import { counted, fixed, interval, points } from "../analysis/numbers.ts";
-import { settingsText } from "../analysis/settings.ts";
+import { isDiagnostic, settingsText } from "../analysis/settings.ts";
 import { sumOf } from "../analysis/stats/clusters.ts";
 import { thinkingWarnings } from "./differences.ts";
 import { withVariant } from "./figures/names.ts";
 import type { ReportedStudy } from "./result.ts";
 import type { Comparison, ConditionAccuracy } from "./results/accuracy.ts";
+import type { SummaryRow } from "./results/summary.ts";
 
-function ofComparisons(model: string, rows: readonly Comparison[]): string[] {
+const isClear = ({ result }: Difference): boolean => result === "better" || result === "worse";
+
+/** A mean over tasks can be clear where no one task is, so it is said first. */
+function ofMeans(rows: readonly SummaryRow[]): string[] {
+  return rows
+    .filter((row) => row.tasks.length > 1 && isClear(row))
+    .map(
+      (row) =>
+        `${withVariant(row.model, settingsText(row.settings))}: ${row.arm} is ${row.result} than ${row.baseline_arm} as a mean over ` +
+        `${counted(row.tasks.length, "task")}: ${points(row.delta)} ${interval(row, points)} points.`,
+    );
+}
+
+function ofComparisons(model: string, rows: readonly Comparison[], diagnostics: ReadonlySet<number>): string[] {
   if (rows.length === 0) return [];
   const count = (...results: Reading[]): number => rows.filter((row) => results.includes(row.result)).length;
-  const [largest] = rows
-    .filter((row) => row.result === "better" || row.result === "worse")
-    .sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta));
+  const clear = rows.filter(isClear).sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta));
+  // A diagnostic may be given the rule itself, so its gain is no headline.
+  const largest = clear.find(({ condition }) => !diagnostics.has(condition)) ?? clear[0];
   const total = counted(rows.length, "comparison");
-  if (!largest)
+  if (!largest) {
+    const causes = `chance${count("unanswered") > 0 ? " or unanswered items" : ""}${count("depends on wording") > 0 ? " or wording" : ""}`;
     return [
-      `${model}: in ${total} on single tasks, no method differs from its baseline by more than chance${count("unanswered") > 0 ? " or unanswered items" : ""}${count("depends on wording") > 0 ? " or wording" : ""} could explain.`,
+      rows.length > 1
+        ? `${model}: taken one task at a time, and corrected for their number, none of ${total} with a baseline is clear: ${causes} could explain each.`
+        : `${model}: the comparison with the baseline is not clear: ${causes} could explain it.`,
     ];
+  }
   const { arm, baseline_arm, task, settings, delta } = largest;
   return [
     `${model}: of ${total} with a baseline, ${count("better")} came out better, ${count("worse")} worse and ` +
-      `${rows.length - count("better", "worse")} unclear. The largest clear difference is ${arm} minus ${baseline_arm} on ` +
+      `${rows.length - count("better", "worse")} unclear. The largest clear difference${largest === clear[0] ? "" : ", diagnostics aside,"} is ${arm} minus ${baseline_arm} on ` +
       `${withVariant(task, settingsText(settings))}: ${points(delta)} ${interval(largest, points)} points.`,
   ];
 }
@@ -46,8 +64,13 @@ function ofOutcomes(model: string, cells: readonly ConditionAccuracy[]): string[
   ];
 }
 
-/** For each model: the claims that were decided, the tally of its comparisons, and what calls for care. */
-export function findingsOf({ cells, comparisons, series }: ReportedStudy, claims: readonly Claim[]): string[] {
+/** For each model: the claims that were decided, the clear means, the tally of its comparisons, and what calls for care. */
+export function findingsOf(
+  { cells, comparisons, series }: ReportedStudy,
+  claims: readonly Claim[],
+  summary: readonly SummaryRow[],
+): string[] {
+  const diagnostics = new Set(series.flatMap(({ condition }) => (isDiagnostic(condition) ? condition.id : [])));
   return groupBy([...cells, ...claims], ({ model }) => model).flatMap(([{ model }]) => {
     const own = <Row extends { readonly model: string }>(rows: readonly Row[]): Row[] =>
       rows.filter((row) => row.model === model);
@@ -56,6 +79,12 @@ export function findingsOf({ cells, comparisons, series }: ReportedStudy, claims
       .map(({ settings, finding, reason }) => `${withVariant(model, settingsText(settings))}: ${finding}. ${reason}`);
     const warnings = thinkingWarnings(series.filter(({ condition }) => condition.model === model));
     const care = own(cells).length > 0 ? ofOutcomes(model, own(cells)) : [];
-    return [...warnings, ...decided, ...ofComparisons(model, own(comparisons)), ...care];
+    return [
+      ...warnings,
+      ...decided,
+      ...ofMeans(own(summary)),
+      ...ofComparisons(model, own(comparisons), diagnostics),
+      ...care,
+    ];
   });
 }

@@ -75,8 +75,8 @@ export interface Comparison extends ConditionRef, Difference {
 
 /** A measure that gives partial credit, from 0 to 1. */
 export interface Score extends ConditionRef {
-  /** `score`, or the name of a detail that the task or the method records. */
-  readonly measure: string;
+  /** `score`, or the name of a detail that a built-in task or method records. */
+  readonly measure: "query_accuracy" | "letters" | "words" | "score" | "any_finalist_correct";
   readonly mean: Estimate;
   /** Attempts left out of `mean` because none of the judge's marks could be read. */
   readonly unreadable_verdicts: number;
@@ -141,7 +141,9 @@ function scoreOf(series: Series, measure: string, baseline?: Series): Score[] {
   const delta = differenceOf(series, baseline, scoreMeasure(measure));
   const against = delta && baseline ? armOf(baseline.condition) : null;
   const unreadable_verdicts = series.attempts.length - mean.n;
-  return [{ ...refOf(series.condition), measure, mean, unreadable_verdicts, baseline: against, delta }];
+  // Traits are stored as JSON, so their names are plain strings here.
+  const name = measure as Score["measure"];
+  return [{ ...refOf(series.condition), measure: name, mean, unreadable_verdicts, baseline: against, delta }];
 }
 
 function scoresOf({ sets, baseline, papers }: ReportedStudy): Score[] {

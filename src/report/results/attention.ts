@@ -204,7 +204,7 @@ export const attentionResult = (pairs: MethodPairs) =>
       "Where the reply's tokens look, averaged over tokens, heads, layers and items. Uniform is the share that the " +
       "spans' lengths alone would give, and lift is the share divided by it. By distance is the share that the " +
       "model's own decay with distance would give.",
-    hint: "Run `cotlab reproduce aot-attention` or `cotlab reproduce curse-attention`.",
+    hint: "Run `cotlab attention`, or `cotlab run` with --attention.",
     lists: { attention: attentionMeansOf, attention_comparisons: (study) => attentionComparisonsOf(study, pairs) },
     tables({ attention, attention_comparisons: comparisons }) {
       const onPatterns = attention.filter(({ demonstrations }) => demonstrations !== null);

@@ -40,8 +40,7 @@ function breakdownOf({ sets, baseline: chosen }: Study): Breakdown[] {
     };
     return groupBy(whole.attempts, groupOf).map((attempts) => {
       const group = groupOf(attempts[0]);
-      const inGroup = (attempt: Attempt): boolean => groupOf(attempt) === group;
-      const series = { ...whole, attempts, draws: whole.draws?.map((draw) => where(draw, inGroup)) };
+      const series = where({ ...whole, attempts }, (attempt) => groupOf(attempt) === group);
       const baseline = baselines.get(whole);
       return { by, group, series, found: baseline && pairedDifference({ series, baseline }) };
     });

@@ -131,7 +131,10 @@ const COST_FIELDS: readonly Field<Cost>[] = [
 const COST: Axis = { label: "Token cost (log scale)", unit: "count", log: true };
 
 function figures({ cost }: { cost: Cost[] }): Figure[] {
-  const caption = `Cost is a quarter of the prompt tokens plus the output tokens, for each item. Up and to the left is better. ${INTERVALS}`;
+  const sweep = cost.some(({ settings }) => DIALS.some((name) => name in settings))
+    ? "Joined points differ in thinking budget or effort, which the table gives. "
+    : "";
+  const caption = `Cost is a quarter of the prompt tokens plus the output tokens, for each item. Up and to the left is better. ${sweep}${INTERVALS}`;
   return figuresOf(
     { name: "cost", title: "Accuracy against token cost", caption },
     {

@@ -107,7 +107,7 @@ export const KNOCKOUTS_RESULT = defineResult({
   summary:
     "What the answer or the next action rests on: the change in its log-probability, and how often the greedy choice " +
     "changes, when a span is hidden from it or the text before it is edited. Each item is compared with itself.",
-  hint: "Run `cotlab reproduce curse-knockout` or `cotlab reproduce aot-knockout`, or `cotlab attention --mask LABEL`.",
+  hint: "Run `cotlab attention --mask LABEL`.",
   lists: { knockouts: knockoutMeansOf },
   tables({ knockouts }) {
     const masks = knockouts.filter((row) => !isEdit(row));

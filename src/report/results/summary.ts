@@ -16,7 +16,6 @@ import {
   variedBy,
   variedOverTasks,
 } from "../../analysis/settings.ts";
-import type { Study } from "../../analysis/study.ts";
 import {
   BASELINE_SETTINGS,
   DELTA,
@@ -30,7 +29,7 @@ import { figuresOf } from "../figures/facets.ts";
 import { withVariant } from "../figures/names.ts";
 import { rowChart } from "../figures/row-chart.ts";
 import { incompleteNote, key, marked, number, tableOf } from "../layout.ts";
-import { defineResult } from "../result.ts";
+import { defineResult, type ReportedStudy } from "../result.ts";
 import type { Table } from "../table.ts";
 
 export interface SummaryRow extends Varied, Difference {
@@ -44,7 +43,13 @@ export interface SummaryRow extends Varied, Difference {
   readonly condition?: number;
 }
 
-function summaryOf(study: Study): SummaryRow[] {
+/** A row of one task is also among the comparisons, which are corrected for more. It must not read differently here. */
+function asCompared(row: SummaryRow, comparisons: ReportedStudy["comparisons"]): SummaryRow {
+  const same = comparisons.find(({ condition }) => condition === row.condition);
+  return same ? { ...row, p_adjusted: same.p_adjusted, result: same.result } : row;
+}
+
+function summaryOf(study: ReportedStudy): SummaryRow[] {
   const all = withBaselines(newestOf(study.sets), study.baseline).filter(
     ({ series: { condition } }) => study.averaged(condition) && (!isDiagnostic(condition) || condition.arm !== null),
   );
@@ -79,7 +84,7 @@ function summaryOf(study: Study): SummaryRow[] {
         baseline_settings: variedOverTasks(baseline).settings,
       };
     }),
-  );
+  ).map((row) => asCompared(row, study.comparisons));
 }
 
 const comparisonOf = ({ arm, baseline_arm }: SummaryRow): string => `${arm} minus ${baseline_arm}`;
@@ -98,6 +103,12 @@ function table(rows: readonly [SummaryRow, ...SummaryRow[]]): Table {
     RESULT,
   ]);
 }
+
+const LEGEND = {
+  better: "clearly better than the baseline",
+  worse: "clearly worse than the baseline",
+  other: "no clear difference",
+};
 
 export const SUMMARY_RESULT = defineResult({
   name: "summary",
@@ -124,12 +135,12 @@ export const SUMMARY_RESULT = defineResult({
           {
             row: withVariant(name, variant),
             note: `${percent(baseline_accuracy)}% → ${percent(accuracy)}%`,
-            series: result === "better" || result === "worse" ? "clear" : "not clear",
+            series: result === "better" || result === "worse" ? LEGEND[result] : LEGEND.other,
             estimate: { value: delta, ci_low, ci_high, n },
             complete,
           },
         ],
-        chart: (panels) => rowChart(panels, DIFFERENCE, ["clear", "not clear"]),
+        chart: (panels) => rowChart(panels, DIFFERENCE, Object.values(LEGEND)),
       },
     ),
 });
