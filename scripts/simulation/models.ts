@@ -42,6 +42,13 @@ const losesToDirect = (method: string): Models => ({
       ),
       /--thinking off/,
     ],
+    "it thinks before them on a server that does not count thinking": [
+      cogs(
+        arm("direct", 0.6, () => ({ thinkingTokens: null })),
+        arm(method, 0.45),
+      ),
+      /--thinking off/,
+    ],
     "success depends only on an item's cluster": [on("cogs", [arm("direct", 0.5), arm(method, 0.5)], { clusters: 40 })],
   },
 });
@@ -96,7 +103,8 @@ const judged = (right: number, rejects = 0) =>
   on("miniscan", [arm("infer", right, loses(rejects, "wrong"), JUDGED), arm("execute", 0.7)]);
 const judgeCheck = (agreement: number) => on("judge-check", [arm("judge", agreement, null, JUDGED)], { items: 200 });
 
-const thinks = (right: number, each?: Behaviour) => arm("direct", right, each, { thinking: true });
+const thinks = (right: number, each?: Behaviour) =>
+  arm("direct", right, (item) => ({ thinkingTokens: 900, ...each?.(item) }), { thinking: true });
 const plain = (right: number) => arm("direct", right, null, { settings: { thinking: "off" } });
 
 /** A plan of `depth` steps, each of which may put the assumed state wrong for good. */
@@ -138,6 +146,8 @@ const beats = (method: string): Models => ({
     ],
   },
 });
+
+const onlyEasiest: Behaviour = ({ hardness }) => (hardness > 0.15 ? { outcome: "cut-off" } : {});
 
 const bothTasks = (blocksworld: number, logistics: number) =>
   Object.entries({ blocksworld, logistics }).flatMap(([task, random]) =>
@@ -193,6 +203,16 @@ export const MODELS: Readonly<Record<string, Models>> = {
       ],
       "it botches the long dummy, and then answers worse": [
         cogs(DIRECT, dummy("sonnets:1", 210, 0.5), dummy("sonnets:8", 500, 0.3, { made: false })),
+        /:forced/,
+      ],
+      "it botches two in five of the long dummies, and gets those wrong": [
+        cogs(
+          DIRECT,
+          dummy("sonnets:1", 210, 0.5),
+          dummy("sonnets:8", 1000, 0.5, {
+            each: ({ chance }) => (chance(0.4) ? { outcome: "wrong", details: { dummy_produced: false } } : {}),
+          }),
+        ),
         /:forced/,
       ],
       "only one length was run": [cogs(DIRECT, dummy("countdown:400", 1260, 0.3)), /two lengths/],
@@ -259,14 +279,21 @@ export const MODELS: Readonly<Record<string, Models>> = {
     },
   },
   "demonstrations-help-execution": {
-    true: { "they add 15 points": lists(arm("infer-execute", 0.3), arm("infer-execute-demos", 0.45)) },
+    true: {
+      "they add 15 points": lists(arm("direct", 0.3), arm("infer-execute", 0.3), arm("infer-execute-demos", 0.45)),
+    },
     false: {
+      "the stated rule is ignored, so that it answers directly from them": [
+        lists(arm("direct", 0.45), arm("infer-execute", 0.1), arm("infer-execute-demos", 0.45)),
+        /control/,
+      ],
       "they matter only where CoT stated no rule": [
         lists(
           arm("infer-execute", 0.4, ({ chance }) =>
             chance(0.4) ? { outcome: "wrong", details: { rationale_empty: true } } : {},
           ),
           arm("infer-execute-demos", 0.4),
+          arm("direct", 0.2),
         ),
       ],
     },
@@ -278,6 +305,19 @@ export const MODELS: Readonly<Record<string, Models>> = {
       "thinking would gain 15 points, if it were not cut off": [
         cogs(thinks(0.65, loses(0.35, "cut-off")), plain(0.5)),
         /unanswered/,
+      ],
+      "it was allowed to think, and did not": [
+        on("cogs", [thinks(0.5, () => ({ thinkingTokens: 0 })), plain(0.5)], { items: 2000 }),
+        /show thinking/,
+      ],
+      "thinking gains 8 points, and two other tasks are too hard for both": [
+        [
+          ...on("cogs", [thinks(0.58), plain(0.5)], { items: 100 }),
+          ...["mini-arc", "raven"].flatMap((task) => on(task, [thinks(0), plain(0)])),
+        ],
+      ],
+      "thinking solves each of a few items, and direct answering none": [
+        on("cogs", [thinks(1), plain(0)], { items: 5 }),
       ],
       "it was not run without thinking": [cogs(thinks(0.3)), /--thinking off/],
     },
@@ -307,6 +347,10 @@ export const MODELS: Readonly<Record<string, Models>> = {
     false: {
       "they gain 15 points on one task and lose 14 on the other": [bothTasks(0.65, 0.36), /logistics -1/],
       "they cost 5 points": [blocks(arm("aot", 0.5), arm("aot-r", 0.45))],
+      "they cost 10 points, but both are cut off on all except the easiest items": [
+        on("blocksworld", [arm("aot", 0.5, onlyEasiest), arm("aot-r", 0.4, onlyEasiest)], { items: 2000 }),
+        /unanswered/,
+      ],
       "both are at the floor": [blocks(arm("aot", 0.01), arm("aot-r", 0)), /floor/],
       "guided traces would win, if they were not cut off": [
         on("blocksworld", [arm("aot", 0.625, loses(0.2, "cut-off")), arm("aot-r", 0.5)], { items: 4000 }),
@@ -328,6 +372,7 @@ export const MODELS: Readonly<Record<string, Models>> = {
     false: {
       "every restated state is false, and the other arm rejects its illegal moves": [
         traces(trace(8, 0, { rejects: true }), trace(8, 1)),
+        /as soon as it is restated/,
       ],
       "it slips as often, and gives up sooner": [traces(trace(20, 0.05), trace(5, 0.05))],
       "its restated states cannot be read": [

@@ -1,14 +1,14 @@
 /** The paired difference in accuracy between two conditions, and whether it can be believed. */
 import type { Attempt } from "../store/rows.ts";
 import { contrastEffect, contrastSums, minus, worstCase } from "./contrasts.ts";
-import { distinct, groupBy } from "./group.ts";
 import { correct, ifAnswered } from "./measures.ts";
 import type { Pairing } from "./pairing.ts";
-import { onCommonItems, type Series, seriesOf } from "./series.ts";
+import { onCommonItems, type Series } from "./series.ts";
 import { type Settings, variedBy } from "./settings.ts";
 import { meanOf, sumOf } from "./stats/clusters.ts";
 import { directionOf, type Effect, rateDifference } from "./stats/estimates.ts";
 import { holm } from "./stats/significance.ts";
+import { disagreeOnSign, rangeOverWordings, type WordingRange } from "./wordings.ts";
 
 /**
  * `unclear`: chance could explain it. `unanswered`: items without an answer could. `depends on wording`: the pooled
@@ -43,7 +43,7 @@ export interface Difference {
   /** True when that differs in sign or in significance. */
   readonly strict_disagrees: boolean;
   /** The lowest and the highest difference among pooled wordings and example seeds; null without them. */
-  readonly wordings: { readonly low: number; readonly high: number } | null;
+  readonly wordings: WordingRange | null;
   readonly complete: boolean;
   readonly baseline_variant: string;
   readonly baseline_settings: Settings;
@@ -56,35 +56,6 @@ const strictlyCorrect = (attempt: Attempt): number =>
   Number(correct(attempt) === 1 && attempt.strict === true && !attempt.extracted);
 const knowsStrict = ({ attempts }: Series): boolean =>
   attempts.every((attempt) => attempt.strict !== null || correct(attempt) === 0);
-
-/** The draws of a series whose prompts differ. Repeats of one prompt stay together. */
-function byWording({ draws = [], condition }: Series): Map<string, Series> {
-  const names = condition.pooled.filter((name) => name !== "repeat");
-  const keyOf = (draw: Series): string => JSON.stringify(names.map((name) => draw.condition.settings[name]));
-  return new Map(
-    groupBy(draws, keyOf).map((own) => [
-      keyOf(own[0]),
-      seriesOf(
-        condition,
-        own.flatMap(({ attempts }) => attempts),
-        0,
-      ),
-    ]),
-  );
-}
-
-function rangeOverWordings(pairs: readonly Pair[]): Difference["wordings"] {
-  const split = pairs.map((pair) => ({ ...pair, ours: byWording(pair.series), theirs: byWording(pair.baseline) }));
-  const keys = distinct(split.flatMap(({ ours, theirs }) => [...(ours.size > 1 ? ours : theirs).keys()]));
-  if (keys.length < 2) return null;
-  const values = keys.flatMap((key) => {
-    const contrasts = split.map(({ series, baseline, ours, theirs }) =>
-      minus(ours.get(key) ?? series, theirs.get(key) ?? baseline),
-    );
-    return contrastEffect(contrasts)?.value ?? [];
-  });
-  return { low: Math.min(...values), high: Math.max(...values) };
-}
 
 type Uncorrected = Omit<Difference, "p_adjusted" | "result">;
 
@@ -125,7 +96,7 @@ export function pairedDifference(...all: readonly Pair[]): Uncorrected | null {
     worst_case: worst ?? null,
     strict,
     strict_disagrees: strict !== null && (strict.value * delta < 0 || directionOf(strict) !== directionOf(effect)),
-    wordings: pooled ? rangeOverWordings(pairs) : null,
+    wordings: rangeOverWordings(contrasts),
     complete: sides.every(({ complete }) => complete),
   };
 }
@@ -134,7 +105,7 @@ function readingOf({ delta, ci_low, ci_high, n, worst_case, wordings }: Uncorrec
   const direction = directionOf({ value: delta, ci_low, ci_high, n, p });
   if (direction === 0) return "unclear";
   if (worst_case && directionOf(worst_case) !== direction) return "unanswered";
-  if (wordings && wordings.low * wordings.high <= 0) return "depends on wording";
+  if (wordings && disagreeOnSign(wordings)) return "depends on wording";
   return direction > 0 ? "better" : "worse";
 }
 

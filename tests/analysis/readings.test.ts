@@ -76,6 +76,33 @@ it("the summary has one row for each model, a mean over its tasks", () => {
   ]);
 });
 
+describe("the summary and the findings agree", () => {
+  const slightly = (task) => [
+    { ...DIRECT, task },
+    { task, method: "cot", marks: outOf(60, 34) },
+  ];
+
+  it("where only the mean over tasks is clear", () => {
+    const { summary_rows, findings } = reportOf(["a", "b", "c"].flatMap(slightly));
+    expect(summary_rows).toMatchObject([{ result: "worse" }]);
+    expect(findings).toEqual([
+      expect.stringMatching(/^m: cot is worse than direct as a mean over 3 tasks: -10\.0/),
+      expect.stringMatching(/^m: taken one task at a time, .* none of 3 comparisons/),
+    ]);
+  });
+
+  it("where one comparison stands in two tables, of which one has more rows", () => {
+    expect(reportOf(slightly("a")).summary_rows).toMatchObject([{ result: "worse" }]);
+    const { summary_rows, comparisons } = reportOf([...slightly("a"), { ...DIRECT, task: "a", method: "sonnets:1" }]);
+    expect([...summary_rows, ...comparisons].map(({ result }) => result)).toEqual(["unclear", "unclear", "unclear"]);
+  });
+});
+
+it("does not headline the gain of a method that was given the rule", () => {
+  const cells = [DIRECT, { method: "cot", marks: outOf(60, 30) }, { method: "execute", marks: outOf(60, 60) }];
+  expect(reportOf(cells).findings.at(-1)).toMatch(/diagnostics aside, is cot minus direct/);
+});
+
 it("says when an earlier release did the grading", () => {
   expect(notesOf(reportOf([DIRECT]))).not.toMatch(/rescore/);
   expect(notesOf(reportOf([{ ...DIRECT, each: () => ({ graderVersion: 1 }) }]))).toMatch(/cotlab rescore/);
@@ -150,6 +177,15 @@ describe("pooled draws", () => {
     );
     expect(same).toMatchObject({ result: "worse", wordings: { low: -0.5, high: -0.25 } });
     expect(mixed).toMatchObject({ result: "depends on wording", wordings: { low: -0.5, high: 0.05 } });
+  });
+
+  it("give no verdict where the wordings disagree", () => {
+    const claimOn = (cot) => reportOf([DIRECT, ...cot]).claims.find(({ id }) => id === "cot-loses");
+    expect(claimOn(draws("wording", 10, 16, 25)).verdict).toBe("holds");
+    expect(claimOn(draws("wording", 10, 10, 43))).toMatchObject({
+      verdict: "inconclusive",
+      reason: expect.stringMatching(/depends on the wording.*-50\.0 to \+5\.0/),
+    });
   });
 });
 

@@ -1,12 +1,13 @@
 /** The tests from which claims are built. docs/statistics.md says what each guards against. */
 
-import { type Contrast, contrastEffect, type Unknown, worstCase } from "../contrasts.ts";
+import { type Contrast, contrastEffect, type Unknown, unanswered, worstCase } from "../contrasts.ts";
 import { distinct } from "../group.ts";
 import { type Measure, mainScore } from "../measures.ts";
 import { counted, pClause, percent, points, type Wording, withInterval } from "../numbers.ts";
 import { averageOf, type Series } from "../series.ts";
 import { directionOf, type Effect, pBeyond } from "../stats/estimates.ts";
 import { ALPHA } from "../stats/significance.ts";
+import { disagreeOnSign, rangeOverWordings } from "../wordings.ts";
 import type { Claim, Ruling } from "./definition.ts";
 
 /** At this accuracy or below, a difference says more about guessing and form than about reasoning. */
@@ -103,6 +104,11 @@ export function ruleOnAccuracy(evidence: Evidence, expected: 1 | -1): Ruling {
     return { ...undecided(found, why), p };
   }
   if (bias && p >= ALPHA) return { ...undecided(found, `${bias.name} could explain ${percent(bias.size)} points.`), p };
+  const wordings = rangeOverWordings(contrasts, measure);
+  if (wordings && disagreeOnSign(wordings)) {
+    const range = `${word(wordings.low)} to ${word(wordings.high)}`;
+    return { ...undecided(found, `It depends on the wording or the example seed: ${range}.`), p };
+  }
   const opposed = contrasts.filter(
     (contrast) => contrasts.length > 1 && directionOf(contrastEffect([contrast], measure)) === -direction,
   );
@@ -124,20 +130,31 @@ export function withControls(main: Ruling, ...controls: readonly (Ruling | strin
   return faults.length > 0 ? undecided(found, distinct(faults).join(" ")) : found;
 }
 
-/** The p of an effect going no further than the margin in `direction`, even if unanswered items took it that way. */
+/**
+ * The p of an effect going no further than the margin in `direction`, even if unanswered items took it that way. An item
+ * that neither side answered is no tie here, since ties are what would make the claim hold.
+ */
 function pWithinMargin(contrasts: readonly Contrast[], direction: 1 | -1): number {
-  const worst = worstCase(contrasts, -direction, mainScore) ?? contrastEffect(contrasts, mainScore);
+  const worst = contrastEffect(contrasts, (attempt, condition, weight) =>
+    unanswered(attempt, condition) ? Number(weight * direction > 0) : mainScore(attempt, condition),
+  );
   return pBeyond(worst, direction * MARGIN, -direction);
 }
 
 const outsideMargin = (p: number, limits: string): string =>
   p < ALPHA ? "" : `The interval, allowing for unanswered items, is not ${limits} points.`;
 
+/** Two zeros always agree, so a task at the floor is no evidence of a small difference. */
+const offFloor = ({ contrasts }: Evidence): Contrast[] =>
+  contrasts.filter((contrast) => !atFloor(seriesIn([contrast])));
+
 /** For a claim that a method gains less than the margin. It is reversed by any clear gain. */
-export function ruleOnNoGain(evidence: Evidence): Ruling {
-  const { contrasts } = evidence;
+export function ruleOnNoGain(all: Evidence): Ruling {
+  const contrasts = offFloor(all);
+  if (contrasts.length === 0) return ruleOnAccuracy(all, -1);
+  const evidence = { ...all, contrasts };
   const loses = ruleOnAccuracy(evidence, -1);
-  if (directionOf(loses.effect) > 0 || atFloor(seriesIn(contrasts))) return loses;
+  if (directionOf(loses.effect) > 0) return loses;
   const p = pWithinMargin(contrasts, 1);
   const why = outsideMargin(p, `below +${100 * MARGIN}`);
   return { ...ruling(evidence, loses.effect, why ? "inconclusive" : "holds", why), p, exceptions: loses.exceptions };
@@ -145,10 +162,10 @@ export function ruleOnNoGain(evidence: Evidence): Ruling {
 
 /**
  * For a claim that a change costs nothing: two one-sided tests on each task, since a gain on one would hide a loss on
- * another. Tasks at the floor are left out, since two zeros always agree.
+ * another.
  */
 export function ruleOnEquivalence(all: Evidence): Ruling {
-  const contrasts = all.contrasts.filter((contrast) => !atFloor(seriesIn([contrast])));
+  const contrasts = offFloor(all);
   if (contrasts.length === 0) return ruleOnAccuracy(all, 1);
   const [evidence, effect] = [{ ...all, contrasts }, contrastEffect(contrasts, mainScore)];
   const tasks = contrasts.map((contrast) => ({ contrast, ...ruleOnAccuracy({ ...all, contrasts: [contrast] }, 1) }));

@@ -205,7 +205,10 @@ export function directionOf(effect: Effect | null): number {
 export function pBeyond(effect: Estimate | null, limit: number, direction: number): number {
   const edge = direction > 0 ? effect?.ci_low : effect?.ci_high;
   if (!effect || edge === null || edge === undefined) return 1;
-  const z = Math.max(0, (Z * (effect.value - limit)) / (effect.value - edge));
+  // At a bound of the scale the interval has no width on one side, so the sign must not come from a division by it.
+  const past = direction * (effect.value - limit);
+  if (past <= 0) return 1;
+  const z = (Z * past) / Math.abs(effect.value - edge);
   return Math.exp(-0.717 * z - 0.416 * z * z);
 }
 

@@ -53,7 +53,10 @@ function ruleOnMemoisation(sets: readonly MatchedSet[], rule: (pairs: readonly P
   return mixed.length > 0 ? undecided(rule(mixed), "These two also differ in their traces. Run aot-m or aot-r.") : null;
 }
 
-/** Errors add up with depth, so two replies are compared only as deep as both go. */
+/**
+ * Errors add up with depth, so two replies are compared only as deep as both go. The measure is harder on the side that
+ * restates, so it can confirm the claim and cannot reverse it.
+ */
 function cutsStateErrors(pairs: readonly Pairing[]): Ruling {
   const all = pairs.flatMap(({ series, baseline }) => [series, baseline]);
   if (all.some(({ attempts }) => attempts.some((attempt) => traceOf(attempt) && !traceOf(attempt)?.assumed))) {
@@ -77,7 +80,7 @@ function cutsStateErrors(pairs: readonly Pairing[]): Ruling {
     return unread > MAX_UNREAD * total(assumed);
   };
   const what = `Share of steps after which the assumed state is wrong, ${nameOf(pairs)}`;
-  return ruleOnAccuracy(
+  const found = ruleOnAccuracy(
     {
       ...evidenceOf(pairs),
       what,
@@ -87,6 +90,9 @@ function cutsStateErrors(pairs: readonly Pairing[]): Ruling {
     },
     -1,
   );
+  return found.verdict === "reversed"
+    ? undecided(found, "A wrong state shows as soon as it is restated, and otherwise only in an impossible action.")
+    : found;
 }
 
 /** Giving up is cheap, and so is being cut off. */
@@ -201,7 +207,6 @@ export const AOT_PLUS_CLAIMS: readonly ClaimDefinition[] = [
   {
     id: "memoisation-cuts-state-errors",
     claim: "Memoisation cuts state errors",
-    opposite: "Memoisation shows more state errors",
     preset: "aot-state-errors",
     rule: ({ sets }) =>
       ruleOnMemoisation(

@@ -23,7 +23,7 @@ import { groupBy } from "../../analysis/group.ts";
 import { correct, flag } from "../../analysis/measures.ts";
 import { finePoints, percent, points, withInterval } from "../../analysis/numbers.ts";
 import { type Pairing, pick } from "../../analysis/pairing.ts";
-import { averageOf, type Series, thought, where } from "../../analysis/series.ts";
+import { averageOf, hasThinking, type Series, thought, where } from "../../analysis/series.ts";
 import { runKey } from "../../analysis/settings.ts";
 import { meanOf } from "../../analysis/stats/clusters.ts";
 import { type Estimate, negated } from "../../analysis/stats/estimates.ts";
@@ -34,8 +34,11 @@ import { CONTROL, leaked, REDACTED } from "./results/frontload.ts";
 import { KNOCKOUT_CLAIM } from "./results/knockout-claim.ts";
 import { amongCotSuccesses, judgeAgreement, rightOnOwnInput } from "./results/stages.ts";
 
-/** Below this, most replies had no dummy, and that arm did not take place. */
-const MIN_PRODUCED = 0.5;
+/** With fewer of its dummies produced, an arm mostly measures what becomes of a botched one, and a forced arm is used. */
+const MIN_PRODUCED = 0.9;
+
+/** With fewer of its replies thinking, as under a budget of 0, an arm is not long CoT. */
+const MIN_THOUGHT = 0.5;
 
 /** Half of the checked rules are right, so guessing agrees 50% of the time. The paper's judge agreed 97%. */
 const MIN_AGREEMENT = 0.8;
@@ -84,6 +87,10 @@ function distanceHurts({ sets }: Trial): Ruling | null {
   const all = sets.flatMap((set) => dummiesOf(set));
   if (all.length === 0) return null;
   const wasProduced = (series: Series): boolean => (averageOf(series, produced) ?? 1) >= MIN_PRODUCED;
+  const unknown = {
+    name: "Unanswered items and botched dummies",
+    is: (attempt: Attempt, condition: Condition) => unanswered(attempt, condition) || produced(attempt) === 0,
+  };
   for (const [placement, inWords] of PLACEMENTS) {
     const tasks = sets.flatMap((set) => {
       const kinds = byKind(dummiesOf(set, placement).filter(wasProduced));
@@ -98,7 +105,7 @@ function distanceHurts({ sets }: Trial): Ruling | null {
     if (tasks.length === 0) continue;
     const contrasts = tasks.map(({ contrast }) => contrast);
     const found = ruleOnAccuracy(
-      { contrasts, what: `Slope among the dummies ${inWords}`, unit: "points for 1,000 tokens" },
+      { contrasts, what: `Slope among the dummies ${inWords}`, unit: "points for 1,000 tokens", unknown },
       -1,
     );
     const step = contrastEffect(tasks.flatMap(({ step }) => (step ? [step] : [])));
@@ -228,9 +235,20 @@ function implicitBeatsExplicit({ sets, checks }: Trial): Ruling | null {
   );
 }
 
+/** A model that ignores the stated rule gains from the demonstrations too, but only as much as `direct` has. */
 function demonstrationsHelp({ sets }: Trial): Ruling | null {
   const pairs = pairsOf(sets, ["infer-execute-demos", "infer-execute"]).map(withRationales);
-  return pairs.length > 0 ? ruleOnAccuracy(evidenceOf(pairs), 1) : null;
+  if (pairs.length === 0) return null;
+  const controls = pairsOf(
+    pairs.map(({ set }) => set),
+    ["infer-execute-demos", "direct"],
+  );
+  return withControls(
+    ruleOnAccuracy(evidenceOf(pairs), 1),
+    controls.length === pairs.length
+      ? ruleOnAccuracy(evidenceOf(controls), 1)
+      : "The model may be ignoring the stated rule. Run direct.",
+  );
 }
 
 /** The paper sets thinking models against other models. Only one model, with thinking on and off, isolates thinking. */
@@ -239,6 +257,13 @@ function longCot({ sets, study }: Trial): Ruling | null {
     .flatMap((set) => pick(set, "direct") ?? pick(set, "cot") ?? [])
     .filter(({ condition }) => condition.thinking);
   if (thinking.length === 0) return null;
+  const counted = (attempt: Attempt): number | null => (attempt.outputTokens ? hasThinking(attempt) : null);
+  const share = meanOf(thinking, (series) => averageOf(series, counted)) ?? 1;
+  if (share < MIN_THOUGHT)
+    return untestable(
+      thinking,
+      `Only ${percent(share)}% of the replies show thinking. Raise --thinking-budget or --effort.`,
+    );
   const keyOf = (condition: Condition): string =>
     JSON.stringify([
       condition.task,

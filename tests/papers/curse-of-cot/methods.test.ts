@@ -203,9 +203,15 @@ describe("frontloading without the answer", () => {
     return json(textOf(request).includes('"reasoning"') ? { reasoning, answer: [0, first] } : { answer: [1] });
   }
 
-  it("redacts CoT's own answer, wrong as it is, and is blind to the expected one", async () => {
+  it("redacts CoT's own answer, wrong as it is, and flags the expected one, which it leaves", async () => {
     const { attempts, requests } = await runScripted({ task: four, method: "frontload-redacted", script, items: [0] });
     expect(textOf(requests.at(-1))).toMatch(/Item 6 gives \[…\], and not \[7, 6\]\.\n\nExamples/);
+    expect(attempts[0].details).toMatchObject({ redacted: true, leaked: true });
+  });
+
+  it("finds no leak once a right answer has been redacted", async () => {
+    const right = (request) => (isRemoval(request) ? "So [7, 6]." : json({ reasoning: "So [7, 6].", answer: [7, 6] }));
+    const { attempts } = await runScripted({ task, method: "frontload-redacted", script: right });
     expect(attempts[0].details).toMatchObject({ redacted: true, leaked: false });
   });
 

@@ -52,14 +52,13 @@ export async function cotRationale(context: MethodContext<FormTask>): Promise<Co
 }
 
 /**
- * A leak is CoT's answer or the expected one. A redacted rationale can leak only where CoT's answer could not be read,
- * so that there was nothing to redact.
+ * A leak is CoT's answer or the expected one. Redaction takes out the first, and leaves the second where CoT
+ * came upon it and then gave another answer, or none that could be read.
  */
 function measureRationale({ notes = {} }: Reply, { problem, expected }: Item, { form }: FormTask): JsonObject {
   const { cot_answer, redacted } = notes;
   const rationale = typeof notes.rationale === "string" ? notes.rationale : "";
-  const read = typeof cot_answer === "string" ? [cot_answer] : [];
-  const answers = redacted !== undefined && read.length > 0 ? [] : [...read, expected];
+  const answers = redacted === undefined && typeof cot_answer === "string" ? [cot_answer, expected] : [expected];
   return {
     leaked: answers.some((answer) => form.redact(rationale, answer, problem) !== rationale),
     rationale_empty: rationale === "",

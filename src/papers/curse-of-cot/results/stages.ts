@@ -172,9 +172,16 @@ function figures({ stages, decomposition }: { stages: Stage[]; decomposition: De
       {
         rows: stages,
         panel: ({ task }) => task,
-        data: (stage) => [
-          { row: methodOf(stage), series: seriesOf(stage.method), estimate: stage.accuracy, complete: stage.complete },
-        ],
+        data: (stage) => {
+          const { own_input_accuracy: own, accuracy, complete } = stage;
+          const [row, series] = [methodOf(stage), seriesOf(stage.method)];
+          return own
+            ? [
+                { row: `${row}, on all pairs`, series, estimate: accuracy, complete },
+                { row: `${row}, on the item's input`, series, estimate: own, complete },
+              ]
+            : [{ row, series, estimate: accuracy, complete }];
+        },
         chart: (panels) => rowChart(panels, ACCURACY, ["direct", "infer", "execute"].map(seriesOf)),
       },
     ),
