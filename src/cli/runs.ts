@@ -4,7 +4,7 @@ import type { Command } from "commander";
 import type { RunProgress } from "../store/progress.ts";
 import { HIDDEN_SECRET } from "./invocation.ts";
 import { addDb, type DbFlags } from "./options.ts";
-import { print, printJson } from "./output.ts";
+import { print, printJson, warn } from "./output.ts";
 
 type Flags = DbFlags & { readonly json?: boolean };
 
@@ -85,6 +85,7 @@ async function resume(start: string, { db, json }: Flags, createProgram: () => C
   const database = resolve(db);
   const folder = resolve(dirname(database), run.folder ?? "");
   if (existsSync(folder)) process.chdir(folder);
+  else warn(`${name} ran in ${folder}, which is not there, so its paths are taken from this folder.`);
   const flags = ["--db", database, "--continues", run.id, ...(json ? ["--json"] : [])];
   await createProgram().parseAsync([...run.command, ...flags], { from: "user" });
 }

@@ -36,11 +36,16 @@ export function armsOf(design: Design): TaskedArm[] {
   return gridsOf(design).flatMap((grid) =>
     grid.methods.map((given) => {
       const arm = armNamed(design, given);
+      const own = [...Object.keys(arm?.set ?? {}), ...(arm?.temperature === undefined ? [] : ["temperature"])];
+      // A name with its method in front would otherwise win over the arm's plain one.
+      const general = Object.entries({ ...grid.set, ...design.set }).filter(
+        ([name]) => !own.includes(name.slice(name.lastIndexOf(".") + 1)),
+      );
       return {
         shots: grid.shots,
         ...defined(design),
         ...defined(arm ?? {}),
-        set: { ...grid.set, ...design.set, ...arm?.set },
+        set: { ...Object.fromEntries(general), ...arm?.set },
         tasks: grid.tasks,
         method: arm?.method ?? given,
         name: arm ? String(given) : null,

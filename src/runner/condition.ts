@@ -26,11 +26,11 @@ export interface RunnableCondition extends ConditionSpec {
 
 type Unrecorded = Omit<RunnableCondition, "record">;
 
-/** The exact call for a request, and whom it goes to. A judge takes none of the settings but the token limit. */
+/** The exact call for a request, and whom it goes to. */
 export function callFor(condition: Unrecorded, request: Request, item: Item, toJudge = request.role === "judge") {
   const { settings, dataset } = condition;
   const target = toJudge ? condition.judge : condition.subject;
-  const own = toJudge ? { maxTokens: settings.maxTokens } : settings;
+  const own = toJudge ? { maxTokens: condition.judgeSettings.maxTokens } : settings;
   return { target, ...prepareCall(request, target, { ...own, longestAnswer: dataset.longestAnswer }, item.expected) };
 }
 
@@ -45,7 +45,10 @@ async function firstCalls(condition: Unrecorded) {
     }
     return call;
   });
-  const { instruction = "" } = settings;
+  const { instruction = "", temperature } = settings;
+  if (temperature !== undefined && !calls.some((call) => call.temperature === temperature)) {
+    throw new UsageError(`${method.name} sets its own temperature, so ${temperature} would change nothing.`);
+  }
   if (instruction && !calls.some(({ messages }) => messages.some(({ content }) => content.includes(instruction)))) {
     throw new UsageError(
       `${method.name} on ${task.name} has no wording that an instruction can replace. Use --prompts.`,
@@ -96,6 +99,7 @@ function shownSettings(condition: Unrecorded): NewCondition["settings"] {
 async function recordOf(condition: Unrecorded, baselineArm: string | null): Promise<NewCondition> {
   const { task, method, dataset, prompts, settings, subject, judge, extraction } = condition;
   const judged = isJudged(condition);
+  const judgeLimit = condition.judgeSettings.maxTokens;
   const replyFormat = settings.replyFormat ?? "free";
   return {
     // Released databases hold these keys, so a new part may be added only where it is not at its default.
@@ -107,6 +111,7 @@ async function recordOf(condition: Unrecorded, baselineArm: string | null): Prom
       [prompts.fingerprint, replyFormat, settings.maxTokens ?? null],
       method.givenRule ? dataset.items.map((item) => method.givenRule?.(task, item)) : null,
       (await firstCalls(condition)).map(({ key, maxTokens }) => [key, maxTokens]),
+      ...(judged && judgeLimit !== settings.maxTokens ? [["judge", judgeLimit ?? null]] : []),
       ...(task.version ? [["task", task.version]] : []),
       ...(extraction ? [["extraction", extraction.lead, extraction.stop]] : []),
       ...Object.entries({ ...optionalSettings(condition), temperature: settings.temperature }).filter(isGiven),
@@ -119,6 +124,7 @@ async function recordOf(condition: Unrecorded, baselineArm: string | null): Prom
     family: task.family,
     taskTraits: task.traits,
     dataFingerprint: dataset.fingerprint,
+    itemsFingerprint: condition.itemsFingerprint,
     taskSize: dataset.items.length,
     method: method.name,
     methodTraits: method.traits ?? {},

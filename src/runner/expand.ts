@@ -86,20 +86,20 @@ export async function expand(
   );
 
   const undrawn: Undrawn[] = [];
+  const judgeSettings = { thinking: design.thinking, maxTokens: design.maxTokens };
   for (const named of new Set(combinations.map((one) => one.named))) {
     const loaded = new Map<number | undefined, Pick<ConditionSpec, "dataset" | "items">>();
+    const load = async (task: Task, shots: number | undefined) => {
+      const dataset = loaded.get(shots)?.dataset ?? (await loadDataset(task, data, shots));
+      const shared = loaded.get(shots) ?? { dataset, items: selectItems(task.name, dataset.items, design) };
+      loaded.set(shots, shared);
+      return shared;
+    };
+    const itemsFingerprint = (await load(named, named.shots?.default)).dataset.fingerprint;
     for (const { arm, library, task, shots, named: _, ...rest } of combinations.filter((one) => one.named === named)) {
-      let shared = loaded.get(shots);
-      if (shared === undefined) {
-        const dataset = await loadDataset(task, data, shots);
-        shared = { dataset, items: selectItems(task.name, dataset.items, design) };
-        loaded.set(shots, shared);
-      }
-      undrawn.push({
-        arm,
-        library,
-        spec: { ...rest, ...shared, task: shared.dataset.task, data, arm: arm.name, pooled: [] },
-      });
+      const { dataset, items } = await load(task, shots);
+      const spec = { ...rest, task: dataset.task, dataset, itemsFingerprint, items, data, judgeSettings };
+      undrawn.push({ arm, library, spec: { ...spec, arm: arm.name, pooled: [] } });
     }
   }
   return withDraws(undrawn, progress);

@@ -33,6 +33,15 @@ function noteExtraction({ task, settings, subject, extraction }: RunnableConditi
   progress.note(`${why}, so a reply with no readable answer is not asked for one.`);
 }
 
+function noteLoopStop({ task, method, arm, set, settings }: RunnableCondition, progress: Progress): void {
+  const temperature = settings.temperature ?? set.temperature ?? method.settings?.(task).temperature?.default;
+  if (settings.stopLoops && temperature) {
+    progress.note(
+      `--stop-loops ends only greedy replies, so it leaves the samples of ${arm ?? method.name} as they are.`,
+    );
+  }
+}
+
 /** A condition that is asked for twice is run once, under its arm's name if it has one. */
 function addDistinct(conditions: Map<string, RunnableCondition>, condition: RunnableCondition): void {
   const { arm, record, subject } = condition;
@@ -77,10 +86,12 @@ export async function prepare(
       const mustThink = experiment.skipUnsupported && thinking === false && model.thinking === "always";
       if (mustThink) progress.note(`${model.label} cannot switch thinking off, so it thinks under every method.`);
       checkModel(model, mustThink ? undefined : thinking, options.context, progress);
-      const configured = (one: Model) => configure(one, thinking, options.context);
+      const subject = configure(model, thinking, options.context);
+      const judging = configure(judge ?? model, spec.judgeSettings.thinking, options.context);
       try {
-        const condition = await withModels(spec, configured(model), configured(judge ?? model), experiment.baseline);
+        const condition = await withModels(spec, subject, judging, experiment.baseline);
         noteExtraction(condition, progress);
+        noteLoopStop(condition, progress);
         addDistinct(conditions, condition);
       } catch (error) {
         if (!(experiment.skipUnsupported && error instanceof Unsupported)) throw error;

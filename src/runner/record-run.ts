@@ -5,7 +5,7 @@ import type { JsonObject } from "../json.ts";
 import { SILENT } from "../progress.ts";
 import { addModel, readConditions } from "../store/conditions.ts";
 import { isRunning, shortId, thisProcess } from "../store/progress.ts";
-import { makeCurrent } from "../store/revisions.ts";
+import { recordConditions, settleRevisions } from "../store/revisions.ts";
 import type { Store } from "../store/store.ts";
 import { keepTaskFiles } from "../store/task-files.ts";
 import { idOf, type RunnableCondition } from "./condition.ts";
@@ -57,15 +57,10 @@ export function recordRun(
       const label = addModel(store.db, model);
       if (label !== model.label) progress.note(`In this database the weights of ${model.label} are ${label}.`);
     }
-    const setAside = makeCurrent(
+    recordConditions(
       store.db,
       conditions.map(({ record }) => record),
     );
-    if (setAside > 0) {
-      progress.note(
-        `The data, a prompt or a method has changed, so older results are set aside (conditions: ${setAside}). --old-revisions shows them.`,
-      );
-    }
     const rivals = store.runs().filter((run) => run.id !== invocation?.id && isRunning(run));
     const runId = store.runTable.start(describeExperiment(conditions, experiment, options), describeEnvironment(), {
       ...invocation,
@@ -87,12 +82,19 @@ export function recordRun(
       return (task && keepTaskFiles(store.db, task, stored)) ?? [];
     });
     for (const refusal of new Set(refusals)) progress.note(refusal);
+    const askedAt = store.runTable.nextTime();
     for (const condition of conditions) {
       const conditionId = idOf(condition, store);
       const items = condition.items.all.map(({ id }) => id);
       const shardItems = experiment.shard ? condition.items.shard.map(({ id }) => id) : null;
-      store.runTable.putItems({ conditionId, runId, items, shardItems });
+      store.runTable.putItems({ conditionId, runId, items, shardItems, askedAt });
       if (experiment.attention !== "reference") store.plan(conditionId, items);
+    }
+    const setAside = settleRevisions(store.db);
+    if (setAside > 0) {
+      progress.note(
+        `The data, a prompt or a method has changed, so older results are set aside (conditions: ${setAside}). --old-revisions shows them.`,
+      );
     }
     return runId;
   });

@@ -24,11 +24,15 @@ export interface ConditionSettings
 export interface ConditionSpec {
   readonly task: Task;
   readonly dataset: Dataset;
+  /** The fingerprint of the task's items at its default number of demonstrations. */
+  readonly itemsFingerprint: string;
   readonly items: ItemSelection;
   readonly method: Method;
   /** The method's settings that differ from its defaults. */
   readonly set: Readonly<Record<string, number>>;
   readonly settings: ConditionSettings;
+  /** The experiment's own, whatever the arm's, so that every arm meets the same judge. */
+  readonly judgeSettings: Pick<Settings, "thinking" | "maxTokens">;
   /** Null where the experiment gave it no name. */
   readonly arm: string | null;
   /** The settings over which its draws are pooled. */

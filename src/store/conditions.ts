@@ -10,8 +10,9 @@ export type ModelRecord = Pick<Model, "fingerprint" | "label" | "labelGiven" | "
 };
 export type NewCondition = Omit<
   Condition,
-  "id" | "model" | "modelName" | "quant" | "backend" | "variant" | "judge" | "setAside"
->;
+  "id" | "model" | "modelName" | "quant" | "backend" | "variant" | "judge" | "setAside" | "itemsFingerprint"
+> &
+  Partial<Pick<Condition, "itemsFingerprint">>;
 
 type JsonColumn = "settings" | "taskTraits" | "methodTraits" | "pooled";
 type ConditionRow = Omit<Condition, "thinking" | "setAside" | JsonColumn> &
@@ -46,24 +47,11 @@ export function findCondition(db: Database, key: string): number | undefined {
   return db.prepare<[string], number>("SELECT id FROM conditions WHERE key = ?").pluck().get(key);
 }
 
-/** The settings with the first `revision` at which no other condition reads the same. From 0, that may be none. */
-export function freeSettings(db: Database, condition: NewCondition, from: number): Condition["settings"] {
-  const taken = db.prepare(
-    "SELECT 1 FROM conditions WHERE model = ? AND task = ? AND method = ? AND variant = ? AND key <> ?",
-  );
-  const { modelFingerprint, task, method, key } = condition;
-  const { revision: _, ...plain } = condition.settings;
-  for (let revision = from; ; revision = revision === 0 ? 2 : revision + 1) {
-    const settings = revision === 0 ? plain : { ...plain, revision };
-    if (!taken.get(modelFingerprint, task, method, variantOf(settings), key)) return settings;
-  }
-}
-
 /**
  * What this database calls a task. A user's file keeps the name that it has here. Another file of that name, with
  * other items, gets as much of its path as tells the two apart.
  */
-export function taskLabel(db: Database, { task, taskSpec, dataFingerprint }: NewCondition): string {
+function taskLabel(db: Database, { task, taskSpec, dataFingerprint }: NewCondition): string {
   if (taskSpec === task) return task;
   const known = db
     .prepare<[string, string, string], string>(
@@ -78,41 +66,49 @@ export function taskLabel(db: Database, { task, taskSpec, dataFingerprint }: New
   return label;
 }
 
-/** Writes a condition as it is given, over the one with its key if there is one. Returns its id. */
-export function putCondition(db: Database, condition: NewCondition, setAside = false): number {
-  const { settings, taskTraits, methodTraits, pooled } = condition;
-  const row = {
-    ...condition,
-    thinking: Number(condition.thinking),
-    setAside: Number(setAside),
-    variant: variantOf(settings),
-    settings: JSON.stringify(settings),
-    taskTraits: JSON.stringify(taskTraits),
-    methodTraits: JSON.stringify(methodTraits),
-    pooled: JSON.stringify(pooled),
-  };
-  const upsert = db.prepare<[typeof row], number>(
-    `INSERT INTO conditions (key, model, judge, thinking, task, task_spec, family, data_fingerprint, task_size, method,
-       variant, settings, shots, reply_format, task_traits, method_traits, arm, baseline_arm, pooled,
-       set_aside)
-     VALUES (:key, :modelFingerprint, :judgeFingerprint, :thinking, :task, :taskSpec, :family, :dataFingerprint,
-       :taskSize, :method, :variant, :settings, :shots, :replyFormat, :taskTraits, :methodTraits, :arm,
-       :baselineArm, :pooled, :setAside)
-     ON CONFLICT (key) DO UPDATE SET task_spec = :taskSpec, variant = :variant, settings = :settings,
-       task_traits = :taskTraits, method_traits = :methodTraits, arm = :arm,
-       baseline_arm = :baselineArm, pooled = :pooled, set_aside = :setAside
-     RETURNING id`,
-  );
-  return Number(upsert.pluck().get(row));
-}
-
-/** Adds a condition and changes no other. One that would read like another gets `revision=2` and so on. */
-export function addCondition(db: Database, given: NewCondition & { readonly setAside?: boolean }): number {
-  const known = findCondition(db, given.key);
-  if (known !== undefined) return known;
-  const condition = { ...given, task: taskLabel(db, given) };
-  const from = Number(given.settings.revision ?? 0);
-  return putCondition(db, { ...condition, settings: freeSettings(db, condition, from) }, given.setAside);
+/**
+ * Adds a condition, or fills in the arm of the one with its key, and returns its id. One that would read like another
+ * gets `revision=2` and so on, until the revisions are settled.
+ */
+export function addCondition(db: Database, condition: NewCondition): number {
+  const known = findCondition(db, condition.key);
+  if (known !== undefined) {
+    const name = db.prepare(
+      "UPDATE conditions SET arm = ifnull(arm, ?), baseline_arm = ifnull(baseline_arm, ?) WHERE id = ?",
+    );
+    name.run(condition.arm, condition.baselineArm, known);
+    return known;
+  }
+  const task = taskLabel(db, condition);
+  const taken = db.prepare("SELECT 1 FROM conditions WHERE model = ? AND task = ? AND method = ? AND variant = ?");
+  let { revision: _, ...settings } = condition.settings;
+  for (
+    let revision = 2;
+    taken.get(condition.modelFingerprint, task, condition.method, variantOf(settings));
+    revision++
+  ) {
+    settings = { ...settings, revision };
+  }
+  const { lastInsertRowid } = db
+    .prepare(
+      `INSERT INTO conditions (key, model, judge, thinking, task, task_spec, family, data_fingerprint, task_size, method,
+         variant, settings, shots, reply_format, task_traits, method_traits, arm, baseline_arm, pooled, items_fingerprint)
+       VALUES (:key, :modelFingerprint, :judgeFingerprint, :thinking, :task, :taskSpec, :family, :dataFingerprint,
+         :taskSize, :method, :variant, :settings, :shots, :replyFormat, :taskTraits, :methodTraits, :arm, :baselineArm,
+         :pooled, :itemsFingerprint)`,
+    )
+    .run({
+      itemsFingerprint: null,
+      ...condition,
+      task,
+      thinking: Number(condition.thinking),
+      variant: variantOf(settings),
+      settings: JSON.stringify(settings),
+      taskTraits: JSON.stringify(condition.taskTraits),
+      methodTraits: JSON.stringify(condition.methodTraits),
+      pooled: JSON.stringify(condition.pooled),
+    });
+  return Number(lastInsertRowid);
 }
 
 /** `smollm2-135m` names every quantisation of that model; `smollm2-135m:q8_0` one, even if it is the default. */
@@ -137,7 +133,8 @@ export function readConditions(db: Database): Condition[] {
          c.thinking, c.task, c.task_spec AS taskSpec, c.family, c.data_fingerprint AS dataFingerprint,
          c.task_size AS taskSize, c.method, c.variant, c.settings, c.shots, c.reply_format AS replyFormat,
          j.label AS judge, c.judge AS judgeFingerprint, c.task_traits AS taskTraits, c.method_traits AS methodTraits,
-         c.arm, c.baseline_arm AS baselineArm, c.pooled, c.set_aside AS setAside
+         c.arm, c.baseline_arm AS baselineArm, c.pooled, c.set_aside AS setAside,
+         c.items_fingerprint AS itemsFingerprint
        FROM conditions c JOIN models m ON m.fingerprint = c.model LEFT JOIN models j ON j.fingerprint = c.judge
        ORDER BY c.id`,
     )

@@ -4,6 +4,7 @@ import type { FullAttempt } from "./attempts.ts";
 import { windowGrew } from "./calls.ts";
 import { addCondition, addModel, type ModelRecord, readConditions } from "./conditions.ts";
 import { explainDatabaseError } from "./database.ts";
+import { settleRevisions } from "./revisions.ts";
 import type { Condition } from "./rows.ts";
 import { openStore, type Store, withStore } from "./store.ts";
 
@@ -158,6 +159,7 @@ export async function merge(db: string, files: readonly string[]): Promise<Merge
     const tally: Tally = { calls: 0, attempts: 0, attention: 0, conflicts: [] };
     target.write(() => {
       for (const file of files) open(file, (source) => copyAll(source, target, tally));
+      settleRevisions(target.db);
     });
     return tally;
   });

@@ -23,6 +23,8 @@ export interface Condition {
   readonly taskTraits: TaskTraits;
   /** Equal where the items, demonstrations included, are equal. */
   readonly dataFingerprint: string;
+  /** The `dataFingerprint` at the task's default number of demonstrations; null where schema 1 did not record it. */
+  readonly itemsFingerprint: string | null;
   /** The number of items in the whole dataset. */
   readonly taskSize: number;
   readonly method: string;

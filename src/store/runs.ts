@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Database } from "better-sqlite3";
 import { UsageError } from "../errors.ts";
 import type { JsonObject } from "../json.ts";
+import { settleRevisions } from "./revisions.ts";
 import type { RunRecord } from "./rows.ts";
 
 type RunRow = Pick<RunRecord, "id" | "startedAt" | "finishedAt" | "folder" | "process"> & {
@@ -20,9 +21,11 @@ export interface RunItems {
   readonly items: readonly number[];
   /** A shard's part of them; null for a run that is no shard. */
   readonly shardItems: readonly number[] | null;
+  /** In milliseconds since 1970. */
+  readonly askedAt: number;
 }
 
-type ItemsRow = Pick<RunItems, "conditionId" | "runId"> & { items: string; shardItems: string | null };
+type ItemsRow = Pick<RunItems, "conditionId" | "runId" | "askedAt"> & { items: string; shardItems: string | null };
 
 /** The `runs` table, and what each run asked for. */
 export class Runs {
@@ -72,7 +75,15 @@ export class Runs {
     environment: JsonObject,
     { id = randomUUID(), command = null, folder = null, process = null }: Partial<RunRecord> = {},
   ): string {
-    this.#db.prepare("DELETE FROM run_items WHERE run_id = ?").run(id);
+    // Its experiment file may have changed. What it made stays its own, and what it no longer asks for is not left to do.
+    this.#db
+      .prepare(
+        `UPDATE run_items SET shard_items = NULL, items = (
+           SELECT json_group_array(item) FROM attempts a
+           WHERE a.condition_id = run_items.condition_id AND a.run_id = run_items.run_id AND outcome <> 'error'
+         ) WHERE run_id = ?`,
+      )
+      .run(id);
     this.#db
       .prepare(
         `INSERT INTO runs (id, started_at, experiment, environment, command, folder, process) VALUES (?, ?, ?, ?, ?, ?, ?)
@@ -105,13 +116,24 @@ export class Runs {
   }
 
   setHidden(id: string, hidden: boolean): void {
-    this.#db.prepare("UPDATE runs SET hidden = ? WHERE id = ?").run(Number(hidden), id);
+    this.#db
+      .transaction(() => {
+        this.#db.prepare("UPDATE runs SET hidden = ? WHERE id = ?").run(Number(hidden), id);
+        settleRevisions(this.#db);
+      })
+      .immediate();
   }
 
-  putItems({ conditionId, runId, items, shardItems }: RunItems): void {
+  /** The time for a new run's items: now, or later than all others if the clock says otherwise. */
+  nextTime(): number {
+    const latest = this.#db.prepare<[], number | null>("SELECT max(asked_at) FROM run_items").pluck().get();
+    return Math.max(Date.now(), (latest ?? 0) + 1);
+  }
+
+  putItems({ conditionId, runId, items, shardItems, askedAt }: RunItems): void {
     this.#db
-      .prepare("INSERT OR REPLACE INTO run_items VALUES (?, ?, ?, ?)")
-      .run(conditionId, runId, JSON.stringify(items), shardItems && JSON.stringify(shardItems));
+      .prepare("INSERT OR REPLACE INTO run_items VALUES (?, ?, ?, ?, ?)")
+      .run(conditionId, runId, JSON.stringify(items), shardItems && JSON.stringify(shardItems), askedAt);
   }
 
   /** The runs that asked for anything of a condition. */
@@ -125,7 +147,7 @@ export class Runs {
   itemsFor(conditionId: number): RunItems[] {
     return this.#db
       .prepare<[number], ItemsRow>(
-        `SELECT condition_id AS conditionId, run_id AS runId, items, shard_items AS shardItems
+        `SELECT condition_id AS conditionId, run_id AS runId, items, shard_items AS shardItems, asked_at AS askedAt
          FROM run_items WHERE condition_id = ?`,
       )
       .all(conditionId)

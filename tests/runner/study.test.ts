@@ -1,12 +1,16 @@
 /** Arms, draws, budgets and the second step, through the real runner and store. */
 
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { defineMethod, defineTask, dryRun, loadTask, results, run, userMessage } from "../../src/index.ts";
 import { packageFile } from "../../src/paths.ts";
+import { merge } from "../../src/store/merge.ts";
+import { withStore } from "../../src/store/store.ts";
+import { scratch } from "../support/cli.ts";
 import { runScripted, scriptedModel } from "../support/scripted.ts";
-import { doubles, numberIn, toyMethod, toyTask } from "../support/toy.ts";
+import { doubles, numberIn, toyMethod, toyPrompt, toyTask } from "../support/toy.ts";
 
 const lists = { tasks: ["easy-lists"], items: [0, 1] };
 const script = () => '{"answer": "[1]"}';
@@ -107,6 +111,59 @@ describe("draws", () => {
       expect(source.match(new RegExp(sentence, "g"))).toHaveLength(1);
     },
   );
+});
+
+describe("the current revision", () => {
+  const current = (db) => [...new Set([...results({ db })].map(({ arm, variant }) => `${arm} ${variant}`.trim()))];
+  const sampler = (tail) => toyMethod("once", ({ ask, problem }) => ask({ messages: toyPrompt(problem, tail) }));
+  const toy = (more) => runScripted({ script: doubles, task: toyTask(2), temperature: 1, ...more });
+
+  it("holds no draw of a method's former code", async () => {
+    const { db } = await toy({ method: sampler("?"), repeats: 3 });
+    await toy({ db, method: sampler("!"), repeats: 2 });
+    expect(current(db)).toEqual(["once repeat=2,temperature=1", "once temperature=1"]);
+  });
+
+  it("holds no result on former items, at any number of demonstrations", async () => {
+    const task = (size) => toyTask(size, { shots: { default: 0, min: 0, max: 2 } });
+    const { db } = await toy({ task: task(2), method: sampler(), shots: [0, 2] });
+    await toy({ db, task: task(3), method: sampler(), shots: [0] });
+    expect(current(db)).toEqual(["once temperature=1"]);
+  });
+
+  it("is the later one after a merge in either order, and the earlier again once the later run is hidden", async () => {
+    const [earlier, later] = [await toy({ method: sampler() }), await toy({ task: toyTask(3), method: sampler() })];
+    for (const files of [
+      [earlier.db, later.db],
+      [later.db, earlier.db],
+    ]) {
+      const db = join(scratch(), "merged.db");
+      await merge(db, files);
+      expect([current(db), [...results({ db })].length]).toEqual([["once temperature=1"], 3]);
+      await withStore(db, {}, (store) => store.runTable.setHidden(later.filter.runs[0], true));
+      expect([current(db), [...results({ db })].length]).toEqual([["once temperature=1"], 2]);
+    }
+  });
+
+  it("gives the bare method back when its arm gets a wording of its own", async () => {
+    const { db } = await study({ arms: { mine: { method: "cot", wordings: 2 } } });
+    await study({ db, arms: { mine: { method: "cot", instruction: "Go." } } });
+    expect(current(db)).toEqual(["cot", expect.stringMatching(/^mine instruction=/), "cot wording=2"]);
+  });
+});
+
+it("shows every arm the same judge, and lets an arm's settings win over qualified ones", async () => {
+  const [model, judge] = ["model", "judge"].map((name) => scriptedModel(() => "Why.", { name, thinking: "optional" }));
+  const arms = { on: { method: "frontload", maxTokens: 99 }, off: { method: "frontload", thinking: false } };
+  await study({ models: [model], judge, arms });
+  expect(judge.requests.map(({ thinking, maxTokens }) => [thinking, maxTokens > 99])).toEqual([[true, true]]);
+  const set = { "cot-sc.samples": 5, temperature: 0.3 };
+  const { requests } = await study({
+    set,
+    items: [0],
+    arms: { a: { method: "cot-sc", temperature: 1, set: { samples: 2 } } },
+  });
+  expect(requests.map(({ temperature }) => temperature)).toEqual([1, 1]);
 });
 
 describe("thinking as a dial", () => {

@@ -11,6 +11,8 @@ ALTER TABLE conditions ADD method_traits TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE conditions ADD arm TEXT;
 ALTER TABLE conditions ADD baseline_arm TEXT;
 ALTER TABLE conditions ADD pooled TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE conditions ADD items_fingerprint TEXT;
+UPDATE conditions SET items_fingerprint = data_fingerprint WHERE settings ->> 'shots' IS NULL;
 ALTER TABLE conditions ADD set_aside INTEGER NOT NULL DEFAULT 0;
 
 ALTER TABLE models ADD successor TEXT;
@@ -29,9 +31,23 @@ CREATE TABLE run_items (
   run_id       TEXT NOT NULL REFERENCES runs (id),
   items        TEXT NOT NULL,  -- JSON: the items that the run asked for, over all shards
   shard_items  TEXT,           -- JSON: a shard's part of them
+  asked_at     INTEGER NOT NULL,  -- milliseconds since 1970
   PRIMARY KEY (condition_id, run_id)
 ) STRICT;
-INSERT INTO run_items SELECT condition_id, run_id, json_group_array(item), NULL FROM attempts GROUP BY 1, 2;
+INSERT INTO run_items
+SELECT condition_id, run_id, json_group_array(item), NULL, CAST(1000 * unixepoch(started_at, 'subsec') AS INTEGER)
+FROM attempts JOIN runs ON runs.id = run_id GROUP BY 1, 2;
+
+-- Schema 1 did not say which run planned an item. What was never attempted goes to the stopped runs that name it.
+INSERT OR REPLACE INTO run_items
+SELECT c.id, r.id, (SELECT json_group_array(item) FROM planned WHERE condition_id = c.id), NULL,
+  CAST(1000 * unixepoch(r.started_at, 'subsec') AS INTEGER)
+FROM conditions c JOIN models m ON m.fingerprint = c.model, runs r
+WHERE r.finished_at IS NULL
+  AND (SELECT count(*) FROM planned WHERE condition_id = c.id) > (SELECT count(*) FROM attempts WHERE condition_id = c.id)
+  AND m.label IN (SELECT value FROM json_each(r.experiment, '$.models'))
+  AND c.task IN (SELECT value FROM json_each(r.experiment, '$.tasks'))
+  AND c.method IN (SELECT value FROM json_each(r.experiment, '$.methods'));
 
 CREATE TABLE task_files (
   data_fingerprint TEXT NOT NULL,
