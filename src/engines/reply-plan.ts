@@ -184,7 +184,9 @@ class PlanRun {
   *#awaitClosing(format: ThinkingFormat): Steps<number | null> {
     const reply = this.#reply;
     for (;;) {
-      const tail = reply.text(Math.max(0, reply.size - MAX_CLOSING_BYTES));
+      const from = Math.max(0, reply.size - MAX_CLOSING_BYTES);
+      // A mark that counts only at the start of a reply must not match where the tail happens to start.
+      const tail = (from > 0 ? "\n" : "") + reply.text(from);
       const found = format.closing.exec(tail);
       if (found) return reply.size - Buffer.byteLength(tail.slice(found.index + found[0].length));
       if (this.#generated >= (this.#request.thinkingBudget ?? Number.POSITIVE_INFINITY)) {

@@ -268,6 +268,16 @@ describe("gpt-oss", () => {
   });
 });
 
+test("Muse's thinking is not closed by the end of its own opening mark", async () => {
+  const muse = await withControl("muse-glimmer", ["<|start|>", "<|message|>", "<|eom|>"]);
+  const thinking = "~".repeat(170);
+  const script = [" to=self<|message|>", ...thinking, "<|eom|><|start|>assistant to=user<|message|>", " 4"];
+  expect(follow(muse, [forced("A:"), generate()], script, { maxTokens: 400 })).toMatchObject({
+    thinking,
+    text: "A: 4",
+  });
+});
+
 describe("a thinking budget", () => {
   test("closes the thinking and lets the model answer", () => {
     const result = follow(qwq, [generate()], ["a b c", "4"], { thinkingBudget: 3 });
