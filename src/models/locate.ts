@@ -120,6 +120,7 @@ async function locateName(name: string, quant: string | undefined, options: Reso
   const entries = catalog();
   const entry = entries.find((one) => spelling(one.name) === spelling(name));
   if (entry) {
+    if (existsSync(name)) options.progress.note(`${name} is the catalog's model. For the one here, write ./${name}.`);
     const own = ownCopy(entry, quant);
     const found = own
       ? await useOwn(own, entry.name, options.progress)

@@ -139,6 +139,14 @@ describe("Ollama's models", () => {
   });
 });
 
+it("says when a catalog name hides a folder of that name", async () => {
+  cache("Qwen/Qwen3-8B-GGUF", { "Qwen3-8B-Q8_0.gguf": q8 });
+  const before = process.cwd();
+  process.chdir(writeFolder(scratch(), { "Qwen3-8B/tuned.gguf": f16 }));
+  const model = await resolve("Qwen3-8B").finally(() => process.chdir(before));
+  expect([model.quant, notes[0]]).toEqual(["q8_0", expect.stringContaining("write ./Qwen3-8B")]);
+});
+
 it("lists what is on disk, under names that all work with no network", async () => {
   await hub({ "a/pulled": { "m-Q8_0.gguf": q8 } });
   await resolve("hf:a/pulled");
