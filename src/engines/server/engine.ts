@@ -100,9 +100,10 @@ export function openServerEngine(
   async function chat(request: EngineRequest, stop: readonly string[]): Promise<EngineResult> {
     const { thinking, effort, temperature, seed } = request;
     const { variables, suffix } = promptSettings(facts, thinking, effort);
+    const sets = [behaviour.thinking, facts.thinking].includes("optional") || effort !== undefined;
     const asked: ChatRequest = {
       ...{ messages: withSuffix(request.messages, suffix), thinking, effort, temperature, seed },
-      variables: behaviour.thinking === "optional" || effort !== undefined ? variables : undefined,
+      variables: sets ? variables : undefined,
       maxTokens: request.maxTokens,
       // A server would stop inside the thinking too, so there the reply is cut afterwards.
       stop: thinking ? [] : stop,
@@ -126,9 +127,9 @@ export function openServerEngine(
     if (room <= 0) return OVERFLOW;
     if ((reply.outputTokens ?? 0) > room) [reply, maxTokens] = [await within(room), undefined];
 
-    // Where the server takes the thinking out, content without it is an answer, unless it was cut off before its mark.
+    // Unless the server leaves thinking in the content, content with no mark is an answer if it was not cut off.
     const { format, state } = behaviour.start;
-    const opened = thinking && state === "open" && (reply.finish === "length" || !behaviour.separatesThinking);
+    const opened = thinking && state === "open" && (reply.finish === "length" || behaviour.thinksInContent);
     return resultOf(reply, { maxTokens, stop, start: { format, state: opened ? "open" : "possible" } });
   }
 
@@ -166,13 +167,15 @@ export function openServerEngine(
 
   async function complete(request: EngineRequest): Promise<EngineResult> {
     const result = await answer(request);
-    if (result.thinking !== "" && !request.thinking && !request.givenThinking) {
-      if (behaviour.thinking === "optional") {
-        throw new CotlabError(
-          `${name} thinks although it was asked not to.\nLeave out --thinking off for this server.`,
-        );
-      }
+    const thought = result.thinking !== "" || (result.thinkingTokens ?? 0) > 0;
+    if (!thought || request.thinking || request.givenThinking) return result;
+    if (behaviour.thinking !== "optional") {
       warnOnce(`${name} thinks. Set COTLAB_SERVER_THINKING=always or optional to give it room for that.`);
+    } else if (behaviour.hasSwitch) {
+      // A greedy run that stopped for one such reply would stop at it again each time that it was resumed.
+      warnOnce(`${name} thought in a reply although thinking is off. Only what follows the thinking is graded.`);
+    } else {
+      throw new CotlabError(`${name} thinks although it was asked not to.\nLeave out --thinking off for this server.`);
     }
     return result;
   }

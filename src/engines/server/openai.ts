@@ -93,13 +93,13 @@ export function samplingBody({ kind, name }: Served, { maxTokens, temperature, s
 export function openAiDialect(served: Served): Dialect {
   return {
     path: "chat/completions",
-    body: ({ messages, thinking, effort, variables, ...sampling }) => ({
+    body: ({ messages, effort, variables, ...sampling }) => ({
       ...samplingBody(served, sampling),
       messages: messages.map(({ role, content }) => ({ role, content })),
       chat_template_kwargs: variables,
       // vLLM words gpt-oss's prompt without its template, and takes the effort only here.
       reasoning_effort: effort,
-      ...(thinking && ["vllm", "sglang"].includes(served.kind) && KEEP_MARKS),
+      ...(["vllm", "sglang"].includes(served.kind) && KEEP_MARKS),
     }),
     read: readCompletion,
   };

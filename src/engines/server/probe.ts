@@ -18,6 +18,7 @@ import type { Dialect, ServerReply } from "./dialect.ts";
 import type { Served } from "./discover.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { exchange } from "./exchange.ts";
+import { countedThinking } from "./result.ts";
 import { textApi } from "./text-api.ts";
 
 /** Hard enough that a model which may skip its thinking does not, and easy enough that it soon ends. */
@@ -25,8 +26,6 @@ export const PROBE_QUESTION = "What is 17 × 6? Reply with the number alone.";
 const ASKED = [{ role: "user", content: PROBE_QUESTION }] as const;
 /** The first is enough to see a mark. The second waits for a closing one, where the template may have opened it. */
 const PROBE_TOKENS = [32, 1024];
-/** Some servers count the marks of an empty thought as thinking. */
-const EMPTY_THINKING_TOKENS = 4;
 
 /** How a served model behaves, as far as its server lets that be seen. */
 export interface Behaviour {
@@ -39,8 +38,10 @@ export interface Behaviour {
   readonly lacksSystemRole: boolean;
   /** Where a prompt with thinking on leaves it. */
   readonly start: ThinkingStart;
-  /** Whether the server takes the thinking out of the content. */
-  readonly separatesThinking: boolean;
+  /** Whether thinking was seen in the content. A server may also put it in a field of its own, or hide it. */
+  readonly thinksInContent: boolean;
+  /** Whether its template or its replies have shown that thinking can be switched off. */
+  readonly hasSwitch: boolean;
   /** The `model` of its replies. */
   readonly answersAs: string | undefined;
 }
@@ -87,8 +88,13 @@ async function readTemplate(endpoint: Endpoint, served: Served) {
   };
 }
 
-const thought = ({ reasoning, content, thinkingTokens }: ServerReply): boolean =>
-  reasoning.trim() !== "" || splitThinking(content).thinking !== "" || (thinkingTokens ?? 0) > EMPTY_THINKING_TOKENS;
+const thought = (reply: ServerReply): boolean =>
+  reply.reasoning.trim() !== "" || splitThinking(reply.content).thinking !== "" || countedThinking(reply);
+
+/** Its content holds marked thinking, or is all thinking that was cut off before a mark. */
+const thinksInContent = (reply: ServerReply): boolean =>
+  splitThinking(reply.content).thinking !== "" ||
+  (reply.finish === "length" && reply.content.trim() !== "" && !thought(reply));
 
 function statedThinking(): Model["thinking"] | undefined {
   const stated = z.enum(["never", "optional", "always"]).optional();
@@ -139,7 +145,8 @@ export async function probe(
   else if (!mayThink || rambles) thinking = "never";
   else if (facts.thinking === "always") {
     // The templates of some instruct models still know <think>, which those never write.
-    thinking = on && template?.start.state === "possible" && facts.format === THINK ? "never" : "always";
+    const unused = on && !seen && template?.start.state === "possible" && facts.format === THINK;
+    thinking = unused ? "never" : "always";
   }
 
   const written = THINKING_FORMATS.find(({ opening }) => leading(opening, on?.content ?? "") !== "");
@@ -150,7 +157,8 @@ export async function probe(
     continues: template?.promptTokens !== undefined && template.promptTokens === on?.promptTokens,
     lacksSystemRole: template?.lacksSystemRole ?? false,
     start: template?.start ?? { format: THINK, state: written ? "possible" : "open" },
-    separatesThinking: on?.reasoning !== "",
+    thinksInContent: on !== undefined && thinksInContent(on),
+    hasSwitch: thinking === "optional" && (seen || isCut(on) || facts.thinking === "optional"),
     answersAs: on?.model,
   };
 }

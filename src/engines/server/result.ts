@@ -7,6 +7,8 @@ import type { ServerReply } from "./dialect.ts";
 const SMALLEST_WINDOW = 256;
 /** Tokenizers split words, numbers and punctuation apart, with few exceptions such as `'s`. */
 const LEAST_TOKENS_PER_PIECE = 0.7;
+/** Some servers count the marks of an empty thought as thinking. */
+const EMPTY_THINKING_TOKENS = 4;
 
 export const OVERFLOW: EngineResult = {
   raw: "",
@@ -30,6 +32,10 @@ export function wasTruncated(messages: readonly Message[], promptTokens: number 
   return promptTokens < pieces.length * LEAST_TOKENS_PER_PIECE;
 }
 
+/** Whether the server counted thinking, which it need not show. */
+export const countedThinking = ({ thinkingTokens }: ServerReply): boolean =>
+  (thinkingTokens ?? 0) > EMPTY_THINKING_TOKENS;
+
 /** Thinking that the server took out goes back in `raw`, between the usual tags. */
 function partsOf({ content, reasoning }: ServerReply, start: ThinkingStart) {
   if (reasoning === "") return replyParts(content, start);
@@ -49,6 +55,7 @@ export function resultOf(reply: ServerReply, { maxTokens, stop, start }: Reading
   const stops = stop.map((text) => whole.text.indexOf(text)).filter((at) => at >= 0);
   const dropped = whole.text.length - Math.min(whole.text.length, ...stops);
   const cutOff = reply.finish === "length" && stops.length === 0;
+  const thought = whole.thinking !== "" || countedThinking(reply);
   return {
     raw: whole.raw.slice(0, whole.raw.length - dropped),
     text: whole.text.slice(0, whole.text.length - dropped),
@@ -58,7 +65,7 @@ export function resultOf(reply: ServerReply, { maxTokens, stop, start }: Reading
     logprobs: [],
     promptTokens,
     outputTokens,
-    thinkingTokens: whole.thinking === "" && outputTokens !== null ? 0 : reply.thinkingTokens || null,
+    thinkingTokens: !thought && outputTokens !== null ? 0 : reply.thinkingTokens || null,
     evaluatedTokens: promptTokens === null || cachedTokens === null ? null : promptTokens - cachedTokens,
     reusedTokens: cachedTokens,
     tokens: null,

@@ -1,4 +1,4 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { resolveModel } from "../../../src/engines/resolve.ts";
 import { during, isolate, progress } from "../../models/support.ts";
 import { realTemplate } from "../../support/bundle.ts";
@@ -57,6 +57,13 @@ describe.each(["vllm", "sglang", "llamacpp"])("%s", (kind) => {
     for (const plan of [[generate()], SCAFFOLD]) await gemma.ask(plan, { messages });
     expect(gemma.prompts.slice(-2)).toEqual(Array(2).fill(expect.stringContaining("user\nPlan.\n\nQ<end")));
   });
+});
+
+it.each(["always", "never"])("sets a template's switch when the model is stated to think %s", async (stated) => {
+  vi.stubEnv("COTLAB_SERVER_THINKING", stated);
+  const { ask, calls } = await serve("vllm", "qwen3", thinker("<think>"));
+  await ask([generate()]);
+  expect(calls()[0].body.chat_template_kwargs.enable_thinking).toBe(stated === "always");
 });
 
 it("scores text after the reply and its lead, and leaves neither behind", async () => {

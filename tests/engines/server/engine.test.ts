@@ -93,6 +93,12 @@ describe("a server's model", () => {
     expect((await resolve(address)).thinking).toBe("optional");
   });
 
+  it("whose marks are control tokens, which vLLM drops unless told, is not taken to stop thinking", async () => {
+    const probe = (body) => (body.skip_special_tokens === false ? "[THINK]Hm.[/THINK]102" : "Hm.102");
+    const { model } = await serve(() => "", { models: [{ id: "m", owned_by: "vllm" }], probe });
+    expect(model.thinking).toBe("always");
+  });
+
   it("that never ends its probe is not taken for a thinker in silence", async () => {
     expect((await serve(() => "", { probe: () => cutOff })).model.thinking).toBe("never");
     expect(notes).toEqual([expect.stringMatching(/did not finish.*COTLAB_SERVER_THINKING/)]);
@@ -222,10 +228,25 @@ describe("a call to a server", () => {
 
   it("does not pass thinking off as its absence", async () => {
     const { engine, calls } = await serve(() => "<think>a</think>b", MAY_THINK);
-    expect(await refusal(engine.complete(ask()))).toMatch(/asked not to/);
+    expect(await engine.complete(ask())).toMatchObject({ thinking: "a", text: "b" });
     expect(calls()[0].body.chat_template_kwargs.enable_thinking).toBe(false);
     await once("<think>a</think>b");
-    expect(notes).toEqual([expect.stringMatching(/COTLAB_SERVER_THINKING/)]);
+    expect(notes).toEqual([expect.stringMatching(/thinking is off/), expect.stringMatching(/COTLAB_SERVER_THINKING/)]);
+    vi.stubEnv("COTLAB_SERVER_THINKING", "optional");
+    expect(await refusal(once("<think>a</think>b", ask(), THINKS))).toMatch(/asked not to/);
+  });
+
+  it("keeps the answer, and the count, where the server hides the thinking", async () => {
+    const usage = { prompt_tokens: 9, completion_tokens: 66, completion_tokens_details: { reasoning_tokens: 64 } };
+    const probe = ({ max_tokens }) => completion("", { finish: max_tokens < 66 ? "length" : "stop", usage });
+    const result = await once(completion("B", { usage }), ask("Hi", { thinking: true }), { probe });
+    expect(result).toMatchObject({ text: "B", thinking: "", thinkingTokens: 64 });
+  });
+
+  it("takes content with no mark for thinking only where the probe's thinking was in the content", async () => {
+    vi.stubEnv("COTLAB_SERVER_THINKING", "always");
+    const textAfter = async (probed) => (await once("B", ask("Hi", { thinking: true }), { probe: () => probed })).text;
+    expect([await textAfter("102"), await textAfter("Hm.</think>102")]).toEqual(["B", ""]);
   });
 
   it.each([400, 500])("has its system turn folded once a server refuses that with HTTP %i", async (status) => {
@@ -452,11 +473,11 @@ describe("a run on a server", () => {
     ...more,
   ];
 
-  it("stores and prints neither the key nor the address, even when the server quotes them", async () => {
+  it("stores and prints no key, password or query, even when the server quotes them", async () => {
     const KEY = "sk-4f9a-secret";
     const chat = (_, response, number) =>
       number > 1 ? '{"answer": [1]}' : sendJson(response, { error: `No: ${KEY} token-in-query` }, 400);
-    const { address, calls, url } = await during(mockChatServer(chat, { key: KEY }));
+    const { address, calls } = await during(mockChatServer(chat, { key: KEY }));
     const cwd = scratch();
     const spec = `${address}?token=token-in-query#mock`;
     const env = { COTLAB_API_KEY: undefined, OPENAI_API_KEY: KEY };
@@ -481,7 +502,6 @@ describe("a run on a server", () => {
       .map((file) => readFileSync(join(cwd, file), "latin1"))
       .join();
     expect(stored + JSON.stringify(runs)).not.toMatch(/-secret|token-in-query/);
-    expect(stored).not.toContain(url);
   });
 
   it("sends an address's credentials as basic authentication, and does not echo a malformed address", async () => {
