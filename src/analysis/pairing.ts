@@ -1,7 +1,7 @@
 import type { Condition } from "../store/rows.ts";
 import { groupBy } from "./group.ts";
 import type { Series } from "./series.ts";
-import { armOf, ownSettings, runKey, settingsBeyond } from "./settings.ts";
+import { armOf, ownSettings, runKey, runSettings, settingsBeyond } from "./settings.ts";
 
 /** Every method that one model ran on the same items under the same run settings. Comparisons stay within one. */
 export type MatchedSet = readonly [Series, ...Series[]];
@@ -24,6 +24,12 @@ export function newestOf(
   return groupBy(sets, ([{ condition }]) => keyOf(condition)).map((versions) =>
     versions.reduce((newest, set) => (lastId(set) > lastId(newest) ? set : newest)),
   );
+}
+
+/** In how many run settings the two differ, as the points of a sweep do. */
+function runSettingsApart({ condition }: Series, other: Series | undefined): number {
+  const [ours, theirs] = [runSettings(condition), runSettings(other?.condition ?? condition)];
+  return Object.keys({ ...ours, ...theirs }).filter((name) => ours[name] !== theirs[name]).length;
 }
 
 /** How many own settings only one of the two has. Templates that were edited for one run count as the same. */
@@ -50,6 +56,7 @@ function nearest(candidates: readonly Series[], near: Series | undefined): Serie
     Number(!near || condition.settings.revision !== near.condition.settings.revision);
   return candidates.toSorted(
     (a, b) =>
+      runSettingsApart(a, near) - runSettingsApart(b, near) ||
       settingsApart(a, near) - settingsApart(b, near) ||
       otherRevision(a) - otherRevision(b) ||
       b.condition.id - a.condition.id,

@@ -92,12 +92,18 @@ export function onCommonItems(all: readonly Series[]): Series[] {
   return all.map((series) => where(series, ({ item }) => items.every((own) => own.has(item))));
 }
 
-export function sumsOf({ attempts, condition }: Series, measure: Measure): ClusterSums {
-  return sumByCluster(attempts, (attempt) => measure(attempt, condition));
+/** One value for each item, the mean over its draws, so that an item that was drawn more often weighs no more. */
+export function sumsOf({ attempts, condition, draws }: Series, measure: Measure): ClusterSums {
+  const read = (attempt: Attempt): number | null => measure(attempt, condition);
+  if (!draws) return sumByCluster(attempts, read);
+  const items = groupBy(attempts, ({ item }) => item).map((own) => ({ ...own[0], value: meanOf(own, read) }));
+  return sumByCluster(items, ({ value }) => value);
 }
 
-export function averageOf({ attempts, condition }: Series, measure: Measure): number | null {
-  return meanOf(attempts, (attempt) => measure(attempt, condition));
+export function averageOf(series: Series, measure: Measure): number | null {
+  if (!series.draws) return meanOf(series.attempts, (attempt) => measure(attempt, series.condition));
+  const { sum, n } = sumsOf(series, measure);
+  return n > 0 ? sum / n : null;
 }
 
 export function rateOf(series: Series, measure: Measure = correct): Estimate | null {

@@ -1,4 +1,4 @@
-import { distinct } from "../analysis/group.ts";
+import { distinct, groupBy } from "../analysis/group.ts";
 import { matchedSetsOf } from "../analysis/pairing.ts";
 import { poolDraws, type Series, seriesOf } from "../analysis/series.ts";
 import { armOf } from "../analysis/settings.ts";
@@ -74,6 +74,18 @@ function tableOrder(papers: readonly PaperReport[]): (a: Condition, b: Condition
     collator.compare(a.variant, b.variant);
 }
 
+/** A condition remembers the baseline of its last study. Where that is not among `all`, its task's applies. */
+function withBaselinesAmong(all: readonly Condition[]): Condition[] {
+  return groupBy(all, ({ model, task }) => [model, task]).flatMap((own) => {
+    const names = new Set(own.flatMap((condition) => [armOf(condition), condition.method]));
+    return own.map((condition) =>
+      condition.baselineArm === null || names.has(condition.baselineArm)
+        ? condition
+        : { ...condition, baselineArm: null },
+    );
+  });
+}
+
 /** Call it, and use what it returns, within one snapshot of the store. */
 export function loadStudy(store: Store, builtIn: BuiltIn, options: ReportOptions): Study {
   const { papers } = builtIn;
@@ -102,7 +114,7 @@ export function loadStudy(store: Store, builtIn: BuiltIn, options: ReportOptions
   };
   const read = (condition: Condition): Series => readSeries(store, condition, filter, builtIn);
   const kept = store.conditions(filter);
-  const series = poolDraws(kept.sort(tableOrder(papers)).map(read));
+  const series = poolDraws(withBaselinesAmong(kept).sort(tableOrder(papers)).map(read));
   const attention = new Map<number, ItemAttention[]>();
   return {
     series,

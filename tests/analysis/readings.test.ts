@@ -155,6 +155,40 @@ describe("arms", () => {
   });
 });
 
+describe("a study's baseline", () => {
+  const cell = (arm, baselineArm, settings, method = "direct") => ({
+    method,
+    settings,
+    marks: "10",
+    condition: { arm, baselineArm },
+  });
+  const pairsIn = (cells, options) =>
+    reportOf(cells, options).comparisons.map(
+      (row) => `${row.arm} ${row.variant} - ${row.baseline_arm} ${row.baseline_variant}`,
+    );
+
+  it("is taken at the same point of a sweep", () => {
+    const cells = [0, 3].flatMap((shots) =>
+      ["off", "on"].map((thinking) => cell(thinking, "off", { shots, thinking })),
+    );
+    expect(pairsIn(cells)).toEqual(
+      [0, 3].map((shots) => `on shots=${shots},thinking=on - off shots=${shots},thinking=off`),
+    );
+  });
+
+  it("may be a bare method", () => {
+    expect(pairsIn([cell(null, "direct", {}), cell("few", "direct", { shots: 3 }, "cot")])).toEqual([
+      "few shots=3 - direct ",
+    ]);
+  });
+
+  it("gives way to the task's in a report that does not have it", () => {
+    const cells = [cell(null, "terse", {}), cell(null, "terse", {}, "cot"), cell("terse", "terse", {}, "react")];
+    expect(pairsIn(cells)).toEqual(["direct  - terse ", "cot  - terse "]);
+    expect(pairsIn(cells, { filter: { methods: ["direct", "cot"] } })).toEqual(["cot  - direct "]);
+  });
+});
+
 describe("pooled draws", () => {
   const draws = (name, ...rights) =>
     rights.map((right, at) => ({
@@ -169,6 +203,14 @@ describe("pooled draws", () => {
     expect(thrice.cells).toMatchObject([{ n: 60 }, { n: 180, clusters: 60, variant: "repeats=3" }]);
     expect(thrice.cells[1].ci_high).toBeCloseTo(once.cells[1].ci_high, 9);
     expect(thrice.comparisons).toMatchObject([{ n: 60, delta: -0.25, p: once.comparisons[0].p, wordings: null }]);
+  });
+
+  it("weigh every item the same, however often it was drawn", () => {
+    const pilot = draws("repeat", ...Array(5).fill(6)).map((cell, at) => (at ? { ...cell, marks: "111111" } : cell));
+    const report = reportOf([DIRECT, ...pilot]);
+    expect(report.cells[1]).toMatchObject({ n: 84, correct: 30, accuracy: 0.1 });
+    expect([report.cost[1].accuracy.value, report.comparisons[0].accuracy]).toEqual([0.1, 0.1]);
+    expect(notesOf(report)).toMatch(/Some items have more draws/);
   });
 
   it("say whether an effect survives rewording", () => {

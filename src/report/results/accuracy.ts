@@ -6,9 +6,9 @@ import { distinct } from "../../analysis/group.ts";
 import { correct, outputTokens, promptTokens, scoreMeasure } from "../../analysis/measures.ts";
 import { counted, fixed, interval, NONE, percent, points, pValue, withInterval } from "../../analysis/numbers.ts";
 import { withBaselines } from "../../analysis/pairing.ts";
-import { type ConditionRef, rateOf, refOf, type Series } from "../../analysis/series.ts";
+import { averageOf, type ConditionRef, rateOf, refOf, type Series, sumsOf } from "../../analysis/series.ts";
 import { armOf } from "../../analysis/settings.ts";
-import { meanOf, sumByCluster, sumOf } from "../../analysis/stats/clusters.ts";
+import { sumOf } from "../../analysis/stats/clusters.ts";
 import { type Effect, type Estimate, rate } from "../../analysis/stats/estimates.ts";
 import type { Study } from "../../analysis/study.ts";
 import type { ReplyFormat } from "../../core/method.ts";
@@ -50,6 +50,7 @@ export interface ConditionAccuracy extends ConditionRef, Readonly<Record<Outcome
   readonly shots: number | null;
   readonly reply_format: ReplyFormat;
   readonly n: number;
+  /** `correct` ÷ `n`, unless some items have more draws than others: every item weighs the same. */
   readonly accuracy: number;
   readonly ci_low: number;
   readonly ci_high: number;
@@ -85,8 +86,9 @@ export interface Score extends ConditionRef {
 }
 
 export function cellsOf(all: readonly Series[]): ConditionAccuracy[] {
-  return all.flatMap(({ condition, attempts, planned, complete }) => {
-    const sums = sumByCluster(attempts, correct);
+  return all.flatMap((series) => {
+    const { condition, attempts, planned, complete } = series;
+    const sums = sumsOf(series, correct);
     const accuracy = rate([sums]);
     if (!accuracy) return [];
     const counts = { correct: 0, wrong: 0, unparsed: 0, "cut-off": 0, overflow: 0, error: 0 };
@@ -107,8 +109,8 @@ export function cellsOf(all: readonly Series[]): ConditionAccuracy[] {
       clusters: sums.clusters.length,
       planned,
       complete,
-      prompt_tokens: meanOf(attempts, promptTokens),
-      output_tokens: meanOf(attempts, outputTokens),
+      prompt_tokens: averageOf(series, promptTokens),
+      output_tokens: averageOf(series, outputTokens),
     };
   });
 }
@@ -140,7 +142,9 @@ function scoreOf(series: Series, measure: string, baseline?: Series): Score[] {
   if (!mean) return [];
   const delta = differenceOf(series, baseline, scoreMeasure(measure));
   const against = delta && baseline ? armOf(baseline.condition) : null;
-  const unreadable_verdicts = series.attempts.length - mean.n;
+  const unreadable_verdicts = sumOf(series.attempts, (attempt) =>
+    Number(scoreMeasure(measure)(attempt, series.condition) === null),
+  );
   // Traits are stored as JSON, so their names are plain strings here.
   const name = measure as Score["measure"];
   return [{ ...refOf(series.condition), measure: name, mean, unreadable_verdicts, baseline: against, delta }];
@@ -262,6 +266,10 @@ function tables({ scores }: { scores: Score[] }, study: ReportedStudy) {
     ...noteIf(
       cells.some(({ clusters, n }) => clusters < n),
       "Intervals and tests allow for items that share a rule, and for draws of one item.",
+    ),
+    ...noteIf(
+      cells.some(({ accuracy, correct, n }) => percent(accuracy) !== percent(correct / n)),
+      'Some items have more draws than others. "Correct" counts the draws, and accuracy weighs every item the same.',
     ),
     ...noteIf(
       cells.some(({ extracted }) => extracted > 0),

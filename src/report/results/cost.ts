@@ -4,7 +4,7 @@ import { groupBy } from "../../analysis/group.ts";
 import { correct, type Measure, outputTokens, promptTokens, totalTokens } from "../../analysis/measures.ts";
 import { fixed, withInterval } from "../../analysis/numbers.ts";
 import { newestOf } from "../../analysis/pairing.ts";
-import { averageOf, type Series, where } from "../../analysis/series.ts";
+import { averageOf, type Series, sumsOf, where } from "../../analysis/series.ts";
 import {
   armKey,
   armOf,
@@ -16,7 +16,7 @@ import {
   variedBy,
   variedOverTasks,
 } from "../../analysis/settings.ts";
-import { meanOf, sumByCluster } from "../../analysis/stats/clusters.ts";
+import { meanOf } from "../../analysis/stats/clusters.ts";
 import { type Estimate, rate } from "../../analysis/stats/estimates.ts";
 import type { Study } from "../../analysis/study.ts";
 import type { Attempt } from "../../store/rows.ts";
@@ -63,7 +63,7 @@ export interface Cost extends Varied {
 function costOf(tasks: readonly [Series, ...Series[]]): Cost | [] {
   const { condition } = tasks[0];
   const { model, task, method, id, thinking } = condition;
-  const accuracy = rate(...tasks.map(({ attempts }) => [sumByCluster(attempts, correct)]));
+  const accuracy = rate(...tasks.map((series) => [sumsOf(series, correct)]));
   if (!accuracy) return [];
   const served = tasks.map((series) => where(series, (attempt) => totalTokens(attempt) !== null));
   const tokens = (measure: Measure): number | null => {

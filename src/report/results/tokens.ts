@@ -2,8 +2,8 @@
 
 import { outputTokens, promptTokens, totalTokens } from "../../analysis/measures.ts";
 import { fixed } from "../../analysis/numbers.ts";
-import { type ConditionRef, refOf } from "../../analysis/series.ts";
-import { meanOf, sumOf } from "../../analysis/stats/clusters.ts";
+import { averageOf, type ConditionRef, refOf } from "../../analysis/series.ts";
+import { sumOf } from "../../analysis/stats/clusters.ts";
 import type { Study } from "../../analysis/study.ts";
 import type { Attempt } from "../../store/rows.ts";
 import { type Axis, formatValue } from "../figures/axis.ts";
@@ -36,7 +36,7 @@ function tokensOf(study: Study): Tokens[] {
     const n = attempts.length;
     if (n === 0 || series.condition.taskTraits.role === "check") return [];
     const spread = (measure: (attempt: Attempt) => number | null): Spread => {
-      const mean = meanOf(attempts, measure) ?? 0;
+      const mean = averageOf({ ...series, attempts }, measure) ?? 0;
       const squares = sumOf(attempts, (attempt) => ((measure(attempt) ?? mean) - mean) ** 2);
       return { mean, sd: n > 1 ? Math.sqrt(squares / (n - 1)) : null };
     };
@@ -46,7 +46,7 @@ function tokensOf(study: Study): Tokens[] {
       input: spread(promptTokens),
       output: spread(outputTokens),
       total: spread(totalTokens),
-      calls: sumOf(attempts, ({ calls }) => calls) / n,
+      calls: averageOf({ ...series, attempts }, ({ calls }) => calls) ?? 0,
       complete: series.complete,
     };
   });

@@ -6,6 +6,7 @@ import { flag } from "../../../analysis/measures.ts";
 import { fixed, points, pValue, signed, withInterval } from "../../../analysis/numbers.ts";
 import { pick } from "../../../analysis/pairing.ts";
 import {
+  averageOf,
   type ConditionRef,
   onCommonItems,
   rateOf,
@@ -13,10 +14,11 @@ import {
   type Series,
   type Subject,
   subjectOf,
+  sumsOf,
   where,
 } from "../../../analysis/series.ts";
 import { runSettings } from "../../../analysis/settings.ts";
-import { meanOf, sumByCluster, sumOf } from "../../../analysis/stats/clusters.ts";
+import { meanOf, sumOf } from "../../../analysis/stats/clusters.ts";
 import { type Effect, type Estimate, mean, meanDifference } from "../../../analysis/stats/estimates.ts";
 import type { Study } from "../../../analysis/study.ts";
 import { ACCURACY, type Axis, DISTANCE } from "../../../report/figures/axis.ts";
@@ -84,7 +86,7 @@ export const produced = flag("dummy_produced");
 
 const logprob = ({ answerLogprob }: Attempt): number | null => (Number.isFinite(answerLogprob) ? answerLogprob : null);
 
-const distanceOf = ({ attempts }: Series): number | null => meanOf(attempts, ({ distance }) => distance);
+const distanceOf = (series: Series): number | null => averageOf(series, ({ distance }) => distance);
 
 /** The condition's dummy rationale, if it is one of the paper's two kinds. */
 function dummyOf({ methodTraits: { dummy } }: Condition) {
@@ -154,7 +156,7 @@ function distancePointsOf({ sets }: Study): DistancePoint[] {
           produced: rateOf(series, produced),
           produced_accuracy: rateOf(whenProduced),
           produced_delta: differenceOf(whenProduced, direct),
-          answer_logprob: mean([sumByCluster(series.attempts, logprob)]),
+          answer_logprob: mean([sumsOf(series, logprob)]),
           complete: series.complete,
         };
       }),
