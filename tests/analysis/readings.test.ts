@@ -256,7 +256,7 @@ it("a stopped run's report names the tasks that had not started, and the command
   ]);
   const runId = store.runTable.start({}, {}, { command: ["run"], folder: ".", process: null });
   for (const { id } of store.conditions())
-    store.runTable.putItems({ conditionId: id, runId, items: [0, 1, 2], shardItems: null });
+    store.runTable.putItems({ conditionId: id, runId, items: [0, 1, 2], shardItems: null, askedAt: 1 });
   const id = runId.slice(0, 8);
   expect(rowsOf(buildReport(store), "Unfinished")).toEqual([
     [id, "stopped", "4", "salt (m)", `cotlab runs resume ${id}`],
