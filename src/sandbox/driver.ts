@@ -9,7 +9,7 @@ import __future__, ast, importlib.util, inspect, io, json, os, sys, warnings, zi
 import bisect, collections, contextlib, copy, functools, heapq, itertools, math, operator, random, re, string, typing
 
 BRIDGES = ("js", "pyodide", "pyodide_js", "_pyodide", "_pyodide_core", "ctypes", "_ctypes")
-HARNESS = re.compile(r"_*(test|check|verify|validate|evaluate|run_|main|demo|print|show)")
+HARNESS = re.compile(r"_*(test|check|verify|validate|evaluate|run_|main|demo|print|show|display|format_)")
 HARNESS_PARAMETER = re.compile(r"pairs|examples|(test_?)?cases|tests|func|fn")
 SOLUTION = re.compile(r"transform|sol[uv]|rule|pattern|apply")
 MAX_MESSAGE = 200
@@ -143,10 +143,15 @@ def call(code, argument):
             # An assert, a call or whatever follows the last definition is a demonstration.
             elif at < needed and not isinstance(node, (ast.Assert, ast.Expr)):
                 raise
+    lacked = sys.modules["numpy"]._lacked
+    lacked.clear()
     try:
-        return solution(scope, functions)(argument)
+        result = solution(scope, functions)(argument)
     except NameError as error:
         raise missing.get(error.name, error) from None
+    if lacked:
+        raise lacked[0]
+    return result
 
 
 def as_json(value):

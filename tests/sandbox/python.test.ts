@@ -65,6 +65,12 @@ describe("programs", () => {
       "import numpy as np\ndef f(xs):\n    a = np.array(xs)\n    return np.append(np.roll(a, 1) * 2, a[a > 1])",
       [4, 2, 2],
     ],
+    [
+      "an array changed in place",
+      "import numpy\ndef f(xs):\n  a = b = numpy.array([True, 2])\n  b *= 1\n  b += 1\n  return a",
+      [2, 3],
+    ],
+    ["a function before a formatter", "def f(xs):\n  return xs\ndef format_list(xs):\n  return str(xs)", [1, 2]],
     ["a tuple", "def f(xs):\n    return tuple(xs)", [1, 2]],
     ["text that is not ASCII", "def f(xs):\n    print('é')\n    return 'é😀'", "é😀"],
     [
@@ -81,6 +87,9 @@ describe("programs", () => {
     ["x = 1", /no function of one argument/],
     ["import pandas\ndef f(x): return pandas.Series(x)", /No module named 'pandas'/],
     ["import numpy\ndef f(x): return numpy.linalg", /only a part of NumPy/],
+    ["import numpy\ndef f(x):\n  try: return numpy.roll([1], 1, axis=0)\n  except: return []", /part of NumPy/],
+    ["import numpy\ndef f(x):\n  a = numpy.arange(3)\n  b = a[1:]\n  b += 1\n  return a", /part of NumPy/],
+    ["import numpy\ndef f(x): return numpy.array([2**62]) * 4", /part of NumPy/],
     ["def f(x): return {1}", /not JSON serializable/],
     ["def f(x): return float('nan')", /^ValueError/],
     ["def f(x): return f(x)", /^RecursionError/],
