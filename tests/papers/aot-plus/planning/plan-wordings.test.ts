@@ -64,6 +64,16 @@ describe("a plan", () => {
     ["with prepositions in its brackets", "(unstack A from B)\n(put down A)\n(pick up B)\n(stack B on C)"],
     ["as a list in JSON", '{"plan": ["unstack(a, b)", "put-down(a)", "pick-up(b)", "stack(b, c)"]}'],
     ["joined by arrows", PLAN.replaceAll("\n", " → ")],
+    ["with hyphens that do not break", PLAN.replaceAll("-", "\u2011")],
+    ["with each step's effect after an arrow", PLAN.replace(/.+/g, "$& → done")],
+    [
+      "after dashes",
+      PLAN.split("\n")
+        .map((step, at) => `**Step ${at + 1}** – ${step}`)
+        .join("\n"),
+    ],
+    ["in two blocks", fenced(PLAN.replace("(pick-up", "```\nNow build the tower:\n```\n$&"))],
+    ["in a second block that is the whole", `${fenced("(unstack a b)")}\nNow all together:\n${fenced(PLAN)}`],
     ["in LaTeX", PLAN.replace(/.+/g, "\\text{$&} \\\\")],
     ["with each step said in words first", PLAN.replace("(put-down a)", "Put down A\n$&")],
     ["with a comment that gives an order", fenced(`# pick up C later\n${PLAN}`)],

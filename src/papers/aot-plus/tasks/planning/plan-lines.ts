@@ -27,12 +27,14 @@ const MARK = /^action(?: ?(\d{1,6}))?: ?/;
 const TIME = /^\d{1,6}(?:\.\d{1,6})?[.:)] ?(?=\()/;
 /** A table's row, up to the cell after its number. */
 const ROW = /^\| ?(?:(\d{1,6})\.? ?\| ?)?/;
+/** `Step 1 –`, or a digit on a key. */
+const ORDINAL = /^step (\d{1,6}) [-–—] |^(\d)\ufe0f?\u20e3 ?/;
 const CALL = String.raw`(?=(?:[a-z][\w-]*)?\()`;
 const LABEL = new RegExp(
   String.raw`^[^():]{0,80}: ?(?:\[ ?)?${CALL}|^\(:?(?:plan|steps) (?=\()|^\[(?:query[ _])?plan\] ?(?=\()|^\[ ?${CALL}`,
 );
 /** `(stack a b)` or `stack(a, b)`. */
-const GROUP = /(?:([a-z][\w-]*) ?)?\(([^()]*)\)(?:[ ,]|->|→)*/y;
+const GROUP = /(?:([a-z][\w-]*) ?)?\(([^()]*)\)[ ,]*(?:(?:->|→) ?(?=(?:[a-z][\w-]*)?\(|$))?/y;
 /** What may follow an action on its line: a comment or a remark, but not the rest of a sentence about the action. */
 const REMARK = /^(?:$|[^\p{L}\p{N}])/u;
 /** These make a bracket an aside, "(now A is clear)", and not an action. */
@@ -118,11 +120,15 @@ function readLine(line: TraceLine, hashed: boolean, world: World, wording: Wordi
   const none = { line, form: "none", actions: [], number: null, marked: false, headed: false, hashed } as const;
   if (line.kind === "state" || line.kind === "jump") return none;
   const shown = line.text.includes("\\") ? withoutEmphasis(plain(line.text)).replace(/\\\\|&/g, "") : line.text;
-  const bare = shown.toLowerCase().replace(/[*`"]/g, "").replace(/\s+/g, " ").trim();
+  const bare = shown.toLowerCase().replace(/[*`"]/g, "").replace(/[‐‑]/g, "-").replace(/\s+/g, " ").trim();
   const mark = MARK.exec(bare);
-  const lead = mark ?? ROW.exec(bare);
-  const number = line.kind === "step" ? line.number : lead?.[1] === undefined ? null : Number(lead[1]);
-  const text = bare.slice(lead?.[0].length ?? 0).replace(TIME, "");
+  const lead = mark ?? ROW.exec(bare) ?? ORDINAL.exec(bare);
+  const numeral = lead?.[1] ?? lead?.[2];
+  const number = line.kind === "step" ? line.number : numeral === undefined ? null : Number(numeral);
+  const text = bare
+    .slice(lead?.[0].length ?? 0)
+    .replace(TIME, "")
+    .replace(/^[–—] /, "");
   const common = { ...none, number, marked: mark !== null };
 
   const label = LABEL.exec(text)?.[0] ?? "";

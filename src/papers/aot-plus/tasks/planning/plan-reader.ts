@@ -43,6 +43,16 @@ const isHeading = (one: PlanLine): boolean => one.hashed || /(?::|\*\*)$/.test(t
 const isSibling = (one: PlanLine, action: PlanLine): boolean =>
   !one.hashed && (one.number === null) === (action.number === null) && one.line.nested === action.line.nested;
 
+const SEQUEL =
+  /^(?:now|then|next|finally|(?:phase|part|stage) [2-9])\b(?!.*\b(?:together|complete|full|whole|all|try|same|format))/i;
+
+/** Whether the lines between two code blocks say that the second goes on from the first: "Now build the tower:". */
+function isSequel(between: readonly PlanLine[]): boolean {
+  const [close, lead, open, more] = between;
+  if (!isFence(close) || !isFence(open) || !lead || more) return false;
+  return SEQUEL.test(textOf(lead)) && !announces(lead) && !EXPLANATION.test(textOf(lead));
+}
+
 /** Whether `next` goes on from `previous`, over the lines `between` them. `fenced` is true inside a code block. */
 function continues(previous: PlanLine, between: readonly PlanLine[], next: PlanLine, fenced: boolean): boolean {
   if (next.headed || [previous, ...between].some((one) => isJump(one) || END_MARK.test(textOf(one)))) return false;
@@ -51,7 +61,7 @@ function continues(previous: PlanLine, between: readonly PlanLine[], next: PlanL
     return next.number > previous.number;
   }
   if (previous.marked && next.marked) return true;
-  if (fenced && between.some(isFence)) return false;
+  if (fenced && between.some(isFence)) return isSequel(between);
   const aside = (one: PlanLine): boolean => {
     if (one.line.kind === "state" || isComment(one) || isFence(one)) return true;
     // Bullets may stand under numbered headings, and remarks under actions.
