@@ -17,6 +17,9 @@ async function parseFile(path: string, layout: TableLayout): Promise<DataFile> {
   }
   const text = normalized(readTextFile(path));
   if (text.trim() === "") throw fault(path, "the file is empty. Add some items.");
+  if (text.trimStart().startsWith("```") && text.trimEnd().endsWith("```")) {
+    throw fault(path, "the data is inside a Markdown code fence. Remove the first and last lines, which have ```.");
+  }
   const isJson = /\.(?:json[lc]?|ndjson)$/i.test(path) || (!/\.[ct]sv$/i.test(path) && /^\s*[[{]/.test(text));
   return isJson ? readJsonFile(text, path) : readTableFile(text, path, layout);
 }

@@ -16,6 +16,6 @@ export const NUMBERED = /^(?:demonstration|demo|example|train)?(?:(input|output)
 export const QUESTION = ["question", "input", "problem"];
 export const TARGET = ["answer", "target", "output", "answers", "answerkey", "label"];
 export const OPTIONS = ["choices", "options"];
-/** `A`, `option_b` or `choice 3`. */
-export const OPTION_COLUMN = /^(?:(?:option|choice)?([a-z])|(?:option|choice)([1-9]\d?))$/;
+/** `A`, `option_b`, `answerC`, `opd` or `choice 3`. */
+export const OPTION_COLUMN = /^(?:(?:option|choice|answer|op)?([a-z])|(?:option|choice)([1-9]\d?))$/;
 export const RATIONALE = ["rationale"];

@@ -95,6 +95,15 @@ function required(value: RowValue, record: FileRecord, what: string): Json {
   return typeof found === "string" ? found.trim() : found;
 }
 
+/** ARC and CommonsenseQA nest the options in the question, which would be shown as JSON and scored as text. */
+function checkNoOptionsInside(question: RowValue, record: FileRecord): void {
+  const value = question.of(record);
+  if (!isObject(value) || !OPTIONS.some((name) => name in value)) return;
+  const advice =
+    'In a task file, name its parts, as in question: "{{ question.stem }}" and choices: "{{ question.choices }}"';
+  throw fault(record.where, `the question is an object with ${listed(Object.keys(value))}. ${advice}.`);
+}
+
 /** The accepted answers. A list is several of them, unless it is of numbers or the scorer compares lists. */
 function targetsOf(written: Json, where: string, scorer: Scorer | undefined): string[] {
   if (scorer && ["list", "grid", "json"].includes(scorer.kind)) return [shown(written)];
@@ -126,6 +135,7 @@ function rowsOf(file: QuestionFile): { rows: QuestionRow[]; naming?: string } {
     const target = required(layout.target, record, "answer");
     const rationale = (isItem && examples ? undefined : layout.rationale?.of(record)) ?? "";
     checkLength(rationale, where, "rationale");
+    if (layout.options === undefined) checkNoOptionsInside(layout.question, record);
     const options = layout.options && optionsOf(required(layout.options, record, "list of options"), where);
     if (isItem && by !== undefined) text(column(by), "value of `by`");
     const row = {
@@ -182,12 +192,15 @@ export function questionTask(file: QuestionFile): Task {
   const form = naming ?? (records.some((one) => splitSolution(layout.target.of(one) ?? "")) ? "after ####" : "");
   const words = asked.filter(({ targets }) => !targets.every(isNumber));
   const isForced = file.scorer === undefined && scorer.kind === "text" && words.length * 2 < asked.length;
+  const hasFormulas =
+    scorer.name === "text" && asked.some(({ targets }) => targets.some((one) => /\\[a-z]{2}/.test(one)));
   const summary = [
     `${name}: ${items.length} ${items.length === 1 ? "item" : "items"}`,
     `question from ${listed(layout.question.fields)}`,
     layout.options?.fields.length && `options from ${listed(layout.options.fields)}`,
     `answer from ${listed(layout.target.fields)}${form && ` (${form})`}`,
     `scorer ${scorer.name}${isForced ? ` (${words[0]?.where} is not a number)` : ""}`,
+    hasFormulas && "formulas are compared as written, so consider `scorer: judge`",
     clusters > 1 && `${clusters} clusters`,
     examples && `${pool.length} examples for --shots, ${pool.filter((row) => row.rationale).length} with a rationale`,
     unseen.length > 0 && `left out of the prompt: ${listed(unseen)}`,

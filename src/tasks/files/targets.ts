@@ -26,11 +26,18 @@ function checkNumbers(rows: readonly QuestionRow[]): void {
   throw fault(odd.where, `the answer ${quoted(odd.targets.join())} is not a plain number. ${advice}.`);
 }
 
+/** AIME writes every answer with three digits, as in `025`. Codes are told from those by having no plain number among them. */
+function arePadded(rows: readonly QuestionRow[]): boolean {
+  const isDecimal = (text: string): boolean => isNumber(text) && /[2-9]/.test(text);
+  return all(rows, (text) => /^\d{1,3}$/.test(text)) && rows.some(({ targets }) => targets.some(isDecimal));
+}
+
 export function questionKindOf(rows: readonly QuestionRow[]): AnswerKind {
   checkNumbers(rows);
   const isChoice = ({ question, targets }: QuestionRow) => targets.every(isLetter) && optionsIn(question).length > 1;
   if (rows.filter(isChoice).length * 2 > rows.length) return "choice";
   if (all(rows, isNumber)) return "number";
+  if (arePadded(rows)) return "number";
   if (all(rows, isTuple)) return "symbols";
   if (all(rows, (text) => text.startsWith("[") && canonical("list", text) !== null)) return "list";
   // Comparing as text leaves punctuation out, and that is all there is to an answer such as `] ) >`.

@@ -38,10 +38,17 @@ function choiceFault(target: string, { question, options = optionsIn(question) }
   return isOption ? undefined : `is not among the question's ${options.length} options`;
 }
 
-/** Files that mix words with numbers are scored as text, and files answer yes-or-no questions with booleans. */
+/**
+ * Files that mix words with numbers are scored as text, files answer yes-or-no questions with booleans, and a list of
+ * words is written with commas or without.
+ */
 function meaningOf(text: string | null): string | null {
+  if (text === null) return null;
   if (text === "true" || text === "false") return text === "true" ? "yes" : "no";
-  return text !== null && isNumber(text) ? canonical("number", text) : text;
+  if (isNumber(text) || /^-?\\[dt]?frac[{}\d]+$/.test(text)) return canonical("number", text) ?? text;
+  // In a formula or a tuple, spacing and the size of a fraction are form.
+  if (/[\\√π^]|^[([].*,.*[)\]]$/.test(text)) return text.replace(/\\[dt]frac/g, "\\frac").replaceAll(" ", "");
+  return text.replace(/(?<=\p{L}), /gu, " ");
 }
 
 /** Compares in the canonical form of a kind of answer. */

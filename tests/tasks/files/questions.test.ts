@@ -40,6 +40,44 @@ async function outcomesOf(task, replies) {
 }
 
 describe("question files", () => {
+  const answered = (...answers) =>
+    save(
+      "a.jsonl",
+      answers.map((answer, at) => ({ question: `q${at}`, answer })),
+    );
+
+  it.each([
+    [["025", "204"], "25", "250"],
+    [["011", "101"], "011", "11"],
+    [["\\frac{14}{3}", "x"], "14/3", "14/5"],
+    [["\\left( 3, \\frac{\\pi}{2} \\right)", "x"], "$(3,\\dfrac{\\pi}{2})$", "$(3,\\pi)$"],
+    [["fig pear", "x"], "fig, pear", "pear, fig"],
+  ])("with the answers %j take %s and not %s", async (answers, right, wrong) => {
+    expect(await outcomesOf(answered(...answers), [`Answer: ${right}`, `Answer: ${wrong}`])).toEqual([true, false]);
+  });
+
+  it("have options in columns such as answerA or opa", async () => {
+    for (const options of [
+      { answerA: "x", answerB: "y" },
+      { opa: "x", opb: "y" },
+    ]) {
+      const path = save("o.jsonl", [{ question: "q", ...options, label: 1 }]);
+      expect(essentials(await itemsIn(path))).toEqual([["q", ["x", "y"], "B"]]);
+    }
+  });
+
+  it("are refused inside a code fence", async () => {
+    await expect(openOwnTask(save("f.csv", "```csv\nquestion,answer\na,1\n```\n"))).rejects.toThrow(/code fence/);
+  });
+
+  it("are refused where the options are inside the question, with advice that works", async () => {
+    const choices = ["A", "B"].map((label) => ({ label, text: `${label}x` }));
+    const rows = [{ question: { stem: "q", choices }, answerKey: "B" }];
+    await expect(openOwnTask(save("n.jsonl", rows))).rejects.toThrow(/question\.stem/);
+    const path = taskFile(rows, 'question: "{{ question.stem }}"\nchoices: "{{ question.choices }}"');
+    expect(essentials(await itemsIn(path))).toEqual([["q", ["Ax", "Bx"], "B"]]);
+  });
+
   it.each([
     ["question-answer.jsonl", "number", ["12", "5"]],
     ["worked-solution.jsonl", "number", ["12", "5"]],
