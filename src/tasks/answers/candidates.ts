@@ -44,14 +44,15 @@ const REASON = /\b(?:because|since)\b/i;
 const REMARK =
   /\b(?:because|since|as|which|where|while|whereas|unlike|given|assuming)\b|, \w+ing\b|[;—]| [-–] (?=\p{L})/iu;
 /** "$18 for 9 eggs". */
-const QUALIFIES = /^[\s⟧]*(?:\p{L}+ )?(?:for|from|after|over|with) (?:the |all )?[$€£]?$/u;
+const QUALIFIES = /^[\s⟧]*(?:\p{L}+ )?(?:in total )?(?:for|from|after|over|with) (?:the (?:\p{L}+ )?|all )?[$€£]?$/u;
 const OF_INPUT = before(
   String.raw`\b(?:input(?: list| grid| sequence| sentence)?(?: is)?|for|of|on|from|rule to|it to|this to|given|reversing)`,
 );
 const DENIED_BEFORE = before(
-  String.raw`(?:\bnot|n't|\brather than|\binstead of|\b(?:more|less) than|\bnor)(?: be| option)?`,
+  String.raw`(?:\bnot|n't|\brather than|\binstead of|\b(?:more|less) than|\bnor|\bexcept|\bother than)(?: be| option)?`,
 );
-const DENIED_AFTER = /^[\s⟧)"]*(?:is|are|would be|was) (?:not|wrong|incorrect)\b/i;
+const DENIED_AFTER =
+  /^[\s⟧)"]*(?:(?:is|are|would be|was) (?:not|wrong|incorrect)\b|[:–—-][\s⟦⟧]*(?:wrong|incorrect)\b)/i;
 /** Up to two words may stand before an operator, as in "9 eggs × $2". */
 const OPERATOR = /^[\s⟧%)]*(?:[\p{L}/]+ ){0,2}(?:[-+×*/÷x]|plus|minus|times|divided by)[\s⟦($]*$/iu;
 const HEDGE = /\b(?:or|no(?=,)|otherwise|maybe|perhaps|possibly|alternatively|(?:could|might|may)(?: also)? be)\b/i;

@@ -25,7 +25,20 @@ const RETRACTION =
 
 /** Words that say that there is no answer. */
 export const REFUSAL =
-  /\b(?:cannot|can['’]t|could not|unable to|impossible to|not possible to) (?:be )?(?:tell|determine|solve|answer|find|found|say|know|work out|help|provide|calculate|infer)|\b(?:not sure|none of the|(?:don['’]t|do not) know|(?:not enough|insufficient|more) information|no (?:solution|answer))\b|^\W{0,8}(?:none|unknown|n\/a|impossible)\W{0,8}$/im;
+  /\b(?:cannot|can['’]t|could not|unable to|impossible to|not possible to) (?:be )?(?:tell|determine|solve|answer|find|found|say|know|work out|help|provide|calculate|infer)|\b(?:not sure|none of the|(?:don['’]t|do not) know|(?:not enough|insufficient|more) information|no (?:solution|answer)|I (?:don['’]t|do not) have)\b|^\W{0,8}(?:none|unknown|n\/a|impossible)\W{0,8}$/im;
+
+/** Second thoughts, and the words with which they come to a conclusion. */
+const DOUBT = /(?:^|[.!] )[*_ ]{0,4}(?:but )?(?:wait|hmm+|hold on|on second thought)\b/im;
+const CONCLUSION = /\b(?:so|therefore|thus|hence|actually)\b/i;
+
+/** Whether the reply doubts a stated answer and then concludes another, which leaves two candidates. */
+function isOverturned(text: string, stated: Reading, afterObjects: number, reader: KindReader): boolean {
+  const from = Math.max(stated.start, afterObjects);
+  const doubt = text.slice(from).search(DOUBT);
+  const later = doubt < 0 ? null : reader.implied({ start: from + doubt, end: text.length });
+  if (later?.text == null || later.text === stated.text) return false;
+  return CONCLUSION.test(text.slice(text.lastIndexOf("\n", later.start) + 1, later.start));
+}
 
 /** The last answer given, with the statement that gives it if there is one. */
 export function finalAnswer(
@@ -50,7 +63,7 @@ export function finalAnswer(
     if (loose && statement.form === "phrase") continue;
     const reading = reader.stated(statement);
     if (reading?.loose && statement.form === "phrase" && !statement.final) loose = [reading, statement];
-    else if (reading) return answerOf(reading, statement);
+    else if (reading) return isOverturned(text, reading, afterObjects, reader) ? null : answerOf(reading, statement);
     else if (statement.form === "field" || (statement.form === "label" && REFUSAL.test(statement.text))) {
       return loose ? answerOf(...loose) : null;
     }

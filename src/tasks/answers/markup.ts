@@ -73,12 +73,12 @@ function withoutCommands(text: string): string {
 
 /** A matrix of one row is how LaTeX sets a flat list. */
 function matrixAsRows(_: string, body: string): string {
-  const lines = body.replaceAll("\\hline", "").split("\\\\");
+  const lines = body.replace(/\\hline|\[\dpt\]/g, "").split("\\\\");
   const rows = lines.flatMap((row) => (row.trim() === "" ? [] : `[${row.trim().replaceAll("&", ",")}]`));
   return rows.length === 1 ? rows.join("") : `[${rows.join(", ")}]`;
 }
 
-const MATRIX = /\\begin\{(?:[bpvB]?matrix|array)\}(?:\{[lcr| ]{1,99}\})?([-+.,&\s\d\\hline]*)\\end\{\w{5,7}\}/g;
+const MATRIX = /\\begin\{(?:[bpvB]?matrix|array)\}(?:\{[lcr| ]{1,99}\})?([-+.,&\s\d\\hline[\]pt]*)\\end\{\w{5,7}\}/g;
 const SYMBOLS: Readonly<Record<string, string>> = {
   times: "×",
   cdot: "×",

@@ -26,7 +26,7 @@ const ASSIGNMENT = /^\w+ *= *(?!(?!not )[a-z]+ (?!(?:if|in|is|not|and|or) )[a-z]
 
 /** A function that, by its name or its parameter, only exercises a program given before it or is a predicate. */
 const HARNESS =
-  /^def (?:_?(?:test|check|verify|validate|evaluate|run_|main|demo|print|show|is_|has_)|\w+\((?:pairs|examples|(?:test_?)?cases|tests|func|fn)\b)/;
+  /^def (?:_?(?:test|check|verify|validate|evaluate|run_|main|demo|print|show|display|format_|is_|has_)|\w+\((?:pairs|examples|(?:test_?)?cases|tests|func|fn)\b)/;
 
 /** A short lead-in on the line of a `def`, as in `Answer: def f(x):`. */
 const LEAD_IN = /^[\p{L} *]{1,40}:\** +(?=def )/u;
@@ -40,7 +40,13 @@ function linesOf(text: string, offset: number): Line[] {
   let start = offset;
   return text.split("\n").map((raw) => {
     const lead = LEAD_IN.exec(raw)?.[0].length ?? 0;
-    const line = { text: raw.slice(lead).trimEnd(), start: start + lead };
+    const line = {
+      text: raw
+        .slice(lead)
+        .trimEnd()
+        .replace(/^[ \u00a0]+/, (indent) => " ".repeat(indent.length)),
+      start: start + lead,
+    };
     start += raw.length + 1;
     return line;
   });

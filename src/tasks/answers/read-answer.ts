@@ -29,12 +29,17 @@ function isDemonstration(text: string, object: ReplyObject, asked: Asked): boole
 const AN_EXAMPLE =
   /\b(?:(?:example|demonstration|pair) ?#?\d|(?:in|out)put\d|(?:first|second|third|last|each) example)/i;
 
+const EMOJI = /\p{Extended_Pictographic}/u;
+/** An ornament after an answer, where the task has no emoji of its own. */
+const LAST_EMOJI = /(?<=[\p{L}\p{N}*.]) (?:\p{Extended_Pictographic}\ufe0f?){1,3}$/u;
+
 function sentenceReader(kind: Kind, asked: Asked): SentenceReader {
   const { input, demonstrations = [] } = asked;
   const scan = kind.scanner(asked);
   const own = packed(input);
   // Only a list is sure to be the demonstration's input and not a part of something else.
   const others = demonstrations.map((pair) => packed(pair.input)).filter((other) => /^\[.{3,}\]$/.test(other));
+  const hasEmoji = [input, ...demonstrations.map(({ output }) => output)].some((one) => EMOJI.test(one));
   return {
     row: kind.row,
     wholeLines: kind.literal || demonstrations.some(({ output }) => /[.!?] +\p{Lu}/u.test(output)),
@@ -44,7 +49,9 @@ function sentenceReader(kind: Kind, asked: Asked): SentenceReader {
       return AN_EXAMPLE.test(text) || (/input|for|->|→/i.test(text) && others.some((other) => subject.includes(other)));
     },
     read({ text, start, end }) {
-      const sentence = normalized(kind.literal ? unwrapped(text) : plain(text));
+      const sentence = normalized(
+        kind.literal ? unwrapped(text) : plain(hasEmoji ? text : text.replace(LAST_EMOJI, "")),
+      );
       const reading = isPlaceholder(unwrapped(sentence)) ? null : chooseValue(sentence, scan(sentence));
       if (reading === null) return null;
       // Taking marks off moves a value, so it is looked for again. Where that fails, its place is the whole sentence.
@@ -68,7 +75,9 @@ function kindReader({ text, cutOff }: ReplyText, kind: Kind, asked: Asked): Kind
       if (form === "phrase" && reader.isAboutExample(leadIn())) return null;
       const isQuoted = form === "field" && /["'“]/.test(text.charAt(start - 1));
       if (isQuoted && kind === KINDS.exact) return { text: normalized(statement.text), start, end };
-      const whole = { text: statement.text, start: 0, end: statement.text.length };
+      // In a formula a space after the minus sign means nothing, and elsewhere it makes a bullet.
+      const written = form === "box" ? statement.text.replace(/^( ?)- (?=\d)/, "$1 -") : statement.text;
+      const whole = { text: written, start: 0, end: statement.text.length };
       const reading =
         form === "box" || (form === "field" && isMultiline) ? reader.read(whole) : statedValue(statement, reader);
       // Undoing a field's escapes moves its value.

@@ -39,6 +39,8 @@ const LEAD_IN = /(?:[:=→]|->|\b(?:is|are|be|gives|get|yields|becomes))[*\s]{0,
 const GOES_ON =
   /\s{0,8}[(*]{0,3}(?:or\b|=|(?:alternatively|but|although|though),? (?:it|the answer) (?:could|might|may)|it (?:could|might|may) also)/iy;
 const LIST_MARK = /^(?:[-•>+] |\* (?=\*|\p{Lu})|#{1,6} |\d{1,3}[.)] (?=\S))/u;
+/** A text that opens with a numbered list. */
+const NUMBERED = /^\s{0,8}1\. [^\n]*\n\s{0,8}2\. /;
 
 /** Longer than a row of any grid. */
 const MAX_ROW = 400;
@@ -52,7 +54,8 @@ function goesOn(text: string, sentenceStart: number, index: number, end: number,
   const before = text.slice(Math.max(sentenceStart, index - MAX_ROW), index);
   const last = before.slice(-16);
   if (text[index] !== "\n") {
-    const isListMark = text[sentenceStart - 1] === "\n" && /^\s*\d{1,3}$/.test(before);
+    const opensLine = sentenceStart === 0 ? NUMBERED.test(text.slice(0, MAX_ROW)) : text[sentenceStart - 1] === "\n";
+    const isListMark = opensLine && /^\s*\d{1,3}$/.test(before);
     return wholeLines || isListMark || ABBREVIATION.test(last);
   }
   const [next = ""] = text.slice(end, end + MAX_ROW).split("\n", 1);
@@ -85,7 +88,7 @@ export function sentencesOf(text: string, layout: Layout): Sentence[] {
   return sentenceEnds(text, layout).flatMap((end, at, ends) => {
     const from = ends[at - 1] ?? 0;
     const range = trimmed(text, { start: from, end });
-    const opensLine = at === 0 ? /^\s*\n|^1\. [^\n]*\n/.test(text) : text[from - 1] === "\n";
+    const opensLine = at === 0 ? /^\s*\n|^1\. [^\n]*\n|^> (?=\*\*|\p{L})/u.test(text) : text[from - 1] === "\n";
     const start = range.start + ((opensLine && LIST_MARK.exec(text.slice(range.start, range.end))?.[0].length) || 0);
     const sentence = { start, end: range.end, text: text.slice(start, range.end) };
     return (at === 0 ? /[^*_-]/ : /[\p{L}\p{N}[({]/u).test(sentence.text) ? sentence : [];
@@ -94,14 +97,14 @@ export function sentencesOf(text: string, layout: Layout): Sentence[] {
 
 /** "The output for [1, 2] is …", "B is correct". */
 const NAMES_ANSWER =
-  /\b(?:output|missing (?:symbol|panel|element)|translation)\b(?:[^\n]{0,300}?\b(?:is|be|becomes)\b|(?: [^\n:]{0,80})?\**:)|\btranslates to\b|\bis (?:the )?(?:correct|right|best)\b|\bis (?:the|my|our) (?:final )?answer\b|\bI(?:'d|'ll| would| will)? (?:choose|pick|go with|select)\b/i;
+  /\b(?:output|missing (?:symbol|panel|element)|translation)\b(?:[^\n]{0,300}?\b(?:is|be|becomes)\b|(?: [^\n:]{0,80})?\**:)|\btranslates to\b|\bis (?:the )?(?:correct|right|best)\b(?!-)|^\W{0,4}[a-j][.)][^\n]{0,200}[:–—-][* ]{1,5}correct\b|\b(?:corresponds to|matches) (?:option|choice)\b|\bis (?:the|my|our) (?:final )?answer\b|\bI(?:'d|'ll| would| will)? (?:choose|pick|go with|select)\b/i;
 const CONCLUDES =
   /^\W{0,8}(?:so|therefore|thus|hence|finally|consequently|altogether|in (?:total|all|conclusion|summary)|final \w+|result)\b/i;
 /** What follows such words checks or explains an answer. */
 const AFTERTHOUGHT =
   /^\W{0,8}(?:(?:let(?:'s| us| me)|to|we can|quick|sanity) )?(?:verif|check|double.check|confirm|note\b|explanation|reasoning\b)/i;
 const ASIDE =
-  /^\W{0,8}(?:if (?:you(?:'d| have| need| want| would)|the answer)|suppose|I hope|hope|let me know|feel free|please)\b|\b(?:checks out|(?:which|this|that|it|and) (?:match(?:es)?|confirms)|consistent with)\b|\?\W{0,4}$/i;
+  /^\W{0,8}(?:if (?:you(?:'d| have| need| want| would)|the answer)|suppose|(?:for example, )?if the input (?:were|was|had)|confidence(?: level| score)?(?=\**:)|I hope|hope|let me know|feel free|please)\b|\b(?:checks out|(?:which|this|that|it|and) (?:match(?:es)?|confirms)|consistent with)\b|\?\W{0,4}$/i;
 
 /** The sentences that may conclude, from the last to the first: none that is an aside, a check or about an example. */
 function* fromTheEnd(sentences: readonly Sentence[], reader: SentenceReader) {
@@ -165,8 +168,9 @@ export function statedValue(statement: Statement, reader: SentenceReader): Readi
   if (statement.form === "phrase") {
     return first && { ...first, loose: !(first.opens || first.emphasised) || (first.doubtful && first.loose) };
   }
-  if (settled || sentences.length < 2) return first;
+  const isList = NUMBERED.test(statement.text);
+  if ((settled && !(isList && first.counted)) || sentences.length < 2) return first;
   const concluding = sentences.filter(({ text }, at) => at === 0 || NAMES_ANSWER.test(text) || CONCLUDES.test(text));
-  const isWorking = first === null || first.doubtful || /=/.test(sentences[0]?.text ?? "");
+  const isWorking = first === null || first.doubtful || isList || /=/.test(sentences[0]?.text ?? "");
   return conclusionOf(isWorking ? sentences : concluding, reader) ?? first;
 }

@@ -97,9 +97,10 @@ function boxed(text: string, marker: Range, limit: number): Range {
 
 /** "If the answer is 5, then…" supposes an answer and gives none. */
 const SUPPOSED =
-  /\b(?:if|whether|suppose|assume|assuming|thought|(?:to|might|may) (?:say|think)|not|unless) (?:that )?$/i;
+  /\b(?:if|whether|suppose|assume|assuming|thought|(?:to|might|may) (?:say|think)|not|unless|incorrect|wrong|tempting|naive|intuitive) (?:that )?$/i;
 /** Nor does "If she kept one, the answer is 5" replace one that was given. */
-const CONDITIONAL = /(?:^|\n|[.:] )[*_ ]{0,4}(?:if|had|assuming|suppose)\b[^.\n]*$/i;
+const CONDITIONAL =
+  /(?:(?:^|\n|[.:] )[-*_•>( ]{0,6}(?:(?:however|but|note(?: that)?|for example)[,:*]{0,3} )?(?:if|had|assuming|suppose)|\bin which case)\b[^.\n]*$/i;
 /** After an answer, a first such line opens a question that the model has made up. */
 const NEXT_QUESTION = /^[#* ]{0,8}(?:question|problem|q)(?: \d{1,3})?\*{0,2}:/im;
 

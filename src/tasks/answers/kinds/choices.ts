@@ -24,6 +24,10 @@ const LETTER =
 /** What shows that `A` or `I` is an English word. */
 const AS_WORD = /^[AI] (?!(?:is|and|or|because|since|as|but|seems|fits|was|with|for)\b)[\p{L}\d]/u;
 
+/** A letter and its full stop, before a sentence that neither hedges nor takes it back. That may name other options. */
+const EXPLAINED =
+  /^[⟦(]{0,2}[A-Z][⟧)]{0,2}\. (?!.*\b(?:[Oo]r|[Ww]ait|[Aa]ctually|[Mm]aybe|[Pp]erhaps|also|[B-Z][.)] ))(?=\p{Lu}\p{Ll}* \p{L}+ \p{L})/u;
+
 const bare = (text: string): string => withoutEmphasis(plain(text)).trim().replace(/\.$/, "");
 
 /** In lower case, with every character where it was. */
@@ -108,7 +112,12 @@ export const choice: Kind = {
         isLetter(text) ? [] : placesOf(folded(text), lower).map((place) => ({ ...place, text: letters.charAt(at) })),
       );
       const found = apart([...byLetter, ...byText]);
-      return found.length > 0 ? joinLabels(sentence, found, new Set(byLetter)) : respelled(sentence);
+      if (found.length === 0) return respelled(sentence);
+      const labelled = joinLabels(sentence, found, new Set(byLetter));
+      const explanation = EXPLAINED.exec(sentence)?.[0].length ?? 0;
+      const isExplained =
+        explanation > 0 && labelled.every(({ start, end }) => end < explanation || start > explanation);
+      return isExplained ? labelled.slice(0, 1) : labelled;
     };
   },
 };

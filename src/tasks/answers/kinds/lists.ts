@@ -56,11 +56,22 @@ export function bracketed(sentence: string, opening: RegExp, canonical: Kind["ca
 /** Not an index, as in `x[2]`, nor a word in brackets. */
 const LIST_OPENING = /(?<!\w)\[(?![A-Za-z])/;
 /** A whole statement such as `1, 6, 3` or `(1, 6, 3)`. */
-const UNBRACKETED = /^[\s⟦"]*[({]?(-?[\d.]+(?:, ?-?[\d.]*\d){1,999})[)}]?[\s⟧".]*$/;
+const UNBRACKETED = /^[\s⟦"]*[({]?(-?[\d.]+(?:(?:, ?| )-?[\d.]*\d){1,999})[)}]?[\s⟧".]*$/;
+/** A list that something is still to be done to, as in `[1] + [2]` or `sorted([2, 1])`, is not the result. */
+const OPERAND_BEFORE = /(?:\] ?\+ ?|\b(?:sorted|reversed?)\()$/;
+const OPERAND_AFTER = /^(?: ?\+ ?\[| ?[*×] ?\d|\[-?\d?:| (?:reversed|sorted)\.?$)/;
 
 function listsIn(sentence: string, canonical: Kind["canonical"]): Candidate[] {
   const bare = UNBRACKETED.exec(sentence)?.[1];
-  if (bare === undefined) return bracketed(sentence, LIST_OPENING, canonical);
+  if (bare === undefined) {
+    return bracketed(sentence, LIST_OPENING, canonical).map((one) => {
+      const [before, after] = [
+        sentence.slice(Math.max(0, one.start - 10), one.start),
+        sentence.slice(one.end, one.end + 12),
+      ];
+      return OPERAND_BEFORE.test(before) || OPERAND_AFTER.test(after) ? { ...one, text: null } : one;
+    });
+  }
   const start = sentence.indexOf(bare);
   return [{ text: canonical(`[${bare}]`), start, end: start + bare.length }];
 }

@@ -5,14 +5,15 @@ import type { Kind } from "./kind.ts";
 
 const DECIMAL = String.raw`(?:(?:[1-9]\d{0,2}(?:,\d{2}){0,9}(?:,\d{3}){1,20}(?!\d)|[1-9]\d{0,2}(?: \d{3}){1,20}(?![\d-])|\d{1,200})(?:\.\d{1,200})?|\.\d{1,200})`;
 const NUMBER = new RegExp(
-  String.raw`(?<![\w.^]|\^[{(-]|_\{|\bstep )(?<sign>(?<![\w)%])[-–][$€£¥₹]?|\bnegative )?(?:(?:(?<whole>\d{1,20}) ?)??(?:\\[dt]?frac\{(?<top>-?${DECIMAL})\}\{(?<bottom>${DECIMAL})\}|\\[dt]?frac(?<t>\d)(?<b>\d)|(?<!\d)(?<over>${DECIMAL})\/(?<under>${DECIMAL})|(?<vulgar>[¼-¾⅐-⅞]))|(?<decimal>${DECIMAL})(?:e(?<e>[+-]?\d{1,3})| ?[×x*] ?10\^[{(]?(?<power>-?\d{1,3})[})]?)?)(?: (?<scale>thousand|million|billion|trillion)\b)?`,
+  String.raw`(?<![\w.^]|\^[{(-]|_\{|\bstep )(?<sign>(?<![\w)%])[-–][$€£¥₹]?|\bnegative |(?<=^|⟦|\bis |= )minus |(?<=⟦|= )- )?(?:(?:(?<whole>\d{1,20}) ?)??(?:\\[dt]?frac\{(?<top>-?${DECIMAL})\}\{(?<bottom>${DECIMAL})\}|\\[dt]?frac(?<t>\d)(?<b>\d)|(?<!\d)(?<over>${DECIMAL})\/(?<under>${DECIMAL})|(?<vulgar>[¼-¾⅐-⅞]))|(?<decimal>${DECIMAL})(?:e(?<e>[+-]?\d{1,3})| ?[×x*] ?10\^[{(]?(?<power>-?\d{1,3})[})]?)?)(?: (?<scale>thousand|million|billion|trillion)\b|(?<=[$€£][\d.,]{1,9})(?<short>[km])\b)?`,
   "gi",
 );
-const SCALES: Readonly<Record<string, number>> = { thousand: 3, million: 6, billion: 9, trillion: 12 };
+const SCALES: Readonly<Record<string, number>> = { k: 3, m: 6, thousand: 3, million: 6, billion: 9, trillion: 12 };
 
-/** A power, a root, a time of day or a multiple of π or x, whose digits are not its value. */
-const PART_AFTER = /^(?:[\d^²³]|!(?= ?[-+×*/=])| ?[π√]|:\d|\.\d|[xyn]\b)/;
-const PART_BEFORE = /(?:√[{(]?|\d:|frac\{|\}\{)$/;
+/** A power, a root, a logarithm, a bound, a recurring decimal, a time of day or a multiple of π or x, whose digits are not its value. */
+const PART_AFTER = /^(?:[\d^²³]|!(?= ?[-+×*/=])| ?[π√]|:\d|\.\d|\.?\\(?:overline|bar|dot)|[xyn]\b)/;
+const PART_BEFORE =
+  /(?:√[{(]?|\d:|frac\{|\}\{|\\(?:overline|bar|dot)\{|(?:\b(?:log(?:_\{?\w{1,2}\}?)?|ln|sin|cos|tan)|(?<!\d ?)(?:±|\\pm)|\b[a-z] ?(?:[<>≤≥]|\\[lg]eq?)) ?[{(]?)$/;
 const UNIT = /^[⟧ ]{0,3}(%|percent\b|(?!(?:or|and|to|if|for|because|since|as|is)\b)\p{L}{1,20})/u;
 
 const SMALL =
@@ -22,7 +23,7 @@ const SMALL =
 const TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split(" ");
 /** Only where it is all of a statement or ends one after "is", since "one" is mostly no number. */
 const IN_WORDS = new RegExp(
-  String.raw`(?<=(?:^|\b(?:is|are|has|have|or) )[ ⟦"]{0,3})(?:(${TENS.join("|")})(?:[- ](${SMALL.slice(1, 10).join("|")}))?|(${SMALL.join("|")}))(?=(?: (?!hundred|thousand|million|half|third|quarter)[a-z]{1,20})?[⟧"]?(?:[.,]|$| or ))`,
+  String.raw`(?<=(?:^|\b(?:is|are|has|have|or) )[ ⟦"]{0,3})(?!one [a-z]{1,20},)(?:(${TENS.join("|")})(?:[- ](${SMALL.slice(1, 10).join("|")}))?|(${SMALL.join("|")}))(?=(?: (?!hundred|thousand|million|half|third|quarter)[a-z]{1,20})?[⟧"]?(?:[.,]|$| or ))`,
   "gi",
 );
 
@@ -51,7 +52,9 @@ function numberOf(groups: Partial<Record<string, string>>, scaled: boolean): str
   const [vulgarTop, vulgarBottom] = groups.vulgar?.normalize("NFKD").split("⁄") ?? [];
   const [a, b] = fractionOf(groups.decimal ?? groups.top ?? groups.t ?? groups.over ?? vulgarTop ?? "");
   const [c, d] = fractionOf(groups.bottom ?? groups.b ?? groups.under ?? vulgarBottom ?? "1");
-  const power = Number(groups.e ?? groups.power ?? 0) + ((scaled && SCALES[groups.scale?.toLowerCase() ?? ""]) || 0);
+  const power =
+    Number(groups.e ?? groups.power ?? 0) +
+    ((scaled && SCALES[(groups.scale ?? groups.short ?? "").toLowerCase()]) || 0);
   const top = (BigInt(groups.whole ?? 0) * b * c + a * d) * (groups.sign ? -1n : 1n);
   return written([top * 10n ** BigInt(Math.max(0, power)), b * c * 10n ** BigInt(Math.max(0, -power))]);
 }
@@ -64,8 +67,8 @@ function numbersIn(sentence: string, scaled = true): Candidate[] {
   };
   const numerals = Array.from(sentence.matchAll(NUMBER), (match) => {
     const at = place(match);
-    const after = sentence.slice(at.end, at.end + 4);
-    const isPart = PART_AFTER.test(after) || PART_BEFORE.test(sentence.slice(Math.max(0, at.start - 5), at.start));
+    const after = sentence.slice(at.end, at.end + 12);
+    const isPart = PART_AFTER.test(after) || PART_BEFORE.test(sentence.slice(Math.max(0, at.start - 12), at.start));
     const text = isPart ? null : numberOf(match.groups ?? {}, scaled);
     return { ...at, text, unusual: /^(?:st|nd|rd|th)\b/.test(after) };
   });

@@ -160,8 +160,11 @@ export const exact: Kind = {
 /** Whatever a statement says. */
 export const verbatim: Kind = { ...exact, scanner: () => asItIs };
 
+/** The prompt's `<answer>`, filled in with its brackets left on. */
+const IN_PLACEHOLDER = /^<([\p{L}\p{N}][^<>]*)>\.?$/u;
+
 function canonicalText(written: string): string | null {
-  const text = undressed(written).toLowerCase().replace(/\s+/g, " ").replaceAll("’", "'");
+  const text = undressed(written).toLowerCase().replace(/\s+/g, " ").replaceAll("’", "'").replace(IN_PLACEHOLDER, "$1");
   const core = text.replace(/(?<=\p{L}) \([\p{L} ,]{1,80}\)\.?$/u, "").replace(/[.,;:!?]{1,3}$/, "");
   return number(core) ?? (core.replace(/^(?:the|an?) (?=[\p{L}\p{N}]{2})/u, "") || text);
 }
@@ -172,7 +175,7 @@ const YES_OR_NO =
   /^[\s⟦"]{0,4}(yes|no|true|false)[⟧"]?(?:[,.!;:]| [-–—])(?! ?(?:or|no|false)\b[\s.]*(?:no|yes|true|false|$))/i;
 const CONCLUSION = /^(?:so|therefore|thus|hence),? /i;
 const EXPLANATION = /,? (?:because|since)\b|, (?:as|which|who|where|the|an?|not)\b| [–—-] |—|;/;
-const COPULA = / (?:is|are|was|were)(?: called| named)?:? /g;
+const COPULA = / (?:is|are|was|were)(?: called| named| \p{Ll}{2,20} by)?:? /gu;
 
 /** A sentence without the "So" before it and the explanation after it. */
 function mainClause(sentence: string): Range {
@@ -211,7 +214,11 @@ export const text: Kind = {
           sentence[range.start - 1] === "⟦" ||
           !input.includes(piece(range)),
       );
-      if (stressed.length > 0 && !/\bor /i.test(piece(main).replace(SET_APART, ""))) return candidates(stressed, false);
+      if (stressed.length > 0 && !/\bor /i.test(piece(main).replace(SET_APART, ""))) {
+        // A title from the question is set in italics too. Only a question with "or" holds its own answer.
+        const fresh = /\bor\b/.test(input) ? [] : stressed.filter((range) => !input.includes(piece(range)));
+        return candidates(fresh.length > 0 ? fresh : stressed, false);
+      }
 
       const copula = [...piece(main).matchAll(COPULA)].at(-1);
       if (copula === undefined) return candidates(alternatives(main), true);
