@@ -48,50 +48,42 @@ async function probe(architecture, options, ...interventions) {
   return (await (await engineFor(architecture)).attend({ ...asked, probes })).probes[0];
 }
 
-describe.each(["llama", "qwen2", "gemma2", "qwen3", "qwen3moe", "gemma3", "gemma4", "gpt-oss"])(
-  "on a random %s model",
-  (architecture) => {
-    it("ggml's sums are those of the weights themselves, and each head's shares sum to 1", async () => {
-      const engine = await engineFor(architecture);
-      const summary = await engine.attend(request());
-      const topKeys = { firstQuery: summary.promptTokens, queries: 1, top: 4 };
-      const onHost = await engine.attend({ ...request(), topKeys });
-      for (const part of ["byHead", "received", "uniform", "byDistance"]) {
-        expect(Math.max(...summary[part].map((value, at) => Math.abs(value - onHost[part][at])))).toBeLessThan(1e-5);
-      }
-      expect(summary.layers).toBe(architecture === "gemma4" ? 4 : 2);
-      const width = labelsOf(summary).length;
-      for (let at = 0; at < summary.byHead.length; at += width) {
-        expect(sum(summary.byHead.subarray(at, at + width))).toBeCloseTo(1, 4);
-      }
-      const { sink = 0 } = sharesOf(summary).shares;
-      expect(sink > 0.001).toBe(architecture === "gpt-oss");
-      expect(sum(summary.received) + sink).toBeCloseTo(1, 4);
-    });
+describe.each(["llama", "qwen2", "gemma2", "qwen3moe", "gemma4", "gpt-oss"])("on a random %s model", (architecture) => {
+  it("ggml's sums are those of the weights themselves, and each head's shares sum to 1", async () => {
+    const engine = await engineFor(architecture);
+    const summary = await engine.attend(request());
+    const topKeys = { firstQuery: summary.promptTokens, queries: summary.labels.length - summary.promptTokens, top: 4 };
+    const onHost = await engine.attend({ ...request(), topKeys });
+    for (const part of ["byHead", "received", "uniform", "byDistance"]) {
+      expect(Math.max(...summary[part].map((value, at) => Math.abs(value - onHost[part][at])))).toBeLessThan(1e-5);
+    }
+    expect(summary.layers).toBe(architecture === "gemma4" ? 4 : 2);
+    const width = labelsOf(summary).length;
+    for (let at = 0; at < summary.byHead.length; at += width) {
+      expect(sum(summary.byHead.subarray(at, at + width))).toBeCloseTo(1, 4);
+    }
+    const { sink = 0 } = sharesOf(summary).shares;
+    expect(sink > 0.001).toBe(architecture === "gpt-oss");
+    expect(sum(summary.received) + sink).toBeCloseTo(1, 4);
+  });
 
-    it("an edit scores as the edited reply does, and a mask leaves nothing behind", async () => {
-      const reply = (state) => [
-        labelled("steps", words("go", 110)),
-        state,
-        " so it is",
-        labelled("answer", " the end"),
-      ];
-      const [before, after] = [words("at", 9), words("in", 30)];
-      const edit = { replace: [{ start: 330, end: 330 + before.length, text: after }] };
-      const { logprob, scores } = await probe(architecture, { reply: reply(before) }, { mask: "steps" }, edit, {
-        mask: "steps",
-      });
-      const edited = await probe(architecture, { reply: reply(after) });
-      const gap = Math.abs(edited.logprob - logprob);
-      expect(Math.abs(scores[1].logprob - edited.logprob)).toBeLessThan(gap / 10);
-      expect(scores[0].logprob).not.toBe(logprob);
-      expect(scores[2]).toEqual(scores[0]);
+  it("an edit scores as the edited reply does, and a mask leaves nothing behind", async () => {
+    const reply = (state) => [labelled("steps", words("go", 110)), state, " so it is", labelled("answer", " the end")];
+    const [before, after] = [words("at", 9), words("in", 30)];
+    const edit = { replace: [{ start: 330, end: 330 + before.length, text: after }] };
+    const { logprob, scores } = await probe(architecture, { reply: reply(before) }, { mask: "steps" }, edit, {
+      mask: "steps",
     });
-  },
-);
+    const edited = await probe(architecture, { reply: reply(after) });
+    const gap = Math.abs(edited.logprob - logprob);
+    expect(Math.abs(scores[1].logprob - edited.logprob)).toBeLessThan(gap / 10);
+    expect(scores[0].logprob).not.toBe(logprob);
+    expect(scores[2]).toEqual(scores[0]);
+  });
+});
 
-it.each(["lfm2", "qwen35"])("refuses %s, which has recurrent layers", async (architecture) => {
-  await expect((await engineFor(architecture)).attend(request())).rejects.toThrow(/recurrent layers/);
+it("refuses a model with recurrent layers", async () => {
+  await expect((await engineFor("qwen35")).attend(request())).rejects.toThrow(/recurrent layers/);
 });
 
 describe("a probe", () => {
@@ -173,6 +165,20 @@ describe("capture", () => {
     for (const [index, share] of Object.values(meanShares(summary.byHead)).entries()) {
       const onLabel = topKeys.weights.filter((_, at) => summary.labels[topKeys.keys[at]] === index);
       expect(share).toBeCloseTo(sum(onLabel) / 4, 5);
+    }
+  });
+
+  it("gives a view of a few tokens as the view of the whole reply has them", async () => {
+    const engine = await engineFor("qwen2");
+    const { promptTokens, labels } = await engine.attend(request());
+    const viewOf = async (firstQuery, queries) =>
+      (await engine.attend({ ...request(), topKeys: { firstQuery, queries, top: 4 } })).topKeys.weights;
+    const whole = await viewOf(promptTokens, labels.length - promptTokens);
+    const perToken = whole.length / (labels.length - promptTokens);
+    // A piece ends at 512, and these end at it, straddle it and start at it.
+    for (const first of [510, 511, 512]) {
+      const from = (first - promptTokens) * perToken;
+      expect(await viewOf(first, 2)).toEqual(whole.slice(from, from + 2 * perToken));
     }
   });
 

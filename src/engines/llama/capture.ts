@@ -93,11 +93,14 @@ export function openCapture(model: NativeModel, chat: Chat): Capture {
       const tokens = ids.slice(start, start + PIECE_TOKENS);
       const piece = { firstQuery: start, queries: tokens.length };
       const wanted = reducer.wanted(piece);
+      // Only the tokens of a view need single weights, which must be copied here and summed on this thread.
+      const { topKeys: view } = request;
+      const viewed = view && start < view.firstQuery + view.queries && view.firstQuery < start + tokens.length;
       const reduce =
         (rows: Queries): OnWeights =>
         (tensor, layer) => {
           const block = describe(tensor, layer, piece);
-          if (request.topKeys === undefined) {
+          if (!viewed) {
             return reducer.addLabelSums({ ...block, ...rows, ...sums.add(block, rows, labels, width) });
           }
           const weights = new Float32Array(block.heads * block.queries * block.keys);
