@@ -52,6 +52,9 @@ const LINE = z
       "queries",
       queries === "answer" && !inReply.includes("answer") && 'no part of the reply has the label "answer"',
     );
+    // A `mask` of any other kind, such as a list of ones and zeros, is one of the user's own fields.
+    const isList = Array.isArray(mask) && mask.some((one) => typeof one === "string");
+    refuse("mask", isList && "give one label, as a string");
     return {
       request: {
         messages: messages.map(({ role, content }) => message(role, content)),

@@ -151,6 +151,7 @@ describe("a file of conversations", () => {
     [{ messages: USER, reply: [{ label: "template", text: "x" }] }, /"template" is kept/],
     [{ messages: USER, reply: [{ label: "a,b", text: "x" }] }, /must start with a letter/],
     [{ messages: USER, reply: "x", queries: "answer" }, /no part of the reply has the label "answer"/],
+    [{ messages: USER, reply: "x", mask: ["hint"] }, /mask: give one label/],
     [{ messages: [], reply: "x" }, /line 1: messages/],
   ])("refuses %j", async (line, message) => {
     await expect(readConversations(fileOf(line))).rejects.toThrow(message);
