@@ -6,6 +6,8 @@ import type { Experiment } from "./experiment.ts";
 export interface ItemSelection {
   /** What the experiment asks for, over all shards. */
   readonly all: readonly Item[];
+  /** `all` as it was drawn: a larger sample starts with a smaller one. */
+  readonly order: readonly Item[];
   /** This shard's part of it. */
   readonly shard: readonly Item[];
 }
@@ -30,6 +32,7 @@ export function selectItems(
   const byId = (a: Item, b: Item) => a.id - b.id;
   return {
     all: order.toSorted(byId),
+    order,
     shard: order.filter((_, rank) => shard === undefined || rank % shard.count === shard.index - 1).sort(byId),
   };
 }

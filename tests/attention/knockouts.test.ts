@@ -5,6 +5,7 @@ import { labelled } from "../../src/core/text.ts";
 import { defineMethod, defineTask, userMessage } from "../../src/index.ts";
 import { readExperiment } from "../../src/library/experiment-file.ts";
 import { formatReport, report } from "../../src/library/read.ts";
+import { SILENT } from "../../src/progress.ts";
 import { measuredRows } from "../../src/store/attention-rows.ts";
 import { readItem } from "../../src/store/item.ts";
 import { merge } from "../../src/store/merge.ts";
@@ -42,7 +43,10 @@ describe("knockouts on a user's own task", () => {
     expect(second.attended.map(({ probes }) => probes[0].interventions.map((one) => Object.keys(one)).join())).toEqual(
       Array(6).fill("replace,replace"),
     );
-    expect(second.attended[0].probes[0].interventions[1].replace[0].text).toMatch(/^We see that 102 /);
+    for (const { reply, probes } of second.attended) {
+      const [{ text }] = probes[0].interventions[1].replace;
+      expect([/^We see that 10\d /.test(text), reply.includes(text)]).toEqual([true, false]);
+    }
     expect(third.events).toEqual([]);
 
     const { knockouts } = await report({ db });
@@ -67,6 +71,39 @@ describe("knockouts on a user's own task", () => {
     expect(await rowsOf(merged)).toEqual(await rowsOf((await run({})).db));
     await sql(merged, "DELETE FROM attention WHERE item > 0");
     expect(await rowsOf(merged)).toHaveLength(2);
+  });
+
+  it("swap in the same rationale whatever the limit, and in shards wait for the merge", async () => {
+    const notes = [];
+    const options = { progress: { ...SILENT, note: (text) => notes.push(text) } };
+    async function swapsOf(more) {
+      const model = simulatedModel(reasons);
+      const swapping = { ...asked, mask: undefined, edit: ["rationale:other"], models: [model], options };
+      const { db } = await runScripted({ ...swapping, ...more });
+      const swaps = model.attended.flatMap(({ reply, probes }) => (probes ? JSON.stringify([reply, probes]) : []));
+      return { db, swaps };
+    }
+    const whole = await swapsOf({});
+    expect(whole.swaps).toHaveLength(6);
+    for (const limit of [2, 3, 4]) {
+      expect((await swapsOf({ limit })).swaps.filter((swap) => whole.swaps.includes(swap))).toHaveLength(limit);
+    }
+
+    const [one, two] = [
+      await swapsOf({ shard: { index: 1, count: 2 } }),
+      await swapsOf({ shard: { index: 2, count: 2 } }),
+    ];
+    expect([one.swaps, notes.at(-1)]).toEqual([[], expect.stringMatching(/rationale:other needs the other shards/)]);
+    await merge(one.db, [two.db]);
+    expect((await swapsOf({ db: one.db })).swaps).toEqual(whole.swaps);
+  });
+
+  it("say where a span has no tokens", async () => {
+    const notes = [];
+    const options = { progress: { ...SILENT, note: (text) => notes.push(text) } };
+    const models = [simulatedModel(() => '{"answer": "4"}')];
+    await runScripted({ ...asked, method: "direct", mask: ["commentary"], models, options });
+    expect(notes.join()).toMatch(/commentary for direct on doubling leaves out 6 /);
   });
 
   it("take a label of the user's own", async () => {
@@ -107,6 +144,12 @@ describe("the verdict on what the answer rests on", () => {
   it.each([
     ["holds", "needs the demonstrations", costOn("demonstrations"), ALL_RIGHT],
     ["reversed", "copies its rationale", costOn("commentary"), ALL_RIGHT],
+    [
+      "inconclusive",
+      "leans on the nearest tokens, whatever they say",
+      { cost: ({ hidden, distance }) => (hidden && distance < 25 ? 0.2 : 0) },
+      ALL_RIGHT,
+    ],
     ["inconclusive", "needs neither", {}, ALL_RIGHT],
     [
       "inconclusive",

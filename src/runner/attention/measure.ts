@@ -21,6 +21,8 @@ export interface MeasureContext {
   readonly interventions?: readonly string[];
 }
 
+const SWAP = "rationale:other";
+
 interface Target {
   readonly condition: RunnableCondition;
   readonly item: Item;
@@ -40,22 +42,23 @@ function inPrefixOrder(targets: readonly Target[]): Target[] {
   return [...groups.values()].flat();
 }
 
-/** Each item gets the rationale of the next that has a different one, from another cluster if there is any. */
-async function targetsOf(condition: RunnableCondition, trace: Trace, using: MeasureContext): Promise<Target[]> {
-  const items = condition.items.shard;
-  const donors: { at: number; cluster: string | undefined; parts: string[] }[] = [];
-  for (const [at, item] of using.interventions?.includes("rationale:other") ? items.entries() : []) {
-    const subject = await subjectOf(condition, item, trace, using.store);
+/**
+ * Each item gets the rationale of the nearest before it in the sample's order that has a different one, from another
+ * cluster if there is any. Only an item with none before it looks ahead, so raising the limit changes no item's donor.
+ */
+async function targetsOf(condition: RunnableCondition, trace: Trace, store: Store, swaps: boolean): Promise<Target[]> {
+  const donors: { item: Item; parts: string[]; text: string }[] = [];
+  for (const item of swaps ? condition.items.order : []) {
+    const subject = await subjectOf(condition, item, trace, store);
     const parts = typeof subject === "string" ? null : rationaleText(subject);
-    if (parts) donors.push({ at, cluster: item.cluster, parts });
+    if (parts) donors.push({ item, parts, text: parts.join() });
   }
-  return items.map((item, at) => {
-    const own = donors.findIndex((donor) => donor.at === at);
-    const text = donors[own]?.parts.join();
-    const rest = [...donors.slice(own + 1), ...donors.slice(0, own)];
-    const next = (apart: boolean) =>
-      rest.find(({ parts, cluster }) => (!apart || cluster !== item.cluster) && parts.join() !== text);
-    return { condition, item, other: (next(item.cluster !== undefined) ?? next(false))?.parts ?? null };
+  return condition.items.shard.map((item) => {
+    const own = donors.findIndex((donor) => donor.item === item);
+    const rest = [...donors.slice(0, own).reverse(), ...donors.slice(own + 1)];
+    const nearest = (apart: boolean) =>
+      rest.find((donor) => (!apart || donor.item.cluster !== item.cluster) && donor.text !== donors[own]?.text);
+    return { condition, item, other: (nearest(item.cluster !== undefined) ?? nearest(false))?.parts ?? null };
   });
 }
 
@@ -69,7 +72,12 @@ export async function measureAttention(
   using: MeasureContext,
 ): Promise<string[]> {
   const { store, pool, progress, signal } = using;
-  const names = [...new Set(using.interventions)];
+  const asked = new Set(using.interventions);
+  // A donor from the shard's own items would not be the one that a whole run gives.
+  if (conditions.some(({ items }) => items.shard.length < items.all.length) && asked.delete(SWAP)) {
+    progress.note(`${SWAP} needs the other shards' replies. Merge the shards, and run this again without --shard.`);
+  }
+  const names = [...asked];
   const keyOf = ({ condition, item }: Target) => ({ conditionId: idOf(condition, store), item: item.id, trace });
   const nameOf = ({ method, task }: RunnableCondition) => `${method.name} on ${task.name}`;
   function knockoutsFor(target: Target, subject: Subject) {
@@ -83,7 +91,7 @@ export async function measureAttention(
   for (const condition of conditions) {
     const passedOver = new Map<string, number>();
     const passOver = (reason: string) => passedOver.set(reason, (passedOver.get(reason) ?? 0) + 1);
-    for (const target of await targetsOf(condition, trace, using)) {
+    for (const target of await targetsOf(condition, trace, store, asked.has(SWAP))) {
       signal.throwIfAborted();
       const subject = await subjectOf(condition, target.item, trace, store);
       const stored = attentionStatus(store.db, keyOf(target));
@@ -107,6 +115,7 @@ export async function measureAttention(
   const failures: string[] = [];
   const model = missing[0]?.condition.subject.model;
   if (model === undefined) return failures;
+  const untouched = new Map<string, number>();
   const bar = progress.bar(`${model.label} attention`, missing.length, "items");
   try {
     for (const [done, target] of inPrefixOrder(missing).entries()) {
@@ -120,10 +129,15 @@ export async function measureAttention(
       try {
         const summary = await pool.use(model, (engine) => engine.attend({ ...request, probes: probesFor(due) }));
         const [key, cluster] = [keyOf(target), item.cluster ?? null];
+        const rows = knockoutRows(due, summary.probes);
         store.write(() => {
           saveAttention(store.db, key, { source: fingerprint(request), cluster, queries: request.queries }, summary);
-          for (const row of knockoutRows(due, summary.probes)) saveKnockout(store.db, key, { ...row, cluster });
+          for (const row of rows) saveKnockout(store.db, key, { ...row, cluster });
         });
+        for (const { intervention } of rows.filter(({ stretches }) => stretches === 0)) {
+          const what = `${intervention} for ${nameOf(condition)}`;
+          untouched.set(what, (untouched.get(what) ?? 0) + 1);
+        }
       } catch (error) {
         if (!(error instanceof CallError)) throw error;
         failures.push(`Attention for ${nameOf(condition)}, item ${item.id}: ${error.message}`);
@@ -132,6 +146,11 @@ export async function measureAttention(
     bar.update(missing.length);
   } finally {
     bar.stop();
+  }
+  for (const [what, count] of untouched) {
+    progress.note(
+      `The knockout of ${what} leaves out ${count} of the items just measured, which have nothing to hide.`,
+    );
   }
   if (failures.length > 0) progress.note(`${failures.length} of ${missing.length} captures failed. ${failures[0]}`);
   return failures;

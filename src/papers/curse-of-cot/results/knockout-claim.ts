@@ -18,6 +18,14 @@ function restsOnDemonstrations({ sets, study }: Trial): Ruling | null {
   const found = ruleOnKnockout(tasks, `${what} minus hiding the rationale`, "demonstrations", "rationale");
   if (found === null) return null;
   if (atFloor(tasks.map(({ series }) => series))) return undecided(found, FLOOR_REASON);
+  if (found.verdict === "reversed") {
+    // The rationale stands nearest to the answer, so hiding it also hurts a model that ignores what it says.
+    const swapped = "Log-probability of CoT's answer, after another item's rationale minus its own";
+    const control = ruleOnKnockout(tasks, swapped, "rationale:other");
+    const missing = "Its control, --edit rationale:other, was not run.";
+    const opposite = withControls({ ...found, verdict: "holds" }, control ?? missing);
+    return opposite.verdict === "holds" ? { ...opposite, verdict: "reversed" } : opposite;
+  }
   // The difference would have the same sign if hiding the rationale helped and the demonstrations did not matter.
   return withControls(found, ruleOnKnockout(tasks, `${what} minus hiding nothing`, "demonstrations") ?? found);
 }
