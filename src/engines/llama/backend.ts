@@ -5,6 +5,9 @@ import type { Piece, Pointer } from "./libllama.ts";
 import type { SequenceState } from "./sequence-state.ts";
 import type { Tuning } from "./tuning.ts";
 
+/** An allocation failed, which it may not with fewer layers on the GPU. */
+export class NoRoom extends CallError {}
+
 /** The size of a context. Every slot holds one sequence. */
 export interface Shape {
   readonly slots: number;

@@ -5,6 +5,7 @@ import { CallError } from "../../errors.ts";
 import { seeded } from "../../random.ts";
 import type { Evaluate } from "../attention/probes.ts";
 import { logProbability, pickToken } from "../sampler.ts";
+import { NoRoom } from "./backend.ts";
 import type { NativeModel, Pointer } from "./libllama.ts";
 
 /**
@@ -88,7 +89,7 @@ export function openCaptureContext(model: NativeModel, size: number, threads: ()
   });
   if (pointer === null) {
     koffi.unregister(callback);
-    throw new CallError(`There is no memory to capture attention over ${size} tokens. Free some, or use --gpu off.`);
+    throw new NoRoom(`There is no memory to capture attention over ${size} tokens. Free some, or use --gpu off.`);
   }
   const memory: Pointer = llama.func("void *llama_get_memory(void *)")(pointer);
 

@@ -2,6 +2,7 @@
 import koffi from "koffi";
 import { CallError } from "../../errors.ts";
 import type { KeySums, LabelSums, Queries } from "../attention/sums.ts";
+import { NoRoom } from "./backend.ts";
 import type { Libllama, Pointer } from "./libllama.ts";
 
 const F32 = 0;
@@ -111,7 +112,7 @@ export function openGgmlSums(lib: Libllama, threads: () => number): GgmlSums {
     const memory: Pointer | null = native.allocate(context, backend);
     if (memory === null) {
       native.free(context);
-      throw new CallError("There is no memory to sum the attention weights. Free some, or use --gpu off.");
+      throw new NoRoom("There is no memory to sum the attention weights. Free some, or use --gpu off.");
     }
     native.clear(memory, 0);
     const oneHot = new Float32Array(keys * width);

@@ -104,12 +104,12 @@ export async function loadModel(
   const ceiling = gpuLayers;
   let most = ceiling;
   let placedFor = FIRST_TOKENS;
-  async function move(layers: number): Promise<boolean> {
+  async function move(layers: number, why: string): Promise<boolean> {
     if (layers === gpuLayers || leftInMain(layers) < 0) return false;
     await weights.close();
     gpuLayers = layers;
     weights = await load();
-    note(`For sequences of up to ${placedFor} tokens, ${placement()}.`);
+    note(`${why}, ${placement()}.`);
     return true;
   }
   const freeBytes = () => Math.min(leftInMain(gpuLayers), freeMemory());
@@ -129,11 +129,12 @@ export async function loadModel(
     async placeFor(tokens) {
       if (tokens <= placedFor / 2) most = ceiling;
       placedFor = tokens;
-      await move(Math.min(most, asked ?? layersThatFit(file, tuning, freeAtFirst, tokens)));
+      const layers = Math.min(most, asked ?? layersThatFit(file, tuning, freeAtFirst, tokens));
+      await move(layers, `For sequences of up to ${tokens} tokens`);
     },
     moveLayersOff() {
       most = fewer();
-      return move(most);
+      return move(most, "After an allocation failed");
     },
     async room() {
       const [gpu, main, layers] = [(await runtime.gpus()).free, freeBytes(), gpuLayers];

@@ -1,6 +1,7 @@
-import type { AttentionRequest } from "../../core/attention.ts";
+import type { AttentionRequest, AttentionSummary } from "../../core/attention.ts";
 import { CotlabError } from "../../errors.ts";
 import { type Chat, openChat } from "../chat.ts";
+import { type Backend, NoRoom } from "./backend.ts";
 import { llamaCppRelease } from "./builds.ts";
 import type { openCapture } from "./capture.ts";
 import { loadModel } from "./load.ts";
@@ -11,7 +12,7 @@ import { openRuntime, type Runtime } from "./runtime.ts";
 import { Scheduler } from "./scheduler.ts";
 import { describeTuning } from "./tuning.ts";
 
-/** The GPU keeps room for a conversation of this length while attention is captured. */
+/** The GPU keeps room for a conversation of this length while attention is captured, and more if it must. */
 const CAPTURE_TOKENS = 8192;
 
 type Capture = ReturnType<typeof openCapture>;
@@ -35,6 +36,7 @@ export function startService(send: (message: ToParent) => void): (call: ToChild)
   let chat: Chat | undefined;
   let scheduler: Scheduler | undefined;
   let startCapture: () => Promise<Capture>;
+  let moveLayersOff: Backend["moveLayersOff"];
   let capture: Capture | null = null;
   const attentionQueue: { id: number; request: AttentionRequest }[] = [];
   let working = false;
@@ -66,6 +68,7 @@ export function startService(send: (message: ToParent) => void): (call: ToChild)
     });
     const { lib, withoutLibllama } = runtime;
     const { threads, window, tuning } = model;
+    moveLayersOff = model.moveLayersOff;
     startCapture = async () => {
       await model.placeFor(Math.min(window, CAPTURE_TOKENS));
       const pointer = model.pointer();
@@ -100,6 +103,24 @@ export function startService(send: (message: ToParent) => void): (call: ToChild)
     return { weights: file.weightBytes, perToken: file.bytesPerToken };
   }
 
+  function endCapture(): void {
+    capture?.close();
+    capture = null;
+  }
+
+  async function attend(request: AttentionRequest): Promise<AttentionSummary> {
+    for (;;) {
+      capture ??= await startCapture();
+      try {
+        return await capture.attend(request);
+      } catch (error) {
+        if (!(error instanceof NoRoom)) throw error;
+        endCapture();
+        if (!(await moveLayersOff())) throw error;
+      }
+    }
+  }
+
   /** Generation and attention capture each need a context, and take turns so that only one holds memory. */
   async function work(scheduler: Scheduler): Promise<void> {
     if (working) return;
@@ -107,17 +128,11 @@ export function startService(send: (message: ToParent) => void): (call: ToChild)
     // The calls that were sent together should all be known before the first is chosen.
     await new Promise(setImmediate);
     while (scheduler.busy || attentionQueue.length > 0) {
-      if (scheduler.busy) {
-        capture?.close();
-        capture = null;
-      }
+      if (scheduler.busy) endCapture();
       while (scheduler.busy) await scheduler.advance();
       for (const { id, request } of attentionQueue.splice(0)) {
         await scheduler.release();
-        await answer(id, async () => {
-          capture ??= await startCapture();
-          return capture.attend(request);
-        });
+        await answer(id, () => attend(request));
       }
     }
     working = false;

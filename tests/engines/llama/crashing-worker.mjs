@@ -5,6 +5,10 @@ const send = (message) => new Promise((sent) => process.send(message, sent));
 async function work() {
   const batch = queue.splice(0, 2);
   for (const { id } of batch) await send({ type: "active", id, active: true });
+  if (batch.filter(({ input }) => input.large).length > 1) {
+    process.stderr.write("CUDA error: out of memory\n  current device: 0\nggml-cuda.cu:111: CUDA error\n");
+    process.exit(134);
+  }
   if (batch.some(({ input }) => input.poison)) {
     process.stderr.write("ggml.c:1: GGML_ASSERT(x) failed\n");
     process.exit(134);

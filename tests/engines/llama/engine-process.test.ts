@@ -28,6 +28,15 @@ describe("crashes", () => {
     await child.close();
   });
 
+  test("for lack of GPU memory are a setback, from the second on", async () => {
+    const first = vi.fn(() => ({ name: "open", input: {} }));
+    const child = new EngineProcess({ script, progress: SILENT, first });
+    const settled = await callAll(child, [{ large: true }, { large: true }]);
+    expect(settled.map(({ status }) => status)).toEqual(["fulfilled", "fulfilled"]);
+    expect(first.mock.calls.flat()).toEqual([0, 0, 1]);
+    await child.close();
+  });
+
   test("on every call end the run", async () => {
     const child = start();
     const { reason } = (await callAll(child, Array(20).fill({ poison: true }))).at(-1);

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { listBuilds } from "../../../src/engines/llama/builds.ts";
+import * as builds from "../../../src/engines/llama/builds.ts";
 import { chooseBuild } from "../../../src/engines/llama/choose-build.ts";
 import { openLlamaEngine } from "../../../src/engines/llama/engine.ts";
 import { tuningFor } from "../../../src/engines/llama/tuning.ts";
@@ -21,8 +21,8 @@ const onPlainLinux = describe.runIf(
 
 test("Apple silicon computes on the CPU with its Metal build", () => {
   vi.stubEnv("COTLAB_HOME", scratch());
-  const builds = listBuilds("darwin", "arm64", (name) => (name === "mac-arm64-metal" ? name : undefined));
-  expect(builds.map(({ device, folder }) => [device, folder])).toEqual([
+  const found = builds.listBuilds("darwin", "arm64", (name) => (name === "mac-arm64-metal" ? name : undefined));
+  expect(found.map(({ device, folder }) => [device, folder])).toEqual([
     ["metal", "mac-arm64-metal"],
     ["cpu", "mac-arm64-metal"],
   ]);
@@ -70,6 +70,13 @@ onPlainLinux("choosing a build", () => {
     withDriver("580.159");
     await choose("auto", { "CUDA 13": "CUDA error: out of memory" });
     expect(await choose("auto", {})).toMatchObject({ chosen: "prebuilt CUDA 13" });
+  });
+
+  test("tells of an NVIDIA card for which nothing is prebuilt", async () => {
+    vi.stubEnv("COTLAB_HOME", scratch());
+    withDriver("580.159");
+    vi.spyOn(builds, "listBuilds").mockReturnValueOnce([]);
+    expect(await choose("auto", {})).toMatchObject({ chosen: "prebuilt CPU", failed: ["prebuilt CUDA"] });
   });
 
   test("is quiet on a machine that has no GPU", async () => {
@@ -131,6 +138,26 @@ onPlainLinux("a GPU that works", () => {
     const { result, described, notes } = await using(path, { gpu: "cuda" }, work);
     expect(described).toMatchObject({ device: "cuda", gpus: "Fake GPU", gpu_layers: 33, parallel: 256 });
     expect(result.map(({ outputTokens }) => outputTokens)).toEqual([6, 6]);
-    expect(notes).toMatch(/For sequences of up to \d+ tokens, [12]?\d of 33 layers are on the GPU/);
+    expect(notes).toMatch(/After an allocation failed, [12]?\d of 33 layers are on the GPU/);
+  });
+
+  test("gives up layers to capture attention too", async () => {
+    vi.stubEnv("COTLAB_HOME", await homeWithFakeGpu());
+    const path = await tinyGguf("qwen3", { layers: 32, kvHeads: 2, context: 16_384 });
+    vi.stubEnv("FAKE_GPU_MIB", "18");
+    vi.stubEnv("FAKE_GPU_CLAIMS", "100");
+    const conversation = { ...request("Hi"), reply: "Yes.", replySpans: [], queries: "reply" };
+    const { result, notes } = await using(path, { gpu: "cuda" }, (engine) => engine.attend(conversation));
+    expect(notes).toMatch(/After an allocation failed/);
+    expect(result.byHead.every(Number.isFinite)).toBe(true);
+    expect(Math.max(...result.byHead)).toBeGreaterThan(0);
+  });
+
+  test("stops a run that named it, if it has room for no layer", async () => {
+    vi.stubEnv("COTLAB_HOME", await homeWithFakeGpu());
+    vi.stubEnv("FAKE_GPU_CLAIMS", "0.0001");
+    const open = async (gpu) => using(await tinyGguf("qwen3"), { gpu }, () => {});
+    await expect(open("cuda")).rejects.toThrow(/room for no layer/);
+    expect((await open("auto")).notes).toMatch(/warning: Only 0 of/);
   });
 });
