@@ -9,6 +9,10 @@ import { cli, jsonLines, scratch } from "../support/cli.ts";
 
 const ROWS = {
   1: { runs: 4, models: 1, conditions: 6, planned: 10, calls: 11, attempts: 10, attempt_calls: 14, attention: 1 },
+  2: {
+    ...{ runs: 3, models: 1, conditions: 7, planned: 14, calls: 16, attempts: 14, attempt_calls: 19, attention: 1 },
+    ...{ run_items: 8, task_files: 1, knockouts: 1 },
+  },
 };
 
 const schemaOf = (path) =>
