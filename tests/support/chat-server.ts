@@ -41,8 +41,9 @@ const decode = (ids) => ids.map((id) => String.fromCodePoint(id)).join("");
 /**
  * A vLLM, SGLang or llama-server (`kind` is its `owned_by`) with a real chat template and one token for each character.
  * The model continues each prompt with `write(prompt)`, and gives every given token a log-probability of −1.
+ * Decoding deletes a space before punctuation, as Llama 3's tokenizer does. `parse` turns a chat reply into its message.
  */
-export async function mockTextServer(kind, template, write, { window = 4000 } = {}) {
+export async function mockTextServer(kind, template, write, { window = 4000, parse = () => ({}) } = {}) {
   const compiled = compileTemplate(template, { bosText: "", eosText: "" });
   const prompts = [];
   const render = ({ messages, add_generation_prompt = true, chat_template_kwargs }) =>
@@ -63,13 +64,15 @@ export async function mockTextServer(kind, template, write, { window = 4000 } = 
   }
   const chat = refusing((body) => {
     const { text, ...rest } = generate(render(body), body);
-    return completion(text, rest);
+    return completion(text, { ...rest, message: parse(text) });
   });
   const routes = {
     "/props": { chat_template: template, default_generation_settings: { n_ctx: window } },
     "/apply-template": refusing((body) => ({ prompt: render(body) })),
     "/tokenize": refusing((body) => ({ tokens: encode(body.content ?? body.prompt ?? render(body)) })),
-    "/detokenize": ({ tokens }) => ({ [kind === "sglang" ? "text" : "prompt"]: decode(tokens) }),
+    "/detokenize": ({ tokens }) => ({
+      [kind === "sglang" ? "text" : "prompt"]: decode(tokens).replace(/ (?=[.,?!])/g, ""),
+    }),
     "/v1/completions": (body) => {
       const { text, usage, finish } = generate(decode(body.prompt), body);
       const logprobs = body.echo ? { token_logprobs: [null, ...body.prompt.map(() => -1)] } : null;

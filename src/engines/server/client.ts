@@ -18,6 +18,8 @@ const TOO_LONG = new RegExp(
   [
     /maximum (context|model|prompt) length|than max_model_len|context_length_exceeded|exceed_context_size/,
     /(exceeds?|longer than) the [\w' ]{0,30}context (size|length|window)|prompt is too long/,
+    // vLLM
+    /context length is only \d+/,
     // SGLang
     /exceeds the maximum allowed length|max_completion_tokens is too large/,
     // LM Studio

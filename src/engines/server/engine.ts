@@ -15,7 +15,7 @@ import type { Endpoint } from "./endpoint.ts";
 import { ollamaDialect } from "./ollama.ts";
 import { openAiDialect } from "./openai.ts";
 import type { Behaviour } from "./probe.ts";
-import { OVERFLOW, resultOf, wasTruncated } from "./result.ts";
+import { asAnswer, OVERFLOW, resultOf, wasTruncated } from "./result.ts";
 import { textApi } from "./text-api.ts";
 
 /** vLLM and SGLang batch whatever they are sent; the others queue it. */
@@ -26,6 +26,8 @@ const SGLANG_RESERVE = 2;
 
 /** vLLM and SGLang also refuse a prompt that fits, when the token limit does not fit after it. */
 const BLAMES_LIMIT = /max_tokens|completion|output tokens/i;
+/** These refuse a prompt that does not fit. */
+const NEVER_CUT = new Set<ServerKind>(["vllm", "sglang", "llama-server"]);
 const ENDINGS = new Set(["stop", "length", "eos", "eos_token", "stop_sequence", "end_turn"]);
 
 export function lacksOf({ kind }: Served, { continues }: Behaviour): Model["lacks"] {
@@ -116,7 +118,8 @@ export function openServerEngine(
       maxTokens = undefined;
       return within();
     });
-    if (wasTruncated(request.messages, reply.promptTokens) || (await lostTurns(asked, reply.promptTokens))) {
+    const cut = !NEVER_CUT.has(served.kind) && wasTruncated(request.messages, reply.promptTokens);
+    if (cut || (await lostTurns(asked, reply.promptTokens))) {
       warnOnce(
         `The server cuts long prompts to about ${reply.promptTokens} tokens. They count as overflow; enlarge its window.`,
       );
@@ -127,6 +130,7 @@ export function openServerEngine(
     if (room <= 0) return OVERFLOW;
     if ((reply.outputTokens ?? 0) > room) [reply, maxTokens] = [await within(room), undefined];
 
+    if (!thinking && facts.thinking === "optional") reply = asAnswer(reply);
     // Unless the server leaves thinking in the content, content with no mark is an answer if it was not cut off.
     const { format, state } = behaviour.start;
     const opened = thinking && state === "open" && (reply.finish === "length" || behaviour.thinksInContent);

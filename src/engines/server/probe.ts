@@ -18,7 +18,7 @@ import type { Dialect, ServerReply } from "./dialect.ts";
 import type { Served } from "./discover.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { exchange } from "./exchange.ts";
-import { countedThinking } from "./result.ts";
+import { asAnswer, countedThinking } from "./result.ts";
 import { textApi } from "./text-api.ts";
 
 /** Hard enough that a model which may skip its thinking does not, and easy enough that it soon ends. */
@@ -126,7 +126,7 @@ export async function probe(
       });
       if (known || !isCut(reply)) break;
     }
-    return reply;
+    return reply && !thinking && facts.thinking === "optional" ? asAnswer(reply) : reply;
   }
 
   const switchedOn = await ask(true, true);

@@ -5,7 +5,8 @@ import type { ServerReply } from "./dialect.ts";
 
 /** No server's window is smaller, so a lower count is not the sign of a cut. */
 const SMALLEST_WINDOW = 256;
-/** Tokenizers split words, numbers and punctuation apart, with few exceptions such as `'s`. */
+/** Tokenizers split words, numbers and punctuation apart, but many join one mark to the word after it, as in `,b`. */
+const PIECE = /[!-/:-@[-`{-~]?[a-z]+|\d+|[!-/:-@[-`{-~]+/gi;
 const LEAST_TOKENS_PER_PIECE = 0.7;
 /** Some servers count the marks of an empty thought as thinking. */
 const EMPTY_THINKING_TOKENS = 4;
@@ -28,13 +29,22 @@ export const OVERFLOW: EngineResult = {
 /** Whether the server counted fewer tokens than any tokenizer could make of the prompt, and so dropped a part of it. */
 export function wasTruncated(messages: readonly Message[], promptTokens: number | null): boolean {
   if (promptTokens === null || promptTokens < SMALLEST_WINDOW) return false;
-  const pieces = messages.flatMap(({ content }) => content.match(/[a-z]+|\d+|[!-/:-@[-`{-~]+/gi) ?? []);
+  const pieces = messages.flatMap(({ content }) => content.match(PIECE) ?? []);
   return promptTokens < pieces.length * LEAST_TOKENS_PER_PIECE;
 }
 
 /** Whether the server counted thinking, which it need not show. */
 export const countedThinking = ({ thinkingTokens }: ServerReply): boolean =>
   (thinkingTokens ?? 0) > EMPTY_THINKING_TOKENS;
+
+/**
+ * For a reply whose prompt had closed the thinking. vLLM's `deepseek_r1` parser files all of it as thinking, since it
+ * has no closing mark.
+ */
+export const asAnswer = (reply: ServerReply): ServerReply =>
+  reply.content === "" && reply.finish === "stop"
+    ? { ...reply, content: reply.reasoning, reasoning: "", thinkingTokens: null }
+    : reply;
 
 /** Thinking that the server took out goes back in `raw`, between the usual tags. */
 function partsOf({ content, reasoning }: ServerReply, start: ThinkingStart) {

@@ -65,14 +65,23 @@ function llamaServerApi(served: Served, post: Post): TextApi {
   };
 }
 
+/**
+ * transformers' decoding deletes a space before punctuation for some tokenizers, such as Llama 3's. A character that
+ * Unicode keeps out of all text stands between the two meanwhile.
+ */
+const CLEANED_SPACE = / (?=[.,?!']|n't)/g;
+const GUARD = "\ufdd0";
+
 /** vLLM and SGLang. */
 function transformersApi(served: Served, post: Post): TextApi {
   const model = served.name;
   const tokens = (body: object) => post({ path: "../tokenize", body, read: readTokens });
   return {
-    async render(input) {
-      const body = { model, tokens: await tokens(chatBody(model, input)), skip_special_tokens: false };
-      return post({ path: "../detokenize", body, read: readText });
+    async render({ messages, variables }) {
+      const guarded = messages.map((turn) => ({ ...turn, content: turn.content.replace(CLEANED_SPACE, ` ${GUARD}`) }));
+      const ids = await tokens(chatBody(model, { messages: guarded, variables }));
+      const body = { model, tokens: ids, skip_special_tokens: false };
+      return (await post({ path: "../detokenize", body, read: readText })).replaceAll(GUARD, "");
     },
     tokenize: (prompt) => tokens({ model, prompt, add_special_tokens: false }),
     complete: (ids, sampling) => post(completion(served, ids, sampling, KEEP_MARKS)),

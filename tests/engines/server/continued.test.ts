@@ -66,6 +66,24 @@ it.each(["always", "never"])("sets a template's switch when the model is stated 
   expect(calls()[0].body.chat_template_kwargs.enable_thinking).toBe(stated === "always");
 });
 
+it("continues the very prompt, though the server's decoding deletes spaces", async () => {
+  const { ask, prompts } = await serve("vllm", "llama-3.1", () => '4"');
+  const content = "like . agent ( x _ 1 , Mila ) -> ?";
+  await ask(SCAFFOLD, { messages: [{ role: "user", content }] });
+  expect(prompts.at(-1)).toContain(content);
+});
+
+it("switches thinking off behind a parser that takes a reply with no closing mark for thinking", async () => {
+  function parse(text) {
+    const [reasoning_content, content = null] = text.replace("<think>", "").split("</think>");
+    return { reasoning_content, content };
+  }
+  const { model, ask } = await serve("vllm", "qwen3", thinker("<think>"), { parse });
+  expect(model.thinking).toBe("optional");
+  expect(await ask([generate()], { thinking: false })).toMatchObject({ thinking: "", text: '4" it is' });
+  expect(await ask([generate()])).toMatchObject({ thinking: 'it may be "5"', text: "4" });
+});
+
 it("scores text after the reply and its lead, and leaves neither behind", async () => {
   const { ask } = await serve("vllm", "qwen2.5", () => "y");
   const plan = [forced("x"), { kind: "score", lead: " is", text: " abc" }, generate()];

@@ -391,6 +391,7 @@ describe("a server's window", () => {
   it.each([
     "'max_tokens' or 'max_completion_tokens' is too large: 100. This model's maximum context length is 50 tokens and your request has 20 input tokens (100 > 50 - 20).",
     "This model's maximum context length is 50 tokens. However, you requested 100 output tokens and your prompt contains at least 1 input tokens.",
+    "You passed 20 input tokens and requested 100 output tokens. However, the model's context length is only 50 tokens, resulting in a maximum input length of 0 tokens.",
     "max_completion_tokens is too large: 100.This model supports at most 50 completion tokens.",
     "max_tokens=100 cannot be greater than max_model_len=50. Please request fewer output tokens.",
     "Requested token count exceeds the model's maximum context length of 50 tokens. You requested a total of 120 tokens: 20 tokens from the input messages and 100 tokens for the completion.",
@@ -425,6 +426,11 @@ describe("a server's window", () => {
       once(completion("Yes", { usage: { prompt_tokens } }), ask("one, two ".repeat(2000)));
     expect([(await counted(2048)).stop, (await counted(6010)).stop]).toEqual(["overflow", "end"]);
     expect(notes).toEqual([expect.stringMatching(/cuts long prompts to about 2048/)]);
+  });
+
+  it("is not overflow where a tokenizer joins a comma to the letter after it", async () => {
+    const reply = completion("Yes", { usage: { prompt_tokens: 410 } });
+    expect(await once(reply, ask("a,".repeat(400)))).toMatchObject({ text: "Yes", stop: "end" });
   });
 
   it("on LM Studio is the loaded one, and turns that it dropped are noticed", async () => {
