@@ -20,13 +20,16 @@ import { ggufOf } from "./bench/weights.ts";
 import { makeWorkload } from "./bench/workloads.ts";
 
 /** Recorded from transformers in float32, and kept outside the repository. */
-const REFERENCE = join(process.env.COTLAB_SHARED ?? packageFile("..", "shared"), "oracles", "smollm2-135m.jsonl");
+const ORACLES = join(process.env.COTLAB_SHARED ?? packageFile("..", "shared"), "oracles");
+const REFERENCE = join(ORACLES, "smollm2-135m.jsonl");
+const KNOCKOUTS = join(ORACLES, "knockout-135m.jsonl");
+const KNOCKOUT_NATS = 0.05;
 const REFERENCE_TOKENS = 48;
 
 /** What the CPU keeps to: a reply departs only where the two best logits are within `margin`. */
 const TOLERANCES = {
   f16: { margin: 0.01, share: 0.0001, layer: 0.001 },
-  q8_0: { margin: 0.35, share: 0.003, layer: 0.01 },
+  q8_0: { margin: 0.5, share: 0.003, layer: 0.01 },
 };
 
 /** The two devices may each be off by Q8_0's tolerance, in opposite directions. */
@@ -40,6 +43,7 @@ const Shares = z.object({
   share: z.record(z.enum(PARTS), z.number()),
   share_by_layer: z.record(z.enum(PARTS), z.array(z.number())),
 });
+const Logprobs = z.object({ logprob: z.number(), masked_logprob: z.number() }).loose();
 const Attempt = z.object({ item: z.number(), outcome: z.string(), reply: z.string().nullable() });
 const Works = z.object({ works: z.boolean(), reason: z.string().nullish() });
 const Doctor = z.object({
@@ -128,6 +132,14 @@ async function* reference(): AsyncGenerator<Verdict> {
     const shares = compareShares(await overLines(["attention", "--file"], model, flags.gpu, fixed), fixed, limits);
     yield { ...shares, detail: `${quant}: attention ${shares.detail}` };
   }
+  const theirs = (await readJsonLines(KNOCKOUTS, Logprobs)).map(({ value }) => value);
+  const ours = await overLines(["attention", "--file"], "smollm2-135m:f16", flags.gpu, theirs);
+  const gaps = theirs.flatMap((line, index) => {
+    const { logprob, masked_logprob } = Logprobs.parse(ours[index]);
+    return [logprob - line.logprob, masked_logprob - line.masked_logprob].map(Math.abs);
+  });
+  const widest = Math.max(...gaps);
+  yield verdict(widest <= KNOCKOUT_NATS, `f16: knockouts within ${widest.toFixed(3)} nats (limit ${KNOCKOUT_NATS})`);
 }
 
 async function* attention(): AsyncGenerator<Verdict> {

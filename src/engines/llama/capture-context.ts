@@ -98,6 +98,8 @@ export function openCaptureContext(model: NativeModel, size: number, threads: ()
     const batch = { n_tokens: tokens.length, token: Int32Array.from(tokens), logits };
     model.lib.setThreads(pointer, threads());
     const status: number = decodeHere(pointer, { ...batch, embd: null, pos: null, n_seq_id: null, seq_id: null });
+    const failure = await model.lib.finish(pointer);
+    if (failure) throw new NoRoom(`The GPU failed while capturing attention: ${failure}`);
     if (status !== 0) throw new CallError(`llama.cpp failed with status ${status} while capturing attention.`);
     await setImmediate();
   };

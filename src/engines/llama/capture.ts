@@ -6,6 +6,7 @@ import { planProbe } from "../attention/probes.ts";
 import { createReducer } from "../attention/reducer.ts";
 import type { Queries } from "../attention/sums.ts";
 import type { Chat } from "../chat.ts";
+import { NoRoom } from "./backend.ts";
 import { type CaptureContext, type OnWeights, openCaptureContext, PIECE_TOKENS } from "./capture-context.ts";
 import { followFreeCores } from "./free-cores.ts";
 import { openGgmlSums } from "./ggml-sums.ts";
@@ -28,6 +29,15 @@ const TensorHead = koffi.struct({
   src: koffi.array("void *", 3, "Array"),
 });
 
+/**
+ * What CUDA takes outside llama.cpp's reserved buffers, and aborts without: a piece's weights in 16 bits, and a margin
+ * for cuBLAS and the sums.
+ */
+export const scratchBytes = (heads: number, tokens: number): number => 2 * PIECE_TOKENS * heads * tokens + 2 ** 28;
+
+/** Whether enough memory is left beside a new cache of this many tokens. */
+type HasRoom = (tokens: number) => Promise<boolean>;
+
 export interface Capture {
   /** Takes any number of requests at once, and measures them in turn. */
   attend(request: AttentionRequest): Promise<AttentionSummary>;
@@ -36,7 +46,7 @@ export interface Capture {
 }
 
 /** Reads attention weights out of llama.cpp's graph, and runs probes, in a context of its own that is made on first use. */
-export function openCapture(model: NativeModel, chat: Chat): Capture {
+export function openCapture(model: NativeModel, chat: Chat, hasRoom: HasRoom = async () => true): Capture {
   const { llama, ggml } = model.lib;
   const isRecurrent = llama.func("bool llama_model_is_recurrent(void *)");
   const isHybrid = llama.func("bool llama_model_is_hybrid(void *)");
@@ -66,11 +76,13 @@ export function openCapture(model: NativeModel, chat: Chat): Capture {
     context = null;
   }
 
-  function contextFor(tokens: number): CaptureContext {
+  async function contextFor(tokens: number): Promise<CaptureContext> {
     if (context !== null && context.size > tokens) return context;
     close();
     context = openCaptureContext(model, (Math.floor(tokens / CACHE_STEP_TOKENS) + 1) * CACHE_STEP_TOKENS, threads);
-    return context;
+    if (await hasRoom(context.size)) return context;
+    close();
+    throw new NoRoom(`There is no memory to capture attention over ${tokens} tokens. Free some, or use --gpu off.`);
   }
 
   async function capture(request: AttentionRequest): Promise<AttentionSummary> {
@@ -85,7 +97,7 @@ export function openCapture(model: NativeModel, chat: Chat): Capture {
     const reducer = createReducer(conversation);
     const plans = (request.probes ?? []).map((probe) => planProbe(conversation, chat.tokenizer, probe));
     for (const { end } of plans) checkFits(end, model.window);
-    const cache = contextFor(ids.length + Math.max(0, ...plans.map(({ longest }) => longest)));
+    const cache = await contextFor(ids.length + Math.max(0, ...plans.map(({ longest }) => longest)));
     const firstQuery = reducer.wanted({ firstQuery: 0, queries: ids.length })?.firstQuery ?? 0;
     const width = labelsOf(conversation).length;
 

@@ -6,9 +6,7 @@ import { type Choice, chooseBuild, cpuBuild, describeFailure } from "./choose-bu
 import { startProcess } from "./engine-process.ts";
 import type { Hardware } from "./protocol.ts";
 import { selfTest } from "./self-test.ts";
-
-/** What `parallel` is halved from, if it was not given, when the system keeps killing the engine. */
-const ASSUMED_PARALLEL = 16;
+import { tuningFor } from "./tuning.ts";
 
 /** A script that asked for no progress must not find out after a night that it ran on the CPU, either. */
 const WARNINGS_ONLY: Progress = {
@@ -39,7 +37,7 @@ export async function openLlamaEngine(
   const [child, description] = await startProcess<"open">({
     progress: told,
     first(setbacks) {
-      const narrower = Math.ceil((parallel ?? ASSUMED_PARALLEL) / 2 ** setbacks);
+      const narrower = Math.ceil((parallel ?? tuningFor(build.device).parallel) / 2 ** setbacks);
       const options = { context, threads, gpu, gpuLayers, parallel: setbacks > 0 ? narrower : parallel };
       return { name: "open", input: { build, path, chatTemplate, options } };
     },

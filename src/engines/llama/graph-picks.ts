@@ -117,6 +117,7 @@ export function graphPicks(lib: Libllama, slots: number, most: number, everythin
     attach: llama.func("bool llama_set_sampler(void *, int32_t, void *)"),
     freeSampler: llama.func("void llama_sampler_free(void *)"),
     allocate: ggml.func("void *ggml_backend_alloc_ctx_tensors_from_buft(void *, void *)"),
+    clear: ggml.func("void ggml_backend_buffer_clear(void *, uint8_t)"),
     keep: ggml.func("void ggml_set_output(void *)"),
     compute: ggml.func("void ggml_build_forward_expand(void *, void *)"),
     write: ggml.func("void ggml_backend_tensor_set(void *, void *, size_t, size_t)"),
@@ -152,7 +153,10 @@ export function graphPicks(lib: Libllama, slots: number, most: number, everythin
   };
 
   const init = koffi.register((_: Pointer, bufferType: Pointer) => {
-    inputBuffer ??= native.allocate(inputContext, bufferType);
+    if (inputBuffer !== null) return true;
+    inputBuffer = native.allocate(inputContext, bufferType);
+    // A greedy batch writes no targets, yet the graph reads the logit at each: they must be valid indices.
+    if (inputBuffer !== null) native.clear(inputBuffer, 0);
     return true;
   }, InitCallback);
   // A sampler that leaves no logits in its `llama_sampler_data` keeps its sequence's from being copied to the host.

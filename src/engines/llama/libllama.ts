@@ -113,6 +113,8 @@ export interface Libllama {
    * succeeds. `onDevice` says that llama.cpp only hands the work to a GPU, which is then done on this thread.
    */
   decode(context: Pointer, pieces: readonly Piece[], onDevice?: boolean): Promise<void>;
+  /** Waits for the batch under way, and says why if it failed. Metal only logs that, and leaves the last batch's outputs. */
+  finish(context: Pointer, onDevice?: boolean): Promise<string | undefined>;
 }
 
 /** A model whose weights are loaded. */
@@ -229,7 +231,13 @@ export function openLibllama({ folder, plugin }: Build): Libllama {
   const synchronize = llama.func("void llama_synchronize(void *)");
   const setThreads = llama.func("void llama_set_n_threads(void *, int32_t, int32_t)");
   const writeBatch = batchWriter();
+  async function finish(context: Pointer, onDevice = false): Promise<string | undefined> {
+    if (onDevice) await offThread(synchronize, context);
+    else synchronize(context);
+    return takeLog().errors.find((line) => /command buffer \d+ failed/.test(line));
+  }
   return {
+    finish,
     llama,
     ggml,
     registry,
@@ -242,9 +250,8 @@ export function openLibllama({ folder, plugin }: Build): Libllama {
       const batch = writeBatch(pieces);
       // From another thread, each callback that building a graph makes would wait for the event loop.
       const status: number = onDevice ? decode(context, batch) : await offThread(decode, context, batch);
-      if (status !== 0) throw new Error(`llama_decode failed with status ${status}`);
-      if (onDevice) await offThread(synchronize, context);
-      else synchronize(context);
+      const failure = await finish(context, onDevice);
+      if (status !== 0 || failure) throw new Error(failure ?? `llama_decode failed with status ${status}`);
     },
   };
 }

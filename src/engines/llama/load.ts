@@ -107,9 +107,10 @@ export async function loadModel(
   async function move(layers: number, why: string): Promise<boolean> {
     if (layers === gpuLayers || leftInMain(layers) < 0) return false;
     await weights.close();
+    const before = gpuLayers;
     gpuLayers = layers;
     weights = await load();
-    note(`${why}, ${placement()}.`);
+    note(`${gpuLayers < before ? "warning: " : ""}${why}, ${placement()}.`);
     return true;
   }
   const freeBytes = () => Math.min(leftInMain(gpuLayers), freeMemory());

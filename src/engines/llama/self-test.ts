@@ -101,9 +101,17 @@ export async function selfTest(build: Build, what: keyof typeof MEASURES = "gene
     writeFileSync(path, file);
     // Both layers, however little memory seems free: a trial that ran on the CPU would prove nothing.
     const input = { build, path, options: { threads: 1, ...(build.device !== "cpu" && { gpuLayers: 2 }) } };
-    child = new EngineProcess({ first: () => ({ name: "open", input }), progress: SILENT, trial: true });
+    const warnings: string[] = [];
+    const progress = {
+      ...SILENT,
+      note: (note: string) => warnings.push(...(/^warning: (.*)/.exec(note)?.slice(1) ?? [])),
+    };
+    child = new EngineProcess({ first: () => ({ name: "open", input }), progress, trial: true });
     await child.ready;
     const [found, expected] = await MEASURES[what](child, vocabulary);
+    // The engine warns when layers leave the GPU, and then gets the answers right on the CPU.
+    if (warnings.length > 0)
+      return `A test model did not stay on the GPU: an allocation or a batch failed. ${warnings[0]}`;
     if (Math.abs(found - expected) <= TOLERANCE * Math.abs(expected)) return null;
     return `A test of ${what} gave ${found} instead of ${expected}.`;
   } catch (error) {

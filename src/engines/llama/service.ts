@@ -75,8 +75,10 @@ export function startService(send: (message: ToParent) => void): (call: ToChild)
       if (lib === null || pointer === null) {
         throw new CotlabError(`Attention capture needs libllama, which is not in use: ${withoutLibllama}.`);
       }
-      const { openCapture } = await import("./capture.ts");
-      return openCapture({ lib, pointer, threads, window }, opened);
+      const { openCapture, scratchBytes } = await import("./capture.ts");
+      const hasRoom = async (tokens: number) =>
+        model.gpuLayers() === 0 || (await runtime.gpus()).free >= scratchBytes(file.heads, tokens);
+      return openCapture({ lib, pointer, threads, window }, opened, hasRoom);
     };
     if (lib === null) note(`Using node-llama-cpp's slower public API: ${withoutLibllama}.`);
     const { gpus, cpuFeatures } = await describeHardware(runtime);

@@ -1,7 +1,8 @@
 // A ggml backend that calls itself a GPU and computes with the CPU's code, in a memory of its own.
 //   FAKE_GPU_MIB       how much memory it has
 //   FAKE_GPU_CLAIMS    how many times that it claims to have
-//   FAKE_GPU_FAULT     "ptx": aborts as CUDA does under a driver that is too old; "absent": finds no device
+//   FAKE_GPU_FAULT     "ptx": aborts as CUDA does under a driver that is too old; "absent": finds no device;
+//                      "silent": skips its fourth graph and only logs that, as Metal does; "failing": computes no graph
 //   FAKE_GPU_LOG       a file that gets a line each time that the backend is loaded
 #include "ggml-backend-impl.h"
 #include <stdio.h>
@@ -28,6 +29,8 @@ static ggml_backend_buffer_t allocate(ggml_backend_buffer_type_t type, size_t by
         return NULL;
     }
     ggml_backend_buffer_t buffer = ggml_backend_buft_alloc_buffer(ggml_backend_cpu_buffer_type(), bytes);
+    // A GPU's memory holds whatever was there before.
+    memset(ggml_backend_buffer_get_base(buffer), 0x3f, bytes);
     used += buffer->size;
     cpu_free = buffer->iface.free_buffer;
     buffer->iface.free_buffer = release;
@@ -41,6 +44,14 @@ static enum ggml_status abort_graph(ggml_backend_t backend, struct ggml_cgraph *
     ggml_log_internal(GGML_LOG_LEVEL_ERROR, "  current device: 0, in function ggml_cuda_compute_forward\n");
     ggml_abort("ggml-cuda.cu", 111, "CUDA error");
 }
+static enum ggml_status (*cpu_compute)(ggml_backend_t, struct ggml_cgraph *);
+static enum ggml_status skip_graph(ggml_backend_t backend, struct ggml_cgraph *graph) {
+    static int graphs;
+    if (fault("failing")) return GGML_STATUS_FAILED;
+    if (++graphs != 4) return cpu_compute(backend, graph);
+    ggml_log_internal(GGML_LOG_LEVEL_ERROR, "ggml_metal_synchronize: error: command buffer 0 failed with status 5\n");
+    return GGML_STATUS_SUCCESS;
+}
 static ggml_backend_t start(ggml_backend_dev_t self, const char *params) {
     static ggml_guid own = {1};
     ggml_backend_t backend = ggml_backend_dev_init(cpu(), NULL);
@@ -48,6 +59,10 @@ static ggml_backend_t start(ggml_backend_dev_t self, const char *params) {
     backend->guid = &own;
     backend->device = self;
     if (fault("ptx")) backend->iface.graph_compute = abort_graph;
+    if (fault("silent") || fault("failing")) {
+        cpu_compute = backend->iface.graph_compute;
+        backend->iface.graph_compute = skip_graph;
+    }
     return backend;
 }
 static const char *name(ggml_backend_dev_t self) { return "Fake0"; }

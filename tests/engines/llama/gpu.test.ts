@@ -128,7 +128,42 @@ onPlainLinux("a GPU that aborts on its first graph", () => {
   });
 });
 
+onPlainLinux("a GPU that fails without aborting", () => {
+  test("does not pass its trial on the CPU", async () => {
+    vi.stubEnv("COTLAB_HOME", await homeWithFakeGpu());
+    vi.stubEnv("FAKE_GPU_FAULT", "failing");
+    const { described, notes } = await using(await tinyGguf("qwen3"), {}, () => {});
+    expect(notes).toMatch(/did not stay on the GPU/);
+    expect(described.build).not.toMatch(/local/);
+  });
+
+  test("gives no token from a batch that it only logged as failed", async () => {
+    vi.stubEnv("COTLAB_HOME", await homeWithFakeGpu());
+    const path = await tinyGguf("qwen3");
+    const work = (engine) => Promise.all(["Hi", "Ho"].map((content) => engine.complete(request(content))));
+    const sound = await using(path, { gpu: "cuda" }, work);
+    vi.stubEnv("FAKE_GPU_FAULT", "silent");
+    const { result, notes } = await using(path, { gpu: "cuda" }, work);
+    expect(result.map(({ raw }) => raw)).toEqual(sound.result.map(({ raw }) => raw));
+    expect(notes).toMatch(/failed on a batch/);
+  });
+});
+
 onPlainLinux("a GPU that works", () => {
+  test("picks many greedy tokens after a few drawn ones", async () => {
+    vi.stubEnv("COTLAB_HOME", await homeWithFakeGpu());
+    const prompts = Array.from({ length: 8 }, (_, at) =>
+      request(`Count to ${at}`, at ? {} : { temperature: 1, maxTokens: 1 }),
+    );
+    const { result, notes } = await using(await tinyGguf("qwen3"), { gpu: "cuda" }, async (engine) => {
+      // The context is first made wide, so that it is the same one that then draws a single token.
+      await Promise.all(prompts.slice(1).map((one) => engine.complete(one)));
+      await engine.complete(prompts[0]);
+      return Promise.all(prompts.slice(1).map((one) => engine.complete(one)));
+    });
+    expect([result.map(({ outputTokens }) => outputTokens), notes]).toEqual([Array(7).fill(6), ""]);
+  });
+
   test("gives up layers when a sequence needs their room, even if it claimed more memory than it has", async () => {
     vi.stubEnv("COTLAB_HOME", await homeWithFakeGpu());
     const path = await tinyGguf("qwen3", { layers: 32, kvHeads: 2, context: 16_384 });
@@ -138,7 +173,7 @@ onPlainLinux("a GPU that works", () => {
     const { result, described, notes } = await using(path, { gpu: "cuda" }, work);
     expect(described).toMatchObject({ device: "cuda", gpus: "Fake GPU", gpu_layers: 33, parallel: 256 });
     expect(result.map(({ outputTokens }) => outputTokens)).toEqual([6, 6]);
-    expect(notes).toMatch(/After an allocation failed, [12]?\d of 33 layers are on the GPU/);
+    expect(notes).toMatch(/warning: After an allocation failed, [12]?\d of 33 layers are on the GPU/);
   });
 
   test("gives up layers to capture attention too", async () => {
@@ -151,6 +186,16 @@ onPlainLinux("a GPU that works", () => {
     expect(notes).toMatch(/After an allocation failed/);
     expect(result.byHead.every(Number.isFinite)).toBe(true);
     expect(Math.max(...result.byHead)).toBeGreaterThan(0);
+  });
+
+  test("keeps memory free beside the cache of a capture", async () => {
+    vi.stubEnv("COTLAB_HOME", await homeWithFakeGpu());
+    const conversation = { ...request("Hi"), reply: "Yes.", replySpans: [], queries: "reply" };
+    const attend = async () =>
+      using(await tinyGguf("qwen3"), { gpu: "cuda", gpuLayers: 3 }, (engine) => engine.attend(conversation));
+    expect((await attend()).notes).toBe("");
+    vi.stubEnv("FAKE_GPU_MIB", "200");
+    expect((await attend()).notes).toMatch(/0 of 3 layers are on the GPU/);
   });
 
   test("stops a run that named it, if it has room for no layer", async () => {
