@@ -101,10 +101,14 @@ export function pairedDifference(...all: readonly Pair[]): Uncorrected | null {
   };
 }
 
-function readingOf({ delta, ci_low, ci_high, n, worst_case, wordings }: Uncorrected, p: number): Reading {
+function readingOf(
+  { delta, ci_low, ci_high, n, worst_case, wordings }: Uncorrected,
+  p: number,
+  worstP: number,
+): Reading {
   const direction = directionOf({ value: delta, ci_low, ci_high, n, p });
   if (direction === 0) return "unclear";
-  if (worst_case && directionOf(worst_case) !== direction) return "unanswered";
+  if (worst_case && directionOf({ ...worst_case, p: worstP }) !== direction) return "unanswered";
   if (wordings && disagreeOnSign(wordings)) return "depends on wording";
   return direction > 0 ? "better" : "worse";
 }
@@ -112,5 +116,9 @@ function readingOf({ delta, ci_low, ci_high, n, worst_case, wordings }: Uncorrec
 /** Corrects the rows for their number, and reads each. */
 export function withHolm<Row extends Uncorrected>(rows: readonly Row[]): (Row & Difference)[] {
   const adjusted = holm(rows.map(({ p }) => p));
-  return rows.map((row, at) => ({ ...row, p_adjusted: adjusted[at] ?? 1, result: readingOf(row, adjusted[at] ?? 1) }));
+  const atWorst = holm(rows.map(({ p, worst_case }) => Math.max(p, worst_case?.p ?? 0)));
+  return rows.map((row, at) => {
+    const p = adjusted[at] ?? 1;
+    return { ...row, p_adjusted: p, result: readingOf(row, p, atWorst[at] ?? 1) };
+  });
 }

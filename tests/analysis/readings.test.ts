@@ -21,6 +21,14 @@ it.each([
   expect([report.comparisons[0].result, report.summary_rows[0].result]).toEqual([result, result]);
 });
 
+it("corrects the worst case for the number of rows, as it does the gap itself", () => {
+  const cot = { method: "cot", marks: runs(20, "1", 14, "c", 26, "0") };
+  const others = ["react", "tot", "cot-sc"].map((method) => ({ ...DIRECT, method }));
+  const resultAmong = (rows) =>
+    reportOf([DIRECT, cot, ...rows]).comparisons.find(({ method }) => method === "cot").result;
+  expect([resultAmong([]), resultAmong(others)]).toEqual(["worse", "unanswered"]);
+});
+
 describe("strict reading", () => {
   const reportWith = (each) =>
     reportOf([
