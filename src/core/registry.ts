@@ -18,7 +18,7 @@ export interface Paper {
   /** A task whose name carries parameters; undefined for any other. */
   makeTask?(spec: string): Task | undefined;
   /** A user's file or folder in a format of the paper's own; undefined for any other. */
-  openTask?(path: string): Task | undefined;
+  openTask?(path: string): Promise<Task> | undefined;
   /** A method whose name carries parameters; undefined for any other. */
   makeMethod?(spec: string): Method | undefined;
   /** How the names for `makeMethod` are written, for messages. */

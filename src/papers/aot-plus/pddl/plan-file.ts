@@ -45,7 +45,7 @@ function readLine(raw: string, index: number, world: World | undefined): Line[] 
     (world?.domain.actions.has(name) && !text.endsWith(":")) ||
     (/^[a-z]/.test(name) &&
       !CAPTION.test(text) &&
-      (prefix?.[2] !== undefined || args.every((arg) => world?.names.has(arg))));
+      (/[:.)]\s*$/.test(prefix?.[0] ?? "") || args.every((arg) => world?.names.has(arg))));
   const isStep = world === undefined || text.startsWith("(") || (actions?.some(looksLikeStep) ?? false);
   return [{ number: index + 1, raw, actions, time: prefix?.[2] ? Number(prefix[1]) : null, isStep }];
 }

@@ -77,7 +77,7 @@ const stepsOf = (text) => text.split("\n").filter((line) => /^\d+\. /.test(line)
 describe.each([
   ["blocksworld:6", aotPlus.makeTask("blocksworld:6")],
   ["logistics:3", aotPlus.makeTask("logistics:3")],
-  ["a user's domain", ownPlanningTask(FERRY)],
+  ["a user's domain", await ownPlanningTask(FERRY)],
 ])("worked examples for %s", (_, task) => {
   it("are true in the simulator, for any seed, and differ only as their styles claim", async () => {
     const [{ problem }] = await task.load(sharedData);
@@ -191,7 +191,8 @@ describe("generated problems", () => {
   );
 
   it("never change for a seed, since stored results name them by it", async () => {
-    const hashOf = async (spec) => fingerprint(await aotPlus.makeTask(spec).load({})).slice(0, 8);
+    const hashOf = async (spec) =>
+      fingerprint((await aotPlus.makeTask(spec).load({})).map(({ cluster: _, ...item }) => item)).slice(0, 8);
     const hashes = await Promise.all(
       ["blocksworld:8", "blocksworld:8:0", "blocksworld:8:1", "logistics:4"].map(hashOf),
     );

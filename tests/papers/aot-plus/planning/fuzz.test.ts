@@ -89,7 +89,7 @@ describe("the PDDL and plan readers", () => {
   });
 });
 
-describe.each([aotPlus.makeTask("blocksworld:4"), aotPlus.makeTask("logistics:2"), ownPlanningTask(FERRY)])(
+describe.each([aotPlus.makeTask("blocksworld:4"), aotPlus.makeTask("logistics:2"), await ownPlanningTask(FERRY)])(
   "the reply readers of $name",
   (task) => {
     it("keep their promises however a search is damaged", async () => {

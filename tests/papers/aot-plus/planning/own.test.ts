@@ -21,13 +21,13 @@ function folderOf(files) {
   }
   return folder;
 }
-const load = async (path) => ownPlanningTask(path).load({});
+const load = async (path) => (await ownPlanningTask(path)).load({});
 
 describe("a user's PDDL domain", () => {
   it("has an item for each problem, in natural order, with a shortest plan", async () => {
-    const task = ownPlanningTask(FERRY);
+    const task = await ownPlanningTask(FERRY);
     const items = await task.load({});
-    expect([task.name, ownPlanningTask(`${FERRY}/domain.pddl`).name]).toEqual(["ferry/", "ferry/domain.pddl"]);
+    expect([task.name, (await ownPlanningTask(`${FERRY}/domain.pddl`)).name]).toEqual(["ferry/", "ferry/domain.pddl"]);
     expect(items.map(({ expected }) => planOf(expected).length)).toEqual([6, 9]);
     for (const item of items) expect(task.check({ text: item.expected }, item)).toEqual({ correct: true });
   });
@@ -47,7 +47,7 @@ describe("a user's PDDL domain", () => {
   it("keeps apart the problems of two domains in one folder", async () => {
     const other = (text) => text.replace("domain ferry", "domain barge");
     const folder = folderOf({ "a.pddl": domain, "b.pddl": other(domain), "p1.pddl": cars, "p2.pddl": other(lorry) });
-    expect(() => ownPlanningTask(folder)).toThrow(/more than one domain/);
+    await expect(ownPlanningTask(folder)).rejects.toThrow(/more than one domain/);
     expect((await load(join(folder, "b.pddl"))).map(({ problem }) => problem)).toEqual([
       (await load(FERRY))[1].problem,
     ]);
@@ -79,14 +79,14 @@ describe("a user's PDDL domain", () => {
     await expect(load(folderOf(files))).rejects.toThrow(error);
   });
 
-  it("leaves other files to other readers", () => {
+  it("leaves other files to other readers", async () => {
     const folder = folderOf({ "a.json": "{}" });
     expect([ownPlanningTask(folder), ownPlanningTask(join(folder, "a.json"))]).toEqual([undefined, undefined]);
-    expect(() => ownPlanningTask(`${FERRY}/p2.pddl`)).toThrow(/Name the domain file/);
+    await expect(ownPlanningTask(`${FERRY}/p2.pddl`)).rejects.toThrow(/Name the domain file/);
   });
 
   it("tells the model every rule and every fact", async () => {
-    const task = ownPlanningTask(FERRY);
+    const task = await ownPlanningTask(FERRY);
     const messages = await pose(task, (await task.load({}))[0].problem, "direct", context());
     expect(messages[0].content).toContain(
       "(sail ?from ?to)\n  types: ?from (port), ?to (port)\n  needs true: (ferry-at ?from)\n" +
@@ -104,12 +104,15 @@ describe("a user's PDDL domain", () => {
       "d.pddl": "(define (domain d) (:predicates (lit)) (:action light :effect (lit)))",
       "p.pddl": "(define (problem p) (:domain d) (:init) (:goal (lit)))",
     });
-    await expect(ownPlanningTask(folder).examples(context(), 2)).rejects.toThrow(/No worked example could be made/);
+    await expect((await ownPlanningTask(folder)).examples(context(), 2)).rejects.toThrow(
+      /No worked example could be made/,
+    );
   });
 
   it("runs every method", async () => {
     const [{ expected }] = await load(FERRY);
-    const methods = METHODS.filter((method) => method.suits(ownPlanningTask(FERRY))).map(({ name }) => name);
+    const task = await ownPlanningTask(FERRY);
+    const methods = METHODS.filter((method) => method.suits(task)).map(({ name }) => name);
     const script = ({ prompt }) => (prompt.endsWith("valid?") ? "The plan is valid." : expected);
     const { attempts } = await runScripted({ script, task: FERRY, methods, items: [0] });
     expect(attempts.map(({ method, outcome }) => [method, outcome]).sort()).toEqual(
@@ -134,7 +137,7 @@ describe("the solver", () => {
         "(define (domain d) (:predicates (p ?a)) (:action go :parameters (?a ?b ?c ?d ?e) :precondition (= ?a ?e) :effect (p ?a)))",
       "p.pddl": `(define (problem p) (:objects ${objects}) (:init) (:goal (p o7)))`,
     });
-    const task = ownPlanningTask(folder);
+    const task = await ownPlanningTask(folder);
     const [item] = await task.load({});
     expect([item.expected, task.check({ text: "(go o7 o1 o1 o1 o7)" }, item)]).toEqual(["", { correct: true }]);
     await expect(referenceTrace(task, item, "aot", context())).rejects.toThrow(/no known plan/);

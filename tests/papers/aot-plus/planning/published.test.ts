@@ -34,6 +34,8 @@ describe("a plan file", () => {
   it.each([
     [`Plan:\nteleport mini island\n${steps}`, 1],
     [`Plan:\n0: WAIT FOR-TIDE\n${steps}`, 1],
+    [`1. fly mini atlantis\n${steps}`, 1],
+    [`${steps}7) fly mini atlantis`, 7],
     [`${steps}sail harbour atlantis\nDone.`, 7],
   ])("keeps an illegal step at either end (%#)", (plan, step) => expect(check(plan)).toMatchObject({ step }));
 });
@@ -41,11 +43,11 @@ describe("a plan file", () => {
 describe("action costs", () => {
   const [domain, problem, plan] = ["domain.pddl", "p1.pddl", "p1.plan"].map((name) => fixture(`action-costs/${name}`));
 
-  it("may be numbers or functions, and do not bear on validity", () => {
+  it("may be numbers or functions, and do not bear on validity", async () => {
     const byRoad = domain.replace("- number", "(toll ?a ?b) - number").replace("cost) 2", "cost) (toll ?a ?b)");
     const tolled = problem.replace("(:init", "(:init (= (toll mill quay) 7)");
     expect([validatePlan(domain, problem, plan).valid, validatePlan(byRoad, tolled, plan).valid]).toEqual([true, true]);
-    expect(ownPlanningTask(join(FERRY, "../action-costs")).summary).toContain("Action costs are not scored.");
+    expect((await ownPlanningTask(join(FERRY, "../action-costs"))).summary).toContain("Action costs are not scored.");
   });
 
   it("are refused where a condition depends on them", () => {
@@ -58,7 +60,7 @@ describe("a domain for each problem", () => {
   const [d1, p1, d2, p2] = ["p1-domain", "p1", "p2-domain", "p2"].map((name) =>
     fixture(`per-problem-domains/${name}.pddl`),
   );
-  const plansOf = async (path) => (await ownPlanningTask(path).load({})).map(({ expected }) => expected);
+  const plansOf = async (path) => (await (await ownPlanningTask(path)).load({})).map(({ expected }) => expected);
 
   it.each([
     ["p1-domain", "p1", "p10-domain", "p10"],
@@ -92,16 +94,16 @@ describe("loading", () => {
       "p2.pddl": hard,
       "p3.pddl": hard.replace("(never)", "(on l1)"),
     });
-    const task = ownPlanningTask(folder);
+    const task = await ownPlanningTask(folder);
     const items = await task.load({});
     expect(items.map(({ expected }) => expected)).toEqual(["(light l0)", "", ""]);
     expect(task.check({ text: "(light l1)\n(light l0)" }, items[2])).toEqual({ correct: true });
-    expect([task.answerTokens, ownPlanningTask(FERRY).answerTokens]).toEqual([16_384, undefined]);
+    expect([task.answerTokens, (await ownPlanningTask(FERRY)).answerTokens]).toEqual([16_384, undefined]);
   });
 
-  it("refuses a folder past its limit without reading it", () => {
+  it("refuses a folder past its limit without reading it", async () => {
     const folder = folderOf({ "d.pddl": "" });
     truncateSync(join(folder, "d.pddl"), 33 * 2 ** 20);
-    expect(() => ownPlanningTask(folder)).toThrow(/33 MiB of PDDL and the limit is 32 MiB/);
+    await expect(ownPlanningTask(folder)).rejects.toThrow(/33 MiB of PDDL and the limit is 32 MiB/);
   });
 });

@@ -1,10 +1,11 @@
 /** A user's own PDDL: a folder of problems with one domain or one each, or a domain file with its problems beside it. */
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import type { Task } from "../../../../core/task.ts";
 import { CotlabError } from "../../../../errors.ts";
 import { readTextFile } from "../../../../text-file.ts";
-import { isFolder, listPddl, PDDL_FILE, type PddlFile, readProblems } from "../../pddl/folder.ts";
+import { isFolder, listPddl, PDDL_FILE, type PddlFile, type ProblemFiles, readProblems } from "../../pddl/folder.ts";
 import { type Domain, MAX_PDDL_BYTES, parseDomain, parseProblem } from "../../pddl/pddl.ts";
 import { parsePlan } from "../../pddl/plan-file.ts";
 import { type Allowance, solve } from "../../pddl/solver.ts";
@@ -54,19 +55,25 @@ function knownPlan(world: World, path: string, allowance: Allowance): string {
 }
 
 /** Undefined when the path is neither a `.pddl` file nor a folder that has some. */
-export function ownPlanningTask(path: string): Task | undefined {
+export function ownPlanningTask(path: string): Promise<Task> | undefined {
   if (!isFolder(path) && !PDDL_FILE.test(basename(path))) return undefined;
   const folder = isFolder(path) ? path : dirname(path);
   const paths = listPddl(folder);
-  if (paths.length === 0) return undefined;
+  return paths.length > 0 ? loadTask(path, folder, paths) : undefined;
+}
+
+async function loadTask(path: string, folder: string, paths: readonly string[]): Promise<Task> {
   const files = readProblems(path, folder, paths);
   const domains = new Map<PddlFile, Domain>();
   const isShared = files.every(({ domain }) => domain === files[0]?.domain);
-  const parsed = files.map((file) => {
+  const parsed: { file: ProblemFiles; world: World }[] = [];
+  for (const file of files) {
     const domain = domains.get(file.domain) ?? parseDomain(file.domain.text, file.domain.path);
     domains.set(file.domain, domain);
-    return { file, world: openWorld(domain, parseProblem(file.problem.text, domain, file.problem.path)) };
-  });
+    parsed.push({ file, world: openWorld(domain, parseProblem(file.problem.text, domain, file.problem.path)) });
+    // A large folder takes seconds, and Ctrl-C must be heard meanwhile.
+    await setImmediate();
+  }
 
   const allowance = { left: LOAD_ALLOWANCE };
   const items = parsed.map(({ file, world }, id) => {
