@@ -1,10 +1,11 @@
 /** The work of `cotlab attention`, which is loaded only when the command runs. */
 import type { AttentionView } from "../core/attention.ts";
 import { resolveModel } from "../engines/resolve.ts";
+import { splitThinking } from "../engines/thinking.ts";
 import { CallError, UsageError } from "../errors.ts";
 import { REGISTRY } from "../library/registry.ts";
 import { SILENT } from "../progress.ts";
-import { checkAttends } from "../runner/attention/check.ts";
+import { checkAttends, inPlaceOfThinking } from "../runner/attention/check.ts";
 import { viewOf, viewOfItem } from "../runner/attention/view.ts";
 import { checkExperiment } from "../runner/experiment-schema.ts";
 import { checkModel, configure } from "../runner/model.ts";
@@ -43,6 +44,8 @@ async function measureFile(file: string, flags: AttentionFlags): Promise<void> {
   );
   checkModel(model, thinkingOf(flags), flags.context, progress);
   const { thinks } = configure(model, thinkingOf(flags), flags.context);
+  const unthinking = conversations.find(({ request }) => thinks && splitThinking(request.reply).thinking === "");
+  if (unthinking) progress.note(inPlaceOfThinking(model, `the reply on line ${unthinking.line}`));
 
   const engine = await model.open(engineOptionsOf(flags), progress);
   const bar = progress.bar(`${model.label} attention`, conversations.length, "items");

@@ -113,6 +113,13 @@ describe("cotlab attention", () => {
     expect(stderr).toMatch(/line 2: .* window holds 256/);
   });
 
+  it("warns when a given reply stands where the model would think", async () => {
+    const file = fileOf({ messages: USER, reply: "<think>Hm.</think>Hi" }, { messages: USER, reply: "Hi" });
+    const args = ["attention", "--model", await tinyGguf("qwen3"), "--file", file, ...MACHINE];
+    expect((await cli(args)).stderr).toMatch(/line 2 is measured in the place of its thinking. Use --thinking off/);
+    expect((await cli([...args, "--thinking", "off"])).stderr).not.toMatch(/warning/);
+  });
+
   it("says why where libllama is not in use", async () => {
     const args = ["attention", "--model", await tinyGguf("gemma2"), "--file", fileOf({ messages: USER, reply: "Hi" })];
     const { code, stdout, stderr } = await cli([...args, ...MACHINE], {

@@ -15,6 +15,11 @@ export function checkAttends(model: Model, intervenes: boolean): void {
   }
 }
 
+/** The warning for a given reply that has no thinking, on a model that would have thought first. */
+export const inPlaceOfThinking = ({ label, thinking }: Model, reply: string): string =>
+  `warning: ${label} thinks first, so ${reply} is measured in the place of its thinking.` +
+  (thinking === "optional" ? " Use --thinking off." : "");
+
 interface Asked {
   readonly attention?: string;
   readonly mask?: readonly string[];

@@ -8,6 +8,7 @@ import { knockoutSources, saveKnockout } from "../../store/knockouts.ts";
 import type { Store } from "../../store/store.ts";
 import { idOf, type RunnableCondition } from "../condition.ts";
 import type { EnginePool } from "../engine-pool.ts";
+import { inPlaceOfThinking } from "./check.ts";
 import { rationaleText, type Subject } from "./interventions.ts";
 import { knockoutRows, planKnockouts, probesFor } from "./knockouts.ts";
 import { subjectOf } from "./requests.ts";
@@ -115,6 +116,9 @@ export async function measureAttention(
   const failures: string[] = [];
   const model = missing[0]?.condition.subject.model;
   if (model === undefined) return failures;
+  if (trace === "reference" && missing.some(({ condition }) => condition.subject.thinks)) {
+    progress.note(inPlaceOfThinking(model, "a solver's trace"));
+  }
   const untouched = new Map<string, number>();
   const bar = progress.bar(`${model.label} attention`, missing.length, "items");
   try {
