@@ -67,14 +67,17 @@ export async function makeAttempt(
 
   let reply = NO_REPLY;
   const finalEntry = () => transcript.entries.find(({ call }) => call.id === reply.callId && call.text === reply.text);
+  /** The method's own final call, which scored the answer. A second step scores nothing. */
+  let scored: ReturnType<typeof finalEntry>;
   pool.working(1);
   const graded = await (async () => {
     const given = await condition.method.run(contextFor(condition, item, transcript.ask));
     if (typeof given?.text !== "string")
       throw new CotlabError(`${condition.method.name} must return a reply with a \`text\`.`);
     reply = { ...given, cutOff: Boolean(given.cutOff) };
+    scored = finalEntry();
     let grade = await gradeReply(condition, item, reply, transcript.judge);
-    const first = finalEntry()?.call;
+    const first = scored?.call;
     const { extraction, method } = condition;
     // A method with a grader of its own does not answer the item, so the task's lead-in would not fit.
     const extracts = grade.outcome === "unparsed" && extraction !== undefined && first !== undefined && !method.grader;
@@ -103,7 +106,7 @@ export async function makeAttempt(
     outputTokens: total(counted, "outputTokens"),
     thinkingTokens: total(counted, "thinkingTokens"),
     calls: counted.length,
-    answerLogprob: final?.call.logprobs[final.answerScore] ?? null,
+    answerLogprob: scored?.call.logprobs[scored.answerScore] ?? null,
     expected: expectedOf(condition, item),
     reply: reply.text,
     cutOff: reply.cutOff,

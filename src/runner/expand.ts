@@ -2,7 +2,7 @@ import type { Method } from "../core/method.ts";
 import { openPrompts, type PromptLibrary } from "../core/prompts.ts";
 import type { Registry } from "../core/registry.ts";
 import type { DataSource, Task } from "../core/task.ts";
-import { UsageError } from "../errors.ts";
+import { CotlabError, UsageError } from "../errors.ts";
 import { type Progress, SILENT } from "../progress.ts";
 import { armsOf, checkBaseline, type Design, type TaskedArm } from "./arms.ts";
 import { checkShots, loadDataset, taskAt } from "./dataset.ts";
@@ -95,7 +95,11 @@ export async function expand(
       loaded.set(shots, shared);
       return shared;
     };
-    const itemsFingerprint = (await load(named, named.shots?.default)).dataset.fingerprint;
+    const itemsFingerprint = await load(named, named.shots?.default).then(
+      ({ dataset }) => dataset.fingerprint,
+      // Rows that cannot be demonstrations can still be asked with no shots. If the default is asked for, it fails below.
+      (error: unknown) => (error instanceof CotlabError ? null : Promise.reject(error)),
+    );
     for (const { arm, library, task, shots, named: _, ...rest } of combinations.filter((one) => one.named === named)) {
       const { dataset, items } = await load(task, shots);
       const spec = { ...rest, task: dataset.task, dataset, itemsFingerprint, items, data, judgeSettings };

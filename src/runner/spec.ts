@@ -25,7 +25,7 @@ export interface ConditionSpec {
   readonly task: Task;
   readonly dataset: Dataset;
   /** The fingerprint of the task's items at its default number of demonstrations. */
-  readonly itemsFingerprint: string;
+  readonly itemsFingerprint: string | null;
   readonly items: ItemSelection;
   readonly method: Method;
   /** The method's settings that differ from its defaults. */

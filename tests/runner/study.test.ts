@@ -229,6 +229,12 @@ describe("the second step", () => {
     expect(requests.find(({ plan }) => plan[0].text === "two So =").givenThinking).toBe("one and one");
   });
 
+  it("keeps the first call's log-probability of the expected answer", async () => {
+    const script = ({ plan }) => (plan[0].kind === "forced" ? " 5" : { text: "hm", logprob: -3 });
+    const { attempts } = await runScripted({ script, task: "easy-sums", method: "direct", limit: 1 });
+    expect(attempts).toMatchObject([{ extracted: true, answer: "5", answerLogprob: -3 }]);
+  });
+
   it("is a setting", async () => {
     const { attempts } = await ask({ extractAnswer: false });
     expect(attempts[1]).toMatchObject({ outcome: "unparsed", extracted: false, variant: "extract-answer=off" });
