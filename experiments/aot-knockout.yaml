@@ -1,5 +1,5 @@
 description: Does the model read its restated state when it chooses the next action?
-paper: LLMs Can Plan Only If We Tell Them, which measures attention and does not intervene
+paper: LLMs Can Plan Only If We Tell Them, which measures attention in Table 2 and does not intervene
 tasks: [blocksworld, logistics]
 methods: [aot-plus]
 thinking: off

@@ -1,5 +1,5 @@
 description: Does CoT's answer rest on the demonstrations or on the rationale?
-paper: The Curse of CoT, which infers this from accuracies and does not intervene
+paper: The Curse of CoT, which infers this from Figure 5 and does not intervene
 tasks: [mini-arc, cogs, list-functions]
 methods: [direct, cot]
 thinking: off

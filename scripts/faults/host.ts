@@ -7,7 +7,7 @@ import { json } from "node:stream/consumers";
 export type Damage = "cut" | "corrupt";
 
 /** A program that takes a while, so that a kill can find the sandbox at work. It is right for some items. */
-const PROGRAM = "def f(x):\n    sum(range(300000))\n    return x[1:]";
+const PROGRAM = "def f(x):\n    sum(range(60000))\n    return x[1:]";
 
 /** A loopback stand-in for the hub, serving one GGUF, and for a chat server whose model always writes a program. */
 export async function startHost(gguf: string) {

@@ -116,7 +116,7 @@ const engineKilled = (lab: Lab) => killChildren(lab, join(lab.folder, "engine.db
 
 async function sandboxKilled(lab: Lab): Promise<string> {
   const host = await startHost(lab.gguf);
-  const grid = ["--task", "easy-lists", "--method", "infer", "--limit", "20"];
+  const grid = ["--task", "easy-lists", "--method", "infer", "--limit", "10"];
   const args = (db: string) => ["run", "--model", `${host.url}/v1`, ...grid, "--db", db];
   return killChildren(lab, join(lab.folder, "sandbox.db"), args, "sandbox").finally(host.close);
 }

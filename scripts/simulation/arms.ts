@@ -90,6 +90,7 @@ function seriesFor(
   const { settings = {} } = condition ?? {};
   const about: Condition = {
     ...{ key: "", variant: "", quant: null, backend: "", taskSpec: task, taskSize: items, setAside: false },
+    itemsFingerprint: null,
     ...{ id, model: "m", modelName: "m", modelFingerprint: "m", thinking: false, task, dataFingerprint: task, method },
     ...{
       settings,

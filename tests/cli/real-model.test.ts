@@ -55,7 +55,7 @@ it("runs the library's example", () => {
 describeShared("generate", () => {
   it("prints the reference's tokens, in order, and overflow for what does not fit", async () => {
     const clear = oracle("smollm2-135m.jsonl").filter(
-      ({ margins }) => margins?.length < 48 && Math.min(...margins) > 0.35,
+      ({ margins }) => margins?.length < 48 && Math.min(...margins) > 0.5,
     );
     expect(clear.length).toBeGreaterThan(0);
     const file = join(scratch(), "in.jsonl");

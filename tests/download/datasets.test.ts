@@ -23,8 +23,9 @@ async function mirror(options) {
 describeShared("datasets", () => {
   it("pins what the sources' own list pins", () => {
     const pins = parse(readFileSync(join(UPSTREAM, "PINS.csv")), { columns: true });
-    // The domains are written in our own words, and PlanBench's files serve only to test them.
-    const needed = pins.filter(({ path }) => !path.endsWith(".pddl"));
+    // The domains are written in our own words, and PlanBench's files serve only to test them. BIG-Bench-Hard's
+    // stand for a user's own.
+    const needed = pins.filter(({ path }) => !path.endsWith(".pddl") && !path.startsWith("bbh/"));
     const expected = needed.map((pin) => ({ ...pin, name: `${pin.repo}/${pin.path}`, bytes: Number(pin.bytes) }));
     expect(new Set(pinnedFiles())).toEqual(new Set(expected));
   });
@@ -57,7 +58,7 @@ describeShared("datasets", () => {
   });
 
   it("pulls everything from a folder, and lists each pinned file under some dataset", async () => {
-    expect((await cli(["datasets", "pull", "--from", UPSTREAM])).stdout).toMatch(/^20 files/);
+    expect((await cli(["datasets", "pull", "--from", UPSTREAM])).stdout).toMatch(/^22 files/);
     const listed = JSON.parse((await cli(["datasets", "list", "--json"])).stdout);
     expect(listed.filter(({ present }) => !present)).toEqual([]);
     const names = (files) => new Set(files.map(({ name }) => name));

@@ -2,12 +2,12 @@ import { beforeAll, expect, it } from "vitest";
 import { SCENARIOS } from "../../scripts/faults/scenarios.ts";
 import { seeded } from "../../src/random.ts";
 import { scratch } from "../support/cli.ts";
-import { realModelPath } from "../support/real-model.ts";
+import { tinyGguf } from "../support/tiny-gguf.ts";
 
 const folder = scratch();
 let gguf;
 beforeAll(async () => {
-  gguf = await realModelPath();
+  gguf = await tinyGguf("llama");
 });
 
 it.each(Object.entries(SCENARIOS))("loses and doubles nothing: %s", async (name, scenario) => {

@@ -100,7 +100,6 @@ export const numbers: (number | null | undefined)[] = [
   ...data.cells.flatMap((cell) => [cell.accuracy, cell.ci_low, cell["cut-off"], cell.condition]),
   ...data.comparisons.flatMap((row) => [row.delta, row.p_adjusted, row.answered?.p]),
   ...data.scores.map((row) => row.mean.value),
-  ...data.scores.map((row): "query_accuracy" | "letters" | "words" | "score" | "any_finalist_correct" => row.measure),
   ...data.averages.map((row) => row.relative_gap),
   ...data.model_comparisons.map((row) => row.wins),
   ...data.shots.map((row) => row.points[0]?.gap.value),
@@ -118,6 +117,9 @@ export const numbers: (number | null | undefined)[] = [
   filter.scope?.get(1)?.size,
 ];
 export const verdicts: ("holds" | "reversed" | "inconclusive" | "not run")[] = data.claims.map((row) => row.verdict);
+export const measures: ("query_accuracy" | "letters" | "words" | "score" | "any_finalist_correct")[] = data.scores.map(
+  (row) => row.measure,
+);
 export const outcomes: Outcome[] = rows.map((row) => row.outcome);
 export const texts: string[] = [
   await formatReport(format, { filter }),

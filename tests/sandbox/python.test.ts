@@ -167,7 +167,7 @@ describe("guards", () => {
 
   it("cannot reach JavaScript", async () => {
     for (const name of ["js", "pyodide.code", "pyodide_js", "_pyodide_core", "ctypes"]) {
-      expect(await body(`import ${name}`)).toEqual(fails(/^ModuleNotFoundError/));
+      expect(await body(`import ${name} as bridge\nreturn dir(bridge)`)).toEqual(fails(/^ModuleNotFoundError/));
     }
     // The gate holds even when Python's own refusal is undone.
     const undone = "import sys\nfor name in [n for n, m in sys.modules.items() if m is None]: del sys.modules[name]";

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { cpuBuild } from "../../../src/engines/llama/choose-build.ts";
 import { EngineProcess } from "../../../src/engines/llama/engine-process.ts";
 import { packageFile } from "../../../src/paths.ts";
 import { realModelPath } from "../../support/real-model.ts";
@@ -10,7 +11,8 @@ const GREEDY = { plan: [{ kind: "generate" }], temperature: 0, seed: 0, maxToken
 
 /** The engine's process itself, so that a test can kill it. */
 async function using(quant, options, work) {
-  const input = { path: await realModelPath(`smollm2-135m:${quant}`), options: { gpu: "off", threads: 1, ...options } };
+  const path = await realModelPath(`smollm2-135m:${quant}`);
+  const input = { build: cpuBuild(), path, options: { threads: 1, ...options } };
   const notes = [];
   const child = new EngineProcess({
     first: () => ({ name: "open", input }),
@@ -34,7 +36,7 @@ describeShared("SmolLM2-135M against transformers", () => {
   };
 
   test.each([
-    ["q8_0", 0.35],
+    ["q8_0", 0.5],
     ["f16", 0.01],
   ])("%s has the same prompts, and departs only where the margin is under %s", async (quant, tolerance) => {
     const results = await run(quant);

@@ -185,7 +185,7 @@ describe("an ONNX export", () => {
       expect(await resolve(files, suffix)).toMatchObject({ fingerprint });
     const changes = [
       { "onnx/model.onnx_data": Buffer.from(files["onnx/model.onnx_data"]).fill(1, 0, 1) },
-      { "chat_template.jinja": "x" },
+      { "chat_template.jinja": "{{ messages[0].content }}:" },
     ];
     for (const change of changes) expect((await resolve({ ...files, ...change })).fingerprint).not.toBe(fingerprint);
   });
