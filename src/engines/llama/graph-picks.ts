@@ -74,14 +74,18 @@ function drawBlocks(g: Operations, logits: Pointer, vocabulary: number, rows: nu
   };
 }
 
-/** The index at which the running sum of `weights` passes the share `uniform` of their total. */
+/** The index at which the running sum of `weights` passes the share `uniform` of their total; -1 if none is above 0. */
 function drawIndex(weights: Float32Array, uniform: number): number {
-  let left = uniform * weights.reduce((sum, weight) => sum + weight, 0);
-  const index = weights.findIndex((weight) => {
+  // Plain loops, since a GPU waits for this at every sampled token.
+  let total = 0;
+  for (let index = 0; index < weights.length; index++) total += weights[index] ?? 0;
+  let [left, drawn] = [uniform * total, -1];
+  for (let index = 0; index < weights.length && !(left < 0); index++) {
+    const weight = weights[index] ?? 0;
+    if (weight > 0) drawn = index;
     left -= weight;
-    return left < 0;
-  });
-  return index < 0 ? weights.findLastIndex((weight) => weight > 0) : index;
+  }
+  return drawn;
 }
 
 /** The number that each stream has given for a draw that is not answered yet. If the batch fails, it serves again. */
