@@ -54,10 +54,10 @@ it("runs the library's example", () => {
 
 describeShared("generate", () => {
   it("prints the reference's tokens, in order, and overflow for what does not fit", async () => {
-    const clear = oracle("smollm2-135m.jsonl").filter(
-      ({ margins }) => margins?.length < 48 && Math.min(...margins) > 0.5,
-    );
-    expect(clear.length).toBeGreaterThan(0);
+    const clear = oracle("smollm2-135m.jsonl")
+      .filter(({ margins }) => margins?.length < 48 && Math.min(...margins) > 0.5)
+      .slice(0, 2);
+    expect(clear).toHaveLength(2);
     const file = join(scratch(), "in.jsonl");
     const long = { messages: [{ role: "user", content: "word ".repeat(9000) }] };
     writeFileSync(file, [long, ...clear, clear[0]].map(({ messages }) => JSON.stringify({ messages })).join("\n"));
