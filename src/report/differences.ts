@@ -56,7 +56,7 @@ export function resultNotes(rows: readonly Difference[]): string[] {
   return [
     ...noteIf(
       rows.length > 0,
-      `A difference is paired on the same items, with its 95% interval. "Unclear" means that chance could explain it${family}.`,
+      `A difference is paired on the same items, with its 95% interval. "Unclear" means that chance could explain it: the interval includes zero, or p is 0.05 or more${family}.`,
     ),
     ...noteIf(
       some("unanswered"),

@@ -106,7 +106,7 @@ describe("terminal tables", () => {
 
       Accuracy over all items: a reply with no answer counts as not correct.
       A difference is paired on the same items, with its 95% interval. "Unclear" means that chance could
-      explain it.
+      explain it: the interval includes zero, or p is 0.05 or more.
       "Both answered" is the difference on the items, counted in brackets, where both sides gave an
       answer.
       "
