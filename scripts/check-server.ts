@@ -7,27 +7,18 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Engine, Segment } from "../src/core/engine.ts";
 import type { Model } from "../src/core/model.ts";
 import { pullModel, resolveModel } from "../src/engines/resolve.ts";
 import { messageOf } from "../src/errors.ts";
 import { SILENT } from "../src/progress.ts";
+import { freePort } from "./free-port.ts";
 import { check, greedy, references } from "./reference-replies.ts";
 
 const WINDOW = 2048;
 /** F16 on llama.cpp follows transformers except at near ties. */
 const TIE = 0.05;
-
-async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  // A TCP server's address is never a string.
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), "close");
-  return port;
-}
 
 const refusal = (spec: string) => resolveModel(spec, { progress: SILENT }).then(() => "", messageOf);
 const user = (content: string) => greedy([{ role: "user", content }]);

@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:net";
 import { setTimeout } from "node:timers/promises";
 import PQueue from "p-queue";
 import { Agent, fetch } from "undici";
 import { z } from "zod";
 import { CotlabError } from "../../src/errors.ts";
+import { freePort } from "../free-port.ts";
 import { findProgram, lastLines } from "./programs.ts";
 import { climb } from "./search.ts";
 import { type Machine, type Missing, type Peer, type TokenisedWorkload, total } from "./types.ts";
@@ -34,14 +34,6 @@ const Completion = z.object({
 });
 
 const describe = ({ slots, flash, more }: ServerSetting): string => [`-np ${slots} -fa ${flash}`, ...more].join(" ");
-
-async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = z.object({ port: z.number() }).parse(probe.address());
-  await once(probe.close(), "close");
-  return port;
-}
 
 /**
  * Starts a server, and notes when each of its first `count` replies came. Every slot is kept busy up to the last of them,
