@@ -43,10 +43,12 @@ def run_lm_eval(items):
     return [{"item": item, "reply": replies[questions[item]]} for item in items]
 
 
-def grade(lines):
+def grade(rows):
+    """From the text alone: lm-eval does not say which of its replies were cut off, and never asks again for an answer."""
+    lines = "".join(json.dumps({"item": row["item"], "reply": row["reply"] or ""}) + "\n" for row in rows)
     command = ["node", Path(__file__).parent.parent / "dist/cli/main.js", "grade", "--task", "gsm8k", "-"]
     graded = subprocess.run(command, input=lines, stdout=subprocess.PIPE, text=True, check=True).stdout
-    return [json.loads(line) for line in graded.split("\n") if line]
+    return [{**row, **json.loads(line)} for row, line in zip(rows, graded.split("\n"))]
 
 
 def compare(name, rows):
@@ -66,8 +68,9 @@ def compare(name, rows):
 
 ours = sorted(map(json.loads, sys.stdin), key=lambda row: row["item"])
 expected_of = {row["item"]: row["expected"] for row in ours}
+if len(expected_of) < len(ours):
+    sys.exit("The export has an item more than once. Export one model, method and variant.")
 theirs = run_lm_eval(list(expected_of))
-lines = "".join(json.dumps(row) + "\n" for row in theirs)
-print(lines, end="", flush=True)
-compare("cotlab's", ours)
-compare("lm-eval's", [{**row, **graded} for row, graded in zip(theirs, grade(lines))])
+print(*map(json.dumps, theirs), sep="\n", flush=True)
+compare("cotlab's", grade(ours))
+compare("lm-eval's", grade(theirs))

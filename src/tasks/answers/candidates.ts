@@ -36,7 +36,7 @@ const OPENING =
 const EMPHASISED = /⟦(?:[^\p{L}\p{N}⟧]|option|choice)*$/iu;
 /** Words that lead to a result. */
 const CUE = before(
-  String.raw`(?:\b(?:is|are|was|were|be|it's|becomes?|remains?|stays?|gives?(?: us)?|gets?|yields?|equals?|has|have|had|holds?|makes?|made|needs?|needed|costs?|earns?|earned|pays?|paid|spends?|spent|takes?|took|leaves?|total of|results? in|resulting in|(?:comes?|translates|maps) to|output)\b|[:=≈→]|->)${ROUGHLY}`,
+  String.raw`(?:\b(?:is|are|was|were|be|it's|becomes?|gives?(?: us)?|gets?|yields?|equals?|has|have|had|holds?|makes?|made|needs?|needed|costs?|earns?|earned|pays?|paid|spends?|spent|takes?|took|leaves?|total of|results? in|resulting in|(?:comes?|translates|maps) to|output)\b|[:=≈→]|->)${ROUGHLY}`,
 );
 const RESULT = before("[=≈→]|->|=>");
 const INFERENCE = /\b(?:so|therefore|thus|hence|round(?:s|ed))\b/i;
@@ -48,12 +48,9 @@ const QUALIFIES = /^[\s⟧]*(?:\p{L}+ )?(?:in total )?(?:for|from|after|over|wit
 const OF_INPUT = before(
   String.raw`\b(?:input(?: list| grid| sequence| sentence)?(?: is)?|for|of|on|from|rule to|it to|this to|given|reversing)`,
 );
-const OUTPUT = String.raw`\b(?:output|result|answer)(?: \w+){0,2}`;
 /** "The output for this input is …". */
-const OUTPUT_FOR_INPUT = before(String.raw`${OUTPUT} (?:for|of|on|from) [\w ]*input(?: \w+)? is`);
-/** "The result is the same as the input: …". */
-const OUTPUT_IS_INPUT = before(
-  `${OUTPUT} (?:is|be|equals)(?: just| simply)?(?: the same as| identical to| equal to)? the input(?: list| grid| sequence| sentence)?`,
+const OUTPUT_FOR_INPUT = before(
+  String.raw`\b(?:output|result|answer)(?: list| grid| sequence)? (?:for|of|on|from) (?:applying the rule to )?(?:this|the)(?: given| test| new)? input(?: list| grid| sequence| sentence)? is`,
 );
 const DENIED_BEFORE = before(
   String.raw`(?:\bnot|n't|\brather than|\binstead of|\b(?:more|less) than|\bnor|\bexcept|\bother than)(?: be| option)?`,
@@ -86,8 +83,8 @@ const isEmphasised = (value: InContext): boolean => EMPHASISED.test(value.before
 /** An output may equal the input, so a value from the question is passed over only where it is called the input. */
 function restatesInput({ given, unit, before, after }: InContext): boolean {
   if (!given || unit !== undefined || !OF_INPUT.test(before)) return false;
-  const endsSentence = /^[\s⟧]*(?:[.(]|$)/.test(after);
-  return !OUTPUT_FOR_INPUT.test(before) && !(endsSentence && OUTPUT_IS_INPUT.test(before));
+  const endsSentence = /^[\s⟧]*(?:\.|$)/.test(after);
+  return !(endsSentence && OUTPUT_FOR_INPUT.test(before));
 }
 
 /** Whether two neighbours are offered side by side. "3 hours or 180 minutes" is one answer, said twice. */
