@@ -4,7 +4,7 @@ import { CallError, CotlabError } from "../../errors.ts";
 import { packageFile } from "../../paths.ts";
 import type { Progress } from "../../progress.ts";
 import { visible } from "../../terminal-text.ts";
-import { type Call, type CallResult, type Calls, reviveError, type ToParent } from "./protocol.ts";
+import { type Call, type CallResult, type Calls, reviveError, type ToChild, type ToParent } from "./protocol.ts";
 
 /** A call that was active in this many crashes runs alone from then on, which shows whether it is their cause. */
 const CRASHES_BEFORE_ALONE = 2;
@@ -53,6 +53,7 @@ export class EngineProcess {
   readonly #pending = new Map<number, Pending>();
   #child: ChildProcess | null = null;
   #exited: Promise<void> = Promise.resolve();
+  #outbox: ToChild[] = [];
   /** The call that must be answered before any other is sent: a process's first, or one that runs alone. */
   #exclusive: number | null = null;
   #firstId: number | null = null;
@@ -101,6 +102,7 @@ export class EngineProcess {
       env: { ...process.env, GGML_NO_BACKTRACE: "1" },
     });
     this.#child = child;
+    this.#outbox = [];
     let stderr = "";
     child.stderr?.setEncoding("utf8").on("data", (chunk: string) => {
       stderr = (stderr + chunk).slice(-STDERR_TAIL_CHARACTERS);
@@ -126,9 +128,11 @@ export class EngineProcess {
     this.#send(...first);
   }
 
+  /** Calls made together go in one message, or the child could start on the first and not keep what the rest share. */
   #send(id: number, pending: Pending): void {
     pending.sent = true;
-    this.#child?.send({ id, ...pending.call() }, () => {});
+    const [child, outbox] = [this.#child, this.#outbox];
+    if (outbox.push({ id, ...pending.call() }) === 1) setImmediate(() => child?.send(outbox.splice(0), () => {}));
   }
 
   #receive(message: ToParent): void {

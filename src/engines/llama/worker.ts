@@ -13,4 +13,4 @@ const send = (message: ToParent) => process.send?.(message, (error) => error && 
 
 // Loading llama.cpp takes a moment, and the handlers above must be in place before it.
 const service = import("./service.ts").then(({ startService }) => startService(send));
-process.on("message", async (call: ToChild) => (await service)(call));
+process.on("message", async (calls: ToChild[]) => Promise.all(calls.map(await service)));

@@ -17,6 +17,6 @@ async function work() {
   setTimeout(work, 5);
 }
 
-process.on("message", (call) => queue.push(call));
+process.on("message", (calls) => queue.push(...calls));
 process.on("disconnect", () => process.exit());
 work();

@@ -111,7 +111,11 @@ async function replies(path, tuning, parallel) {
   vi.stubEnv("COTLAB_TUNING", tuning);
   const engine = await openLlamaEngine(path, { threads: 1, gpu: "off", parallel }, SILENT);
   try {
-    return await Promise.all(REQUESTS.map((request) => engine.complete(request)));
+    const [first, ...rest] = REQUESTS;
+    const made = engine.complete(first);
+    // A busy machine can hold the caller up between two calls. The engine must still see them together.
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
+    return await Promise.all([made, ...rest.map((request) => engine.complete(request))]);
   } finally {
     await engine.close();
   }
