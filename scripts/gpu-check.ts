@@ -14,9 +14,9 @@ import { defaultThreads } from "../src/engines/llama/machine.ts";
 import { messageOf, unknownName } from "../src/errors.ts";
 import { MESSAGES, readJsonLines } from "../src/json-lines.ts";
 import { packageFile } from "../src/paths.ts";
+import { openMachine } from "./bench/machine.ts";
 import { jsonLinesOf, runProgram } from "./bench/programs.ts";
 import { race } from "./bench/race.ts";
-import { ggufOf } from "./bench/weights.ts";
 import { makeWorkload } from "./bench/workloads.ts";
 
 /** Recorded from transformers in float32, and kept outside the repository. */
@@ -193,7 +193,7 @@ async function* doctor(): AsyncGenerator<Verdict> {
 }
 
 async function* timings(): AsyncGenerator<Verdict> {
-  const machine = { weights: await ggufOf(flags.model), threads: flags.threads, gpu: flags.gpu, folder, signal };
+  const machine = { ...(await openMachine(flags, folder)), signal };
   for (const { met, detail } of await race(machine, flags.prompts, flags.maxTokens)) {
     yield met === null ? { result: "skipped", detail } : verdict(met, detail);
   }

@@ -6,7 +6,7 @@ import { Agent, fetch } from "undici";
 import { z } from "zod";
 import { CotlabError } from "../../src/errors.ts";
 import { freePort } from "../free-port.ts";
-import { findProgram, lastLines } from "./programs.ts";
+import { findLlamaProgram, lastLines } from "./programs.ts";
 import { climb } from "./search.ts";
 import { type Machine, type Missing, type Peer, type TokenisedWorkload, total } from "./types.ts";
 
@@ -99,10 +99,12 @@ async function serve(
 
 /** llama-server with its prompt cache on. What `fixed` leaves open is searched for. */
 export function openLlamaServer(machine: Machine, fixed: Partial<ServerSetting>): Peer | Missing {
-  const program = findProgram("llama-server", "LLAMA_SERVER");
-  if (typeof program !== "string") return program;
+  const found = findLlamaProgram(machine, "llama-server", "LLAMA_SERVER");
+  if ("missing" in found) return found;
+  const { program, warning } = found;
 
   return {
+    warning,
     async tune(work) {
       const all = work.prompts.length;
       const tokensUpTo = (count: number) => total(work.promptIds.slice(0, count).map((ids) => ids.length));

@@ -7,10 +7,10 @@ import { runCotlab } from "./cotlab.ts";
 import { openLimit } from "./limit.ts";
 import { openLlamaServer, type ServerSetting } from "./llama-server.ts";
 import { type LmEvalSetting, openLmEval } from "./lm-eval.ts";
+import { openMachine } from "./machine.ts";
 import { type Entry, summarise } from "./summary.ts";
 import type { Workload } from "./types.ts";
 import { type Machine, type Missing, PEERS, type Peer, type PeerName, type Tuned, type Turn } from "./types.ts";
-import { ggufOf } from "./weights.ts";
 import { makeWorkload, WORKLOADS, type WorkloadName } from "./workloads.ts";
 
 const DEFAULT_MODEL = { spec: "smollm2-135m", safetensors: "HuggingFaceTB/SmolLM2-135M-Instruct" };
@@ -104,7 +104,8 @@ async function firstRound(work: Workload, machine: Machine, peers: ReadonlyMap<P
     }
     try {
       const tuned = await peer.tune(tokenised);
-      const entry = { runner, setting: tuned.setting, turns: [], run: runner === "limit" ? undefined : tuned.run };
+      const setting = peer.warning === undefined ? tuned.setting : `${tuned.setting} (another build)`;
+      const entry = { runner, setting, turns: [], run: tuned.run };
       await takeTurn(contest, entry, tuned.run);
       contest.entries.push(entry);
     } catch (error) {
@@ -117,12 +118,13 @@ async function firstRound(work: Workload, machine: Machine, peers: ReadonlyMap<P
 }
 
 async function bench(flags: Flags, folder: string): Promise<void> {
-  const machine = { weights: await ggufOf(flags.model), threads: flags.threads, gpu: flags.gpu, folder };
-  console.log(`${flags.model} on ${cpus()[0]?.model.trim()}, ${flags.threads} threads, --gpu ${flags.gpu}`);
+  const machine = await openMachine(flags, folder);
+  console.log(`${flags.model} on ${cpus()[0]?.model.trim()}, ${flags.threads} threads, --gpu ${machine.gpu}`);
   const peers = new Map<PeerName, Peer | Missing>();
   for (const name of flags.peers) {
     const peer = await openPeer(name, machine, flags);
     if ("missing" in peer) console.log(`${name} is missing: ${peer.missing}.`);
+    else if (peer.warning !== undefined) console.log(`warning: ${peer.warning}.`);
     peers.set(name, peer);
   }
 

@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
-import { accessSync, constants, statSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { accessSync, constants, realpathSync, statSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
 import { CotlabError } from "../../src/errors.ts";
-import type { Missing } from "./types.ts";
+import type { Machine, Missing } from "./types.ts";
 
 function isProgram(path: string): boolean {
   try {
@@ -13,16 +13,23 @@ function isProgram(path: string): boolean {
   }
 }
 
-/** The program that `variable` names, or else `name` on the PATH. */
-export function findProgram(name: string, variable: string): string | Missing {
+/** The program that `variable` names, or else `name` in one of `folders` or on the PATH. */
+export function findProgram(name: string, variable: string, folders: readonly string[] = []): string | Missing {
   const given = process.env[variable];
   if (given) return isProgram(given) ? given : { missing: `${variable} is ${given}, which is not a program` };
   const file = process.platform === "win32" ? `${name}.exe` : name;
-  const found = (process.env.PATH ?? "")
-    .split(delimiter)
+  const found = [...folders, ...(process.env.PATH ?? "").split(delimiter)]
     .map((folder) => join(folder, file))
     .find(isProgram);
   return found ?? { missing: `put ${name} on the PATH, or set ${variable}` };
+}
+
+/** One of llama.cpp's programs, from cotlab's own build if that has it. Another build can be several times slower. */
+export function findLlamaProgram({ build }: Machine, name: string, variable: string) {
+  const program = findProgram(name, variable, [build]);
+  if (typeof program !== "string") return program;
+  if (dirname(realpathSync(program)) === realpathSync(build)) return { program };
+  return { program, warning: `${program} is not of the build that cotlab runs (see \`cotlab build --also\`)` };
 }
 
 export const lastLines = (text: string): string => text.trim().split("\n").slice(-5).join("\n");

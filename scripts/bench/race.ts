@@ -27,7 +27,7 @@ interface Heat {
   readonly entries: Entry[];
 }
 
-/** Prints a table for each workload, and says of each target whether it was met; null if it was not measured. */
+/** Prints a table for each workload, and says of each target whether it was met; null if it was not fairly measured. */
 export async function race(machine: Machine, prompts: number, maxTokens: number) {
   const heats: Heat[] = [];
   // The limit includes no loading. The first of these turns also brings the file into memory, for every runner alike.
@@ -45,7 +45,9 @@ export async function race(machine: Machine, prompts: number, maxTokens: number)
     });
   }
 
+  const warnings = new Map<Entry["runner"], string>();
   async function round(runner: Entry["runner"], what: string, peer: Peer | Missing): Promise<void> {
+    if (!("missing" in peer) && peer.warning !== undefined) warnings.set(runner, peer.warning);
     for (const { work, entries } of heats) {
       const leftOut = (why: string) => entries.push({ runner, setting: `${what}: ${why}`, turns: [] });
       if ("missing" in peer || machine.signal?.aborted) {
@@ -86,10 +88,11 @@ export async function race(machine: Machine, prompts: number, maxTokens: number)
       const [spent, wanted] = runner === "limit" ? [ours - loading, TARGETS.limit] : [ours, target];
       const ratio = Math.min(...times) / spent;
       const among = runner === "limit" ? " after loading" : `, at the best of ${times.length} settings`;
-      return {
-        met: ratio >= wanted,
-        detail: `${work.name}: ${runner} takes ${ratio.toFixed(2)} of cotlab's time${among} (target ${wanted})`,
-      };
+      const detail = `${work.name}: ${runner} takes ${ratio.toFixed(2)} of cotlab's time${among} (target ${wanted})`;
+      const warning = warnings.get(runner);
+      return warning === undefined
+        ? { met: ratio >= wanted, detail }
+        : { met: null, detail: `${detail}, but ${warning}` };
     });
   });
 }

@@ -9,6 +9,8 @@ export interface Machine {
   readonly weights: string;
   readonly threads: number;
   readonly gpu: string;
+  /** The folder of the llama.cpp that cotlab runs. */
+  readonly build: string;
   /** A folder for scratch files. */
   readonly folder: string;
   /** Ends whatever is running when the time is up. */
@@ -46,6 +48,8 @@ export interface Tuned {
 }
 
 export interface Peer {
+  /** Says so if it is not of the llama.cpp build that cotlab runs. A ratio against it then compares the builds too. */
+  readonly warning?: string;
   /** Searches for its best setting on this workload. */
   tune(work: TokenisedWorkload): Promise<Tuned>;
 }

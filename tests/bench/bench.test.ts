@@ -1,3 +1,5 @@
+import { symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { distinctTokens, openLimit } from "../../scripts/bench/limit.ts";
@@ -6,6 +8,7 @@ import { sampleBatches } from "../../scripts/bench/lm-eval.ts";
 import { bestSize } from "../../scripts/bench/search.ts";
 import { summarise } from "../../scripts/bench/summary.ts";
 import { makeWorkload, WORKLOADS } from "../../scripts/bench/workloads.ts";
+import { scratch } from "../support/cli.ts";
 import { describeShared, sharedData } from "../support/shared.ts";
 
 afterEach(() => vi.unstubAllEnvs());
@@ -54,8 +57,46 @@ describe("the benchmark's arithmetic", () => {
     vi.stubEnv("PATH", "");
     vi.stubEnv("LLAMA_SERVER", "");
     vi.stubEnv("LLAMA_BATCHED_BENCH", "no-such-file");
-    expect(openLlamaServer({}, {}).missing).toMatch(/on the PATH, or set LLAMA_SERVER/);
-    expect(openLimit({}).missing).toMatch(/no-such-file, which is not a program/);
+    expect(openLlamaServer({ build: "" }, {}).missing).toMatch(/on the PATH, or set LLAMA_SERVER/);
+    expect(openLimit({ build: "" }).missing).toMatch(/no-such-file, which is not a program/);
+  });
+});
+
+describe("the limit", () => {
+  /** A folder with a llama-batched-bench that is fastest without flash attention, and half as fast in its first row. */
+  function buildWith(rate) {
+    const folder = scratch();
+    const source = `#!${process.execPath}
+      const after = (flag) => process.argv[process.argv.indexOf(flag) + 1];
+      after("-npl").split(",").forEach((width, row) => {
+        const speed = ${rate} / (after("-fa") === "off" ? 1 : 5) / (row === 0 ? 2 : 1);
+        console.log(JSON.stringify({ pl: Number(width), speed_pp: 10 * speed, speed_tg: speed }));
+      });`;
+    writeFileSync(join(folder, "llama-batched-bench"), source, { mode: 0o755 });
+    return folder;
+  }
+  const ids = (first) => [first, ...Array(99).fill(0)];
+  const work = { prompts: [[], []], promptIds: [ids(1), ids(2)], generated: [30, 50] };
+  async function limitWith(build, path) {
+    vi.stubEnv("LLAMA_BATCHED_BENCH", "");
+    vi.stubEnv("PATH", path);
+    const { warning, tune } = openLimit({ weights: "", threads: 1, gpu: "off", build });
+    return { warning, seconds: (await (await tune(work)).run()).seconds };
+  }
+
+  it("takes the warm rates of cotlab's own build at its best, before any on the PATH", async () => {
+    expect(await limitWith(buildWith(10), buildWith(1))).toEqual({ warning: undefined, seconds: 200 / 100 + 80 / 10 });
+  });
+
+  it("warns of another build, but not of a link to cotlab's own", async () => {
+    expect(await limitWith(scratch(), buildWith(1))).toEqual({
+      warning: expect.stringMatching(/is not of the build that cotlab runs/),
+      seconds: 100,
+    });
+    const [build, link] = [buildWith(10), join(scratch(), "bench")];
+    symlinkSync(join(build, "llama-batched-bench"), link);
+    vi.stubEnv("LLAMA_BATCHED_BENCH", link);
+    expect(openLimit({ build }).warning).toBeUndefined();
   });
 });
 
