@@ -16,6 +16,7 @@ export default defineConfig({
     // Generous on purpose: a time limit here catches hangs and does not measure speed.
     testTimeout: 300_000,
     hookTimeout: 600_000,
+    expect: { poll: { timeout: 60_000 } },
     maxWorkers: 2,
     experimental: { fsModuleCache: true },
     sequence: { sequencer: FaultsFirst },

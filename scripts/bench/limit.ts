@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { tuningFor } from "../../src/engines/llama/tuning.ts";
 import { CotlabError } from "../../src/errors.ts";
 import { findLlamaProgram, jsonLinesOf, runProgram } from "./programs.ts";
 import { type Machine, type Missing, type Peer, total } from "./types.ts";
@@ -49,15 +50,27 @@ export function openLimit(machine: Machine): Peer | Missing {
   const { program, warning } = found;
   const device = machine.gpu === "off" ? "cpu" : "gpu";
 
+  /** A row for each width. A process's first row also pays for touching its buffers, so one more is run and left out. */
   const measure = async ({ prompt, steps, widths }: Shape, flags: readonly string[]) => {
     const widest = Math.max(...widths);
     const prompts = flags.includes("-kvu") && flags.includes("-pps") ? 1 : widest;
     const args = [
       ...["-m", machine.weights, "-t", machine.threads, "--output-format", "jsonl", ...flags],
-      ...(device === "cpu" ? ["-dev", "none"] : []),
-      ...["-c", prompts * prompt + widest * (steps + 1), "-npp", prompt, "-ntg", steps, "-npl", widths.join()],
+      ...(device === "cpu" ? ["-dev", "none"] : ["-ub", tuningFor("cuda", "").pieceTokens]),
+      ...[
+        "-c",
+        prompts * prompt + widest * (steps + 1),
+        "-npp",
+        prompt,
+        "-ntg",
+        steps,
+        "-npl",
+        [widths[0], ...widths].join(),
+      ],
     ];
-    const rows = jsonLinesOf((await runProgram(program, args, machine.signal)).stdout).map((line) => Row.parse(line));
+    const [, ...rows] = jsonLinesOf((await runProgram(program, args, machine.signal)).stdout).map((line) =>
+      Row.parse(line),
+    );
     if (rows.length === 0) throw new CotlabError("llama-batched-bench printed no rates.");
     return rows;
   };
@@ -80,9 +93,7 @@ export function openLimit(machine: Machine): Peer | Missing {
     const { way, row } = best;
     return {
       setting: [`-npl ${row.pl}`, ...way].join(" "),
-      // A process's first row also pays for touching its buffers, so the row is run twice and the second counts.
-      rate: async () =>
-        (await measure({ ...shape, widths: [row.pl, row.pl] }, [...shared, ...way])).at(-1)?.[rate] ?? Number.NaN,
+      rate: async () => (await measure({ ...shape, widths: [row.pl] }, [...shared, ...way]))[0]?.[rate] ?? Number.NaN,
     };
   };
 

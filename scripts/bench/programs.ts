@@ -25,11 +25,16 @@ export function findProgram(name: string, variable: string, folders: readonly st
 }
 
 /** One of llama.cpp's programs, from cotlab's own build if that has it. Another build can be several times slower. */
-export function findLlamaProgram({ build }: Machine, name: string, variable: string) {
+export function findLlamaProgram(
+  { build }: Machine,
+  name: string,
+  variable: string,
+): { program: string; warning?: string } | Missing {
   const program = findProgram(name, variable, [build]);
-  if (typeof program !== "string") return program;
+  const fix = `\`cotlab build --also ${name}\``;
+  if (typeof program !== "string") return { missing: `${program.missing}; ${fix} makes the right one` };
   if (dirname(realpathSync(program)) === realpathSync(build)) return { program };
-  return { program, warning: `${program} is not of the build that cotlab runs (see \`cotlab build --also\`)` };
+  return { program, warning: `${program} is not of the build that cotlab runs (see ${fix})` };
 }
 
 export const lastLines = (text: string): string => text.trim().split("\n").slice(-5).join("\n");

@@ -21,6 +21,8 @@ const SERVERS = [
 /** Each turns off one thing that cotlab does for a GPU's sake. */
 const SWITCHES = ["cache=separate", "picks=host", "reading=apart"];
 
+const OUT_OF_TIME = "out of time";
+
 interface Heat {
   readonly work: TokenisedWorkload;
   readonly target: number;
@@ -51,7 +53,7 @@ export async function race(machine: Machine, prompts: number, maxTokens: number)
     for (const { work, entries } of heats) {
       const leftOut = (why: string) => entries.push({ runner, setting: `${what}: ${why}`, turns: [] });
       if ("missing" in peer || machine.signal?.aborted) {
-        leftOut("missing" in peer ? peer.missing : "out of time");
+        leftOut("missing" in peer ? peer.missing : OUT_OF_TIME);
         continue;
       }
       try {
@@ -61,7 +63,7 @@ export async function race(machine: Machine, prompts: number, maxTokens: number)
         console.log(`${work.name}: ${runner}, ${setting}: ${turn.seconds.toFixed(1)} s`);
       } catch (error) {
         if (!machine.signal?.aborted) console.log(`${work.name}: ${runner}, ${what}: ${messageOf(error)}`);
-        leftOut(machine.signal?.aborted ? "out of time" : "failed");
+        leftOut(machine.signal?.aborted ? OUT_OF_TIME : "failed");
       }
     }
   }
@@ -89,7 +91,8 @@ export async function race(machine: Machine, prompts: number, maxTokens: number)
       const ratio = Math.min(...times) / spent;
       const among = runner === "limit" ? " after loading" : `, at the best of ${times.length} settings`;
       const detail = `${work.name}: ${runner} takes ${ratio.toFixed(2)} of cotlab's time${among} (target ${wanted})`;
-      const warning = warnings.get(runner);
+      const isPartial = ratio >= wanted && tried.some(({ setting }) => setting.endsWith(OUT_OF_TIME));
+      const warning = warnings.get(runner) ?? (isPartial ? "a setting that had no time may be faster" : undefined);
       return warning === undefined
         ? { met: ratio >= wanted, detail }
         : { met: null, detail: `${detail}, but ${warning}` };

@@ -88,7 +88,8 @@ async function kills(lab: Lab): Promise<string> {
 }
 
 /** Kills one of the command's children after each of two commits. The command itself must go on. */
-async function killChildren(lab: Lab, db: string, args: (db: string) => string[], word: string): Promise<string> {
+async function killChildren(lab: Lab, args: (db: string) => string[], word: string, tries = 3): Promise<string> {
+  const db = join(lab.folder, `killed-${word}-${tries}.db`);
   const run = start(args(db));
   const killed: number[] = [];
   const attempts = () => committed(db, "SELECT id FROM attempts").length;
@@ -106,19 +107,21 @@ async function killChildren(lab: Lab, db: string, args: (db: string) => string[]
     }
   }
   const { code, stderr } = await run.done;
-  assert.ok(killed.length > 0, "there was nothing to kill");
   assert.equal(code, 0, stderr);
+  // On a busy machine a short run can end before its children are found.
+  if (killed.length === 0 && tries > 1) return killChildren(lab, args, word, tries - 1);
+  assert.ok(killed.length > 0, "there was nothing to kill");
   await assertUndisturbed(lab, db, args);
   return `killed ${killed.length} times`;
 }
 
-const engineKilled = (lab: Lab) => killChildren(lab, join(lab.folder, "engine.db"), (db) => runArgs(lab, db), "llama");
+const engineKilled = (lab: Lab) => killChildren(lab, (db) => runArgs(lab, db), "llama");
 
 async function sandboxKilled(lab: Lab): Promise<string> {
   const host = await startHost(lab.gguf);
   const grid = ["--task", "easy-lists", "--method", "infer", "--limit", "10"];
   const args = (db: string) => ["run", "--model", `${host.url}/v1`, ...grid, "--db", db];
-  return killChildren(lab, join(lab.folder, "sandbox.db"), args, "sandbox").finally(host.close);
+  return killChildren(lab, args, "sandbox").finally(host.close);
 }
 
 async function fullDisk(lab: Lab): Promise<string> {

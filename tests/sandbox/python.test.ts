@@ -260,6 +260,8 @@ describe("a sandbox that is killed", () => {
   it("is restarted, and the program is tried again", async () => {
     await body("return 1");
     const killed = sandboxPid();
+    // Stopped, it cannot answer before it is killed.
+    process.kill(killed, "SIGSTOP");
     const result = runPython("def f(n): return sum(range(n)) > 0", [2e6, 2e6]);
     await tick();
     process.kill(killed, "SIGKILL");

@@ -74,8 +74,10 @@ export class EngineProcess {
   call<Name extends keyof Calls>(call: Call<Name>): Promise<CallResult<Name>> {
     if (this.#ended !== null) return Promise.reject(this.#ended);
     return new Promise((resolve, reject) => {
+      // It is sent later, among others. Copied here, a call that cannot be sent fails alone.
+      const copy = structuredClone(call) as Call;
       // The child answers each call with the type that `Calls` gives it, which the compiler cannot follow by id.
-      const pending = this.#add(() => call as Call, resolve as Pending["resolve"], reject, 0);
+      const pending = this.#add(() => copy, resolve as Pending["resolve"], reject, 0);
       if (this.#child === null) this.#start(null, null, 0);
       else if (this.#exclusive === null) this.#send(...pending);
     });

@@ -1,4 +1,4 @@
-// Speaks the engine's protocol. It works on two calls at a time, and dies on one that asks it to.
+// Speaks the engine's protocol. It works on two calls at a time, and dies on one, or never answers it, if it asks.
 const queue = [];
 const send = (message) => new Promise((sent) => process.send(message, sent));
 
@@ -13,7 +13,7 @@ async function work() {
     process.stderr.write("ggml.c:1: GGML_ASSERT(x) failed\n");
     process.exit(134);
   }
-  for (const { id, input } of batch) await send({ type: "answer", id, answer: input });
+  for (const { id, input } of batch) if (!input.endless) await send({ type: "answer", id, answer: input });
   setTimeout(work, 5);
 }
 

@@ -55,10 +55,20 @@ describe("crashes", () => {
     const child = start();
     await child.ready;
     const { pid } = child;
-    const settled = callAll(child, [{}]);
+    const sent = callAll(child, [{ endless: true }]);
+    await callAll(child, [{}]);
+    const unsent = callAll(child, [{}]);
     await child.close();
-    expect((await settled)[0].reason.message).toBe("The engine was closed.");
+    for (const settled of [sent, unsent]) expect((await settled)[0].reason.message).toBe("The engine was closed.");
     expect(isRunning(pid)).toBe(false);
+  });
+
+  test("a call that cannot be sent fails alone", async () => {
+    const child = start();
+    await child.ready;
+    const settled = await callAll(child, [{ n: 0 }, { method() {} }, { n: 2 }]);
+    expect(settled.map(({ value, reason }) => value?.n ?? reason.name)).toEqual([0, "DataCloneError", 2]);
+    await child.close();
   });
 });
 

@@ -100,7 +100,9 @@ test.each([
       const { evaluatedTokens, reusedTokens, ...grown } = await growing;
       expect(grown.outputTokens).toBe(600);
       expect(evaluatedTokens < 2 * grown.promptTokens).toBe(cache === "is saved");
-      // The context is large enough the second time, and the prompt is reused even when it is longer than the window.
+      // On a busy machine the short calls may come last, and leave a context of their own size.
+      expect(await engine.complete(long)).toMatchObject(grown);
+      // The context is large enough now, and the prompt is reused even when it is longer than the window.
       const again = await engine.complete(long);
       expect(again).toMatchObject({ ...grown, reusedTokens: grown.promptTokens - 1 });
     });

@@ -300,8 +300,9 @@ describe("a call to a server", () => {
   });
 
   it("times out", async () => {
+    const { engine } = await serve(() => undefined);
     vi.stubEnv("COTLAB_SERVER_TIMEOUT", "0.02");
-    const error = await failure((await serve(() => undefined)).engine.complete(ask()));
+    const error = await failure(engine.complete(ask()));
     expect([error instanceof CallError, error.message]).toEqual([
       true,
       expect.stringMatching(/7 tries: no answer within 0.02 s/),
