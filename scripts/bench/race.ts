@@ -4,7 +4,7 @@ import { runCotlab } from "./cotlab.ts";
 import { openLimit } from "./limit.ts";
 import { openLlamaServer } from "./llama-server.ts";
 import { type Entry, summarise } from "./summary.ts";
-import type { Machine, Missing, Peer, TokenisedWorkload, Tuned } from "./types.ts";
+import type { Machine, Missing, Peer, TokenisedWorkload, Tuned, Workload } from "./types.ts";
 import { makeWorkload } from "./workloads.ts";
 
 /** The server's time over cotlab's, and the limit's. */
@@ -32,8 +32,13 @@ interface Heat {
 /** Prints a table for each workload, and says of each target whether it was met; null if it was not fairly measured. */
 export async function race(machine: Machine, prompts: number, maxTokens: number) {
   const heats: Heat[] = [];
-  // The limit includes no loading. The first of these turns also brings the file into memory, for every runner alike.
-  const least = { ...(await makeWorkload("pairs", 1)), maxTokens: 1 };
+  // The limit includes no loading, which is timed on a one-word prompt so that no reading is taken off with it.
+  // The first of these turns also brings the file into memory, for every runner alike.
+  const least: Workload = {
+    ...(await makeWorkload("pairs", 1)),
+    prompts: [[{ role: "user", content: "Hello" }]],
+    maxTokens: 1,
+  };
   await runCotlab(machine, least);
   const loading = (await runCotlab(machine, least)).turn.seconds;
   console.log(`cotlab starts and loads in ${loading.toFixed(1)} s`);
