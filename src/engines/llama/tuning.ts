@@ -41,7 +41,7 @@ const DEFAULTS: Readonly<Record<Device, Omit<Tuning, "as">>> = {
     picks: "argmax",
     reading: "together",
     flash: "off",
-    parallel: 16,
+    parallel: 32,
     pieceTokens: 256,
     passTokens: 4,
   },
