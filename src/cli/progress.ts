@@ -26,12 +26,17 @@ export function describeProgress(unit: Unit, done: number, total: number, gained
 /** Progress on stderr: a live bar on a terminal, and an occasional line anywhere else. */
 export function terminalProgress(): Progress {
   const live = process.stderr.isTTY ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
+  let processed = 0;
   return {
+    processed(tokens) {
+      processed += tokens;
+    },
     note(message) {
       live?.clear();
       warn(message);
     },
     bar(label, total, unit): ProgressBar {
+      processed = 0;
       let first: { done: number; at: number } | undefined;
       let now = { done: 0, detail: "" };
       const line = () => {
@@ -39,7 +44,8 @@ export function terminalProgress(): Progress {
         const state = describeProgress(unit, now.done, total, now.done - (first?.done ?? 0), seconds);
         const filled = Math.min(BAR_WIDTH, Math.floor((BAR_WIDTH * now.done) / Math.max(1, total)));
         const drawn = live ? ` ${"█".repeat(filled).padEnd(BAR_WIDTH, "░")}` : ":";
-        return visible(`${label}${drawn} ${state}${now.detail && `, ${now.detail}`}`);
+        const detail = now.done === 0 && processed > 0 ? `${processed} tokens processed` : now.detail;
+        return visible(`${label}${drawn} ${state}${detail && `, ${detail}`}`);
       };
       const timer = setInterval(() => (live ?? warn)(line()), live ? REDRAW_MS : LOG_EVERY_MS).unref();
       return {

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
-import { beforeAll, describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it, vi } from "vitest";
 import { commandReference } from "../../scripts/command-reference.ts";
-import { describeProgress } from "../../src/cli/progress.ts";
+import { describeProgress, terminalProgress } from "../../src/cli/progress.ts";
 import { packageFile } from "../../src/paths.ts";
 import { cli, jsonLines, scratch } from "../support/cli.ts";
 import { runScripted } from "../support/scripted.ts";
@@ -144,6 +144,22 @@ it("lists the presets", async () => {
 it("gives progress a rate and the time left", () => {
   expect(describeProgress("attempts", 30, 930, 30, 60)).toBe("30/930 attempts, 30.0/min, 30m left");
   expect(describeProgress("bytes", 6e9, 8e9, 1e9, 10)).toBe("6 GB of 8 GB, 100 MB/s, 20s left");
+});
+
+it("shows the model's tokens until a bar has something else to show", () => {
+  const lines = [];
+  const write = vi.spyOn(process.stderr, "write").mockImplementation((line) => lines.push(line.trim()));
+  const progress = terminalProgress();
+  for (const done of [0, 0, 1]) {
+    const bar = progress.bar("model", 120, "attempts");
+    progress.processed(400);
+    progress.processed(27);
+    bar.update(done);
+    bar.stop();
+  }
+  write.mockRestore();
+  const waiting = "model: 0/120 attempts, 427 tokens processed";
+  expect(lines).toEqual([waiting, waiting, "model: 1/120 attempts"]);
 });
 
 it("has a current command reference (npx tsx scripts/command-reference.ts)", () => {

@@ -143,6 +143,10 @@ export class EngineProcess {
       this.#options.progress.note(message.message);
       return;
     }
+    if (message.type === "processed") {
+      this.#options.progress.processed?.(message.tokens);
+      return;
+    }
     const pending = this.#pending.get(message.id);
     if (pending === undefined) return;
     if (message.type === "active") {

@@ -45,6 +45,7 @@ export type ToParent =
   | { readonly type: "error"; readonly id: number; readonly name: string; readonly message: string }
   /** Whether llama.cpp is at work on the call, so that a crash now could be its doing. */
   | { readonly type: "active"; readonly id: number; readonly active: boolean }
+  | { readonly type: "processed"; readonly tokens: number }
   | { readonly type: "note"; readonly message: string };
 
 const ERRORS: Readonly<Record<string, typeof CotlabError>> = { CallError, UsageError };

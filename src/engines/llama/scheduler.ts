@@ -29,6 +29,8 @@ export interface SchedulerEvents {
   finished(id: number, result: EngineResult): void;
   failed(id: number, error: CallError): void;
   note(message: string): void;
+  /** A batch of this many tokens, read or generated, is done. */
+  processed?(tokens: number): void;
 }
 
 /** The tokens that the jobs in these slots have yet to cache, up to their `need` or `expectedNeed`. */
@@ -314,6 +316,7 @@ export class Scheduler {
       this.#events.note(`llama.cpp failed on a batch. Going on with ${this.#maxWidth} at a time.`);
       return false;
     }
+    this.#events.processed?.(batch.reduce((sum, { tokens }) => sum + tokens, 0));
     let at = 0;
     for (const { slot, tokens, outputs, padding } of batch) {
       const { job } = slot;

@@ -154,6 +154,9 @@ export async function schedule(requests, { gap = 0, follow = () => undefined, ..
     finished: settle,
     failed: settle,
     note: (note) => log.notes.push(note),
+    processed: (tokens) => {
+      log.processed = (log.processed ?? 0) + tokens;
+    },
   });
   for (let turn = 0, id = 0; scheduler.busy || id < arriving.length; turn++) {
     for (; id < arriving.length && turn >= id * gap; id++) scheduler.add(id, arriving[id]);

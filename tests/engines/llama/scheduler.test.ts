@@ -132,6 +132,13 @@ describe("prompts", () => {
       .flatMap(({ tokens }) => tokens);
     expect(read.length).toBeLessThan(4 * 300);
   });
+
+  test("count as processed, as do replies, with a shared prefix counted once", async () => {
+    const samples = [1, 2].map((seed) => request(text(1, 500), { temperature: 1, seed, maxTokens: 10 }));
+    const { results, processed } = await schedule(samples, { meanReply: 1e9 });
+    // A reply's last token is picked and never evaluated.
+    expect(processed).toBe(evaluated(results) + 2 * 9);
+  });
 });
 
 describe("a recurrent model", () => {

@@ -69,6 +69,15 @@ describe.each(["qwen2", "gemma2"])("a random %s model", (architecture) => {
     expect(expected[3].raw).not.toBe(expected[4].raw);
   });
 
+  test("tells of each token that it processes", async () => {
+    let processed = 0;
+    const progress = { ...SILENT, processed: (tokens) => (processed += tokens) };
+    const complete = (engine) => engine.complete({ ...REQUESTS[0], plan: [{ kind: "generate" }], maxTokens: 5 });
+    const reply = await using(await tinyGguf(architecture), {}, complete, progress);
+    expect(reply.stop).toBe("length");
+    expect(processed).toBe(reply.promptTokens + 4);
+  });
+
   test("replies the same through node-llama-cpp's public API, which has no attention", async () => {
     const path = await tinyGguf(architecture);
     await reference();
