@@ -5,7 +5,7 @@ export interface Progress {
   /** Starts a bar, whose `total` is in `unit`. */
   bar(label: string, total: number, unit: "bytes" | "attempts" | "items"): ProgressBar;
   /** A GGUF model has read or generated this many more tokens. Long replies give no other sign of life for minutes. */
-  processed?(tokens: number): void;
+  onTokensProcessed?(tokens: number): void;
 }
 
 export interface ProgressBar {

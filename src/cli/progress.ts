@@ -28,7 +28,7 @@ export function terminalProgress(): Progress {
   const live = process.stderr.isTTY ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
   let processed = 0;
   return {
-    processed(tokens) {
+    onTokensProcessed(tokens) {
       processed += tokens;
     },
     note(message) {
@@ -44,7 +44,7 @@ export function terminalProgress(): Progress {
         const state = describeProgress(unit, now.done, total, now.done - (first?.done ?? 0), seconds);
         const filled = Math.min(BAR_WIDTH, Math.floor((BAR_WIDTH * now.done) / Math.max(1, total)));
         const drawn = live ? ` ${"█".repeat(filled).padEnd(BAR_WIDTH, "░")}` : ":";
-        const detail = now.done === 0 && processed > 0 ? `${processed} tokens processed` : now.detail;
+        const detail = processed > 0 ? `${processed} tokens processed` : now.detail;
         return visible(`${label}${drawn} ${state}${detail && `, ${detail}`}`);
       };
       const timer = setInterval(() => (live ?? warn)(line()), live ? REDRAW_MS : LOG_EVERY_MS).unref();

@@ -146,20 +146,19 @@ it("gives progress a rate and the time left", () => {
   expect(describeProgress("bytes", 6e9, 8e9, 1e9, 10)).toBe("6 GB of 8 GB, 100 MB/s, 20s left");
 });
 
-it("shows the model's tokens until a bar has something else to show", () => {
+it("counts the model's tokens for each bar, whether or not an attempt has ended", () => {
   const lines = [];
   const write = vi.spyOn(process.stderr, "write").mockImplementation((line) => lines.push(line.trim()));
   const progress = terminalProgress();
-  for (const done of [0, 0, 1]) {
+  for (const done of [0, 1]) {
     const bar = progress.bar("model", 120, "attempts");
-    progress.processed(400);
-    progress.processed(27);
+    progress.onTokensProcessed(400);
+    progress.onTokensProcessed(27);
     bar.update(done);
     bar.stop();
   }
   write.mockRestore();
-  const waiting = "model: 0/120 attempts, 427 tokens processed";
-  expect(lines).toEqual([waiting, waiting, "model: 1/120 attempts"]);
+  expect(lines).toEqual(["model: 0/120 attempts, 427 tokens processed", "model: 1/120 attempts, 427 tokens processed"]);
 });
 
 it("has a current command reference (npx tsx scripts/command-reference.ts)", () => {

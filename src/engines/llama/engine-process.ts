@@ -144,7 +144,7 @@ export class EngineProcess {
       return;
     }
     if (message.type === "processed") {
-      this.#options.progress.processed?.(message.tokens);
+      this.#options.progress.onTokensProcessed?.(message.tokens);
       return;
     }
     const pending = this.#pending.get(message.id);

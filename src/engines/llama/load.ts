@@ -119,7 +119,7 @@ export async function loadModel(
     tokenizer,
     threads,
     window,
-    tuning: { ...tuning, parallel },
+    tuning: { ...tuning, parallel, parallelWhenLong: options.parallel ?? tuning.parallelWhenLong },
     batchCost:
       tuning.as === "cpu" ? file.weightBytes / (WEIGHT_BYTES_PER_KEY_VALUE * (all - 1) * file.width) : GPU_BATCH_COST,
     bytesPerToken: file.bytesPerToken,

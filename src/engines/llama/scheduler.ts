@@ -49,6 +49,8 @@ export class Scheduler {
   #deferred: Job[] = [];
   #slots: Slots | null = null;
   #maxWidth: number;
+  /** Up to this length, sequences at the full width can all keep their caches while the context grows. */
+  readonly #safeLength: number;
   /** What the context was asked for. It has less when memory is short. */
   #asked = { width: 0, capacity: 0, pool: 0 };
   #narrowest = Number.POSITIVE_INFINITY;
@@ -62,6 +64,7 @@ export class Scheduler {
     this.#chat = chat;
     this.#events = events;
     this.#maxWidth = backend.tuning.parallel;
+    this.#safeLength = this.#savableTokens / this.#maxWidth;
   }
 
   get busy(): boolean {
@@ -75,10 +78,14 @@ export class Scheduler {
   /** Queues a call. It may come while `advance` is running. */
   add(id: number, request: EngineRequest): void {
     this.#guarded(id, () => {
-      const steps = followPlan(this.#chat, request, this.#backend.window);
+      const { window, tuning } = this.#backend;
+      const steps = followPlan(this.#chat, request, window);
       const first = steps.next();
-      if (first.done) this.#events.finished(id, { ...first.value, evaluatedTokens: 0, reusedTokens: 0 });
-      else this.#queue.add(new Job(id, steps, first.value, request, this.#backend));
+      if (first.done) return this.#events.finished(id, { ...first.value, evaluatedTokens: 0, reusedTokens: 0 });
+      const job = new Job(id, steps, first.value, request, this.#backend);
+      if (Math.min(job.longest, window) > this.#safeLength)
+        this.#maxWidth = Math.min(this.#maxWidth, tuning.parallelWhenLong);
+      this.#queue.add(job);
     });
   }
 

@@ -19,6 +19,8 @@ type Switches = { readonly [Name in keyof typeof SWITCHES]: (typeof SWITCHES)[Na
 export interface Tuning extends Switches {
   /** The most calls at once, unless the user says. */
   readonly parallel: number;
+  /** The same, once a call has come that could outgrow the memory at that width. */
+  readonly parallelWhenLong: number;
   /** The most prompt tokens in one batch. */
   readonly pieceTokens: number;
   /** How many tokens take as long to compute as a batch's pass over the weights. */
@@ -30,6 +32,7 @@ const GPU = {
   reading: "together",
   flash: "on",
   parallel: 256,
+  parallelWhenLong: 256,
   pieceTokens: 1024,
   passTokens: 64,
 } as const;
@@ -42,6 +45,7 @@ const DEFAULTS: Readonly<Record<Device, Omit<Tuning, "as">>> = {
     reading: "together",
     flash: "off",
     parallel: 32,
+    parallelWhenLong: 16,
     pieceTokens: 256,
     passTokens: 4,
   },

@@ -170,6 +170,16 @@ test("gaps are closed, so that a step is one batch", async () => {
 });
 
 describe("memory", () => {
+  test.each([
+    [40, 32],
+    [3000, 16],
+  ])("for replies that may run to %i tokens lets %i run at once", async (maxTokens, width) => {
+    const requests = Array.from({ length: 64 }, (_, id) => request(text(id, 4), { maxTokens }));
+    // Half of it holds 32 sequences of 1,000 tokens.
+    const machine = { parallel: 32, pieceTokens: 256, bytesPerToken: 4, freeBytes: () => 2 * 32 * 1000 * 4 };
+    expect(widest(await schedule(requests, machine))).toBe(width);
+  });
+
   const requests = Array.from({ length: 8 }, (_, id) => request(text(id, 100), { maxTokens: id === 0 ? 3000 : 20 }));
 
   test("follows what is written, not the token limit, and growing repeats no work", async () => {

@@ -71,7 +71,7 @@ describe.each(["qwen2", "gemma2"])("a random %s model", (architecture) => {
 
   test("tells of each token that it processes", async () => {
     let processed = 0;
-    const progress = { ...SILENT, processed: (tokens) => (processed += tokens) };
+    const progress = { ...SILENT, onTokensProcessed: (tokens) => (processed += tokens) };
     const complete = (engine) => engine.complete({ ...REQUESTS[0], plan: [{ kind: "generate" }], maxTokens: 5 });
     const reply = await using(await tinyGguf(architecture), {}, complete, progress);
     expect(reply.stop).toBe("length");
