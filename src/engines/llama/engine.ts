@@ -37,7 +37,7 @@ export async function openLlamaEngine(
   const [child, description] = await startProcess<"open">({
     progress: told,
     first(setbacks) {
-      const narrower = Math.ceil((parallel ?? tuningFor(build.device).parallel) / 2 ** setbacks);
+      const narrower = Math.ceil((parallel ?? tuningFor(build.device).parallelWhenLong) / 2 ** setbacks);
       const options = { context, threads, gpu, gpuLayers, parallel: setbacks > 0 ? narrower : parallel };
       return { name: "open", input: { build, path, chatTemplate, options } };
     },
