@@ -28,7 +28,7 @@ function nextPiece(slot: BusySlot, most: number, canRewind: boolean): Reading {
   return { slot, tokens: end - start, outputs: Math.max(0, end - firstOutput), padding: 0 };
 }
 
-const total = (readings: readonly Reading[], part: "tokens" | "outputs") =>
+export const total = (readings: readonly Reading[], part: "tokens" | "outputs"): number =>
   readings.reduce((sum, reading) => sum + reading[part], 0);
 
 /** The next batch, in the order of the slots. The call that came first is in it. */

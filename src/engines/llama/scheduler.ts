@@ -7,7 +7,7 @@ import type { Backend, SlotPiece } from "./backend.ts";
 import { planBatches } from "./batches.ts";
 import { BLOCK_TOKENS, Job } from "./job.ts";
 import { Queue } from "./queue.ts";
-import { planReading, type Reading } from "./reading.ts";
+import { planReading, type Reading, total } from "./reading.ts";
 import { capacityFor, GROWTH, openSlots, poolFor, SPARE_SLOTS } from "./sizing.ts";
 import { type BusySlot, isReading, type Slots } from "./slots.ts";
 
@@ -323,7 +323,7 @@ export class Scheduler {
       this.#events.note(`llama.cpp failed on a batch. Going on with ${this.#maxWidth} at a time.`);
       return false;
     }
-    this.#events.processed?.(batch.reduce((sum, { tokens }) => sum + tokens, 0));
+    this.#events.processed?.(total(batch, "tokens"));
     let at = 0;
     for (const { slot, tokens, outputs, padding } of batch) {
       const { job } = slot;
