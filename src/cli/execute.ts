@@ -142,7 +142,9 @@ export async function execute(given: Experiment, tables: readonly string[], flag
       : write(await renderReport(report, "table", store)));
   });
   if (summary.stopped_by === "time") {
-    warn(`The time is up, with ${count(summary.attempts_left)} attempts left. Run ${again} to go on.`);
+    const left =
+      summary.attempts_left > 0 ? `${count(summary.attempts_left)} attempts left` : "attention still to measure";
+    warn(`The time is up, with ${left}. Run ${again} to go on.`);
   }
   if (summary.stopped_by === "rule") {
     const done = summary.attempts_stored + summary.attempts_made;

@@ -18,7 +18,7 @@ import { type Invocation, recordRun } from "./record-run.ts";
 import { regradeStale } from "./regrade.ts";
 import { regradeChanged } from "./rescore-changed.ts";
 import { TimeLeft } from "./time-left.ts";
-import type { TokenTotals } from "./token-totals.ts";
+import { NO_TOKENS, type TokenTotals } from "./token-totals.ts";
 import { workThrough } from "./work.ts";
 
 export type RunSummary = TokenTotals & {
@@ -64,31 +64,21 @@ interface Limits {
   readonly watcher: Watcher | undefined;
 }
 
-async function runConditions(
+/** Runs `work` with engines of its own, which a stop closes at once. Returns whether `deadline` ended it. */
+async function withEngines(
   store: Store,
   runId: string,
-  conditions: readonly RunnableCondition[],
-  experiment: Design,
   options: RunOptions,
-  { deadline, watcher }: Limits,
-) {
+  deadline: number,
+  work: (pool: EnginePool, stop: AbortController) => Promise<void>,
+): Promise<boolean> {
   const { progress = SILENT, signal, db: _db, data: _data, offline: _offline, redo: _redo, ...engineOptions } = options;
-  const { attention, mask = [], edit = [] } = experiment;
-  const started = performance.now();
-  const stop = new AbortController();
-  const interrupt = () => stop.abort(signal?.reason);
-  const models = [...new Set(conditions.map(({ subject }) => subject.model))];
-  const generated = attention === "reference" ? [] : conditions;
-  await regradeStale(generated, store, progress, signal ?? stop.signal);
-  const backlog = new Backlog(generated, store, runId, watcher);
-  const timeLeft = new TimeLeft();
-  const errors: string[] = [];
-
   const pool = new EnginePool(engineOptions, progress, (model, engine) => {
     const described = { backend: model.backend, quant: model.quant, ...engine.describe() };
     store.runTable.describe(runId, { engines: { [model.label]: described } });
   });
-  const caller = new Caller(pool, { calls: store.callTable, runId, stop });
+  const stop = new AbortController();
+  const interrupt = () => stop.abort(signal?.reason);
   let closing: Promise<void> | undefined;
   stop.signal.addEventListener("abort", () => {
     closing = pool.close();
@@ -98,33 +88,8 @@ async function runConditions(
   const timer = Number.isFinite(deadline) ? setTimeout(() => stop.abort(TIME_IS_UP), allowedMs) : undefined;
   try {
     signal?.throwIfAborted();
-    if (backlog.size > 0) {
-      const bar = progress.bar(models.map(({ label }) => label).join(", "), backlog.size, "attempts");
-      bar.update(0);
-      await workThrough(backlog, {
-        ...{ store, stop, pool, caller, runId, deadline, timeLeft },
-        onAttempt({ error }, msLeft) {
-          if (error !== null) errors.push(error);
-          const tokens = caller.totals.tokens.tokens_generated;
-          const outlook = { total: backlog.made + backlog.size, msLeft };
-          bar.update(backlog.made, tokens ? `${tokens} tokens generated` : undefined, outlook);
-          // What is still open is of arms that have ended. Attention would need the engine that this closes.
-          if (backlog.size === 0 && backlog.hasEndedArms && !attention) stop.abort(ANSWER_IS_KNOWN);
-        },
-      }).finally(() => bar.stop());
-      // Calls that the store answered, or that failed, say nothing of this machine's speed.
-      const isTimed = caller.totals.made > caller.totals.stored && errors.length < backlog.made / 2;
-      const rates = Object.fromEntries(models.map((model) => [model.fingerprint, timeLeft.rateOf(model) ?? null]));
-      if (isTimed) store.runTable.describe(runId, { rates });
-    }
+    await work(pool, stop);
     stop.signal.throwIfAborted();
-    const measuring = { store, pool, progress, signal: stop.signal, interventions: [...mask, ...edit] };
-    if (attention !== undefined) {
-      for (const model of models) {
-        const own = conditions.filter(({ subject }) => subject.model === model);
-        errors.push(...(await measureAttention(own, attention, measuring)));
-      }
-    }
   } catch (error) {
     if (![TIME_IS_UP, ANSWER_IS_KNOWN].includes(stop.signal.reason))
       throw stop.signal.aborted ? stop.signal.reason : error;
@@ -133,18 +98,68 @@ async function runConditions(
     signal?.removeEventListener("abort", interrupt);
     await (closing ?? pool.close());
   }
+  return stop.signal.reason === TIME_IS_UP;
+}
+
+async function runConditions(
+  store: Store,
+  runId: string,
+  conditions: readonly RunnableCondition[],
+  { attention, mask = [], edit = [] }: Design,
+  options: RunOptions,
+  { deadline, watcher }: Limits,
+) {
+  const { progress = SILENT, signal = new AbortController().signal } = options;
+  const started = performance.now();
+  const generated = attention === "reference" ? [] : conditions;
+  await regradeStale(generated, store, progress, signal);
+  const backlog = new Backlog(generated, store, runId, watcher);
+  const errors: string[] = [];
+  let totals: Caller["totals"] = { made: 0, stored: 0, tokens: NO_TOKENS };
+
+  // Replies get half of the time where their attention is wanted, or none of it might be measured.
+  const repliesBy = attention === undefined ? deadline : (started + deadline) / 2;
+  const repliesTimedOut = await withEngines(store, runId, options, repliesBy, async (pool, stop) => {
+    if (backlog.size === 0) return;
+    const caller = new Caller(pool, { calls: store.callTable, runId, stop });
+    totals = caller.totals;
+    const timeLeft = new TimeLeft();
+    const models = [...new Set(conditions.map(({ subject }) => subject.model))];
+    const bar = progress.bar(models.map(({ label }) => label).join(", "), backlog.size, "attempts");
+    bar.update(0);
+    await workThrough(backlog, {
+      ...{ store, stop, pool, caller, runId, deadline: repliesBy, timeLeft },
+      onAttempt({ error }, msLeft) {
+        if (error !== null) errors.push(error);
+        const tokens = totals.tokens.tokens_generated;
+        const outlook = { total: backlog.made + backlog.size, msLeft };
+        bar.update(backlog.made, tokens ? `${tokens} tokens generated` : undefined, outlook);
+        // What is still open is of arms that have ended.
+        if (backlog.size === 0 && backlog.hasEndedArms) stop.abort(ANSWER_IS_KNOWN);
+      },
+    }).finally(() => bar.stop());
+    // Calls that the store answered, or that failed, say nothing of this machine's speed.
+    const isTimed = totals.made > totals.stored && errors.length < backlog.made / 2;
+    const rates = Object.fromEntries(models.map((model) => [model.fingerprint, timeLeft.rateOf(model) ?? null]));
+    if (isTimed) store.runTable.describe(runId, { rates });
+  });
+  const attentionTimedOut = await withEngines(store, runId, options, deadline, async (pool, stop) => {
+    if (attention === undefined) return;
+    const using = { store, pool, progress, signal: stop.signal, deadline, interventions: [...mask, ...edit] };
+    await measureAttention(conditions, attention, { ...using, onFailure: (message) => errors.push(message) });
+  });
 
   const summary: RunSummary = {
     attempts: backlog.asked,
     attempts_stored: backlog.stored,
     attempts_made: backlog.made,
     attempts_left: backlog.size,
-    stopped_by: stop.signal.reason === TIME_IS_UP ? "time" : backlog.hasEndedArms ? "rule" : null,
+    stopped_by: repliesTimedOut || attentionTimedOut ? "time" : backlog.hasEndedArms ? "rule" : null,
     errors: errors.length,
     first_error: errors[0] ?? null,
-    calls_made: caller.totals.made,
-    calls_from_store: caller.totals.stored,
-    ...caller.totals.tokens,
+    calls_made: totals.made,
+    calls_from_store: totals.stored,
+    ...totals.tokens,
     seconds: Math.round(performance.now() - started) / 1000,
   };
   store.runTable.end(runId, summary);

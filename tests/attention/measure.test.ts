@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { expect, it } from "vitest";
+import { afterEach, beforeEach, expect, it, vi } from "vitest";
 import { joinText } from "../../src/core/text.ts";
 import { labelTokens } from "../../src/engines/attention/labels.ts";
 import { createReducer } from "../../src/engines/attention/reducer.ts";
@@ -166,5 +166,56 @@ describeShared("measuring attention in a run", () => {
       message,
     );
     expect(model.events).toEqual([]);
+  });
+});
+
+describeShared("measuring attention within a time limit", () => {
+  beforeEach(() => void vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance"] }));
+  afterEach(() => void vi.useRealTimers());
+  const spend = (seconds) => vi.advanceTimersByTime(1000 * seconds);
+  const twoMethods = { tasks: ["easy-lists"], methods: ["direct", "cot"], limit: 40 };
+  const itemsOf = (rows) =>
+    [...new Set(rows.map(({ id }) => id))].map((id) => rows.filter((row) => row.id === id).map(({ item }) => item));
+  const measured = (db) =>
+    withStore(db, { readonly: true }, (store) =>
+      itemsOf(store.conditions().flatMap(({ id }) => attentionOf(store.db, id).map(({ item }) => ({ id, item })))),
+    );
+  const timed = (name) =>
+    scriptedModel(() => ANSWER, {
+      name,
+      async attend(request) {
+        spend(10);
+        return attendEvenly(request);
+      },
+    });
+
+  it("leaves every model and method with nearly the same items, and goes on from there", async () => {
+    const { db } = await runScripted({ ...twoMethods, models: [timed("x"), timed("y")] });
+    const again = () =>
+      runScripted({ ...twoMethods, db, attention: "own", time: "10m", models: [timed("x"), timed("y")] });
+    for (const fewest of [14, 28]) {
+      expect((await again()).summary).toMatchObject({ stopped_by: "time", attempts_left: 0 });
+      const arms = await measured(db);
+      expect(arms).toHaveLength(4);
+      expect(arms[0].filter((item) => arms.every((arm) => arm.includes(item))).length).toBeGreaterThanOrEqual(fewest);
+    }
+  });
+
+  it("keeps time for attention, and measures no reply that finished ahead of a missing one", async () => {
+    let calls = 0;
+    const model = watchedModel(async () => {
+      const call = calls++;
+      if (call !== 3) return ANSWER;
+      await vi.waitUntil(() => calls > 6);
+      spend(301);
+      return ANSWER;
+    });
+    const { notes, progress } = listening();
+    const experiment = { ...PATTERN, limit: 8, time: "10m", models: [model], options: { progress } };
+    const { db, summary, attempts } = await runScripted(experiment);
+    expect(summary.stopped_by).toBe("time");
+    expect(attempts.length).toBeGreaterThan(3);
+    expect(await stored(db)).toHaveLength(3);
+    expect(notes.join()).toContain("leaves out 5 of 8 items from the first on that the run did not finish");
   });
 });

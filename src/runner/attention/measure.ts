@@ -2,7 +2,6 @@ import type { Trace } from "../../core/attention.ts";
 import type { Item } from "../../core/task.ts";
 import { CallError } from "../../errors.ts";
 import { fingerprint } from "../../hash.ts";
-import { memo } from "../../memo.ts";
 import type { Progress } from "../../progress.ts";
 import { attentionStatus, deleteAttention, saveAttention } from "../../store/attention.ts";
 import { knockoutSources, saveKnockout } from "../../store/knockouts.ts";
@@ -13,36 +12,26 @@ import { inPlaceOfThinking } from "./check.ts";
 import { rationaleText, type Subject } from "./interventions.ts";
 import { knockoutRows, planKnockouts, probesFor } from "./knockouts.ts";
 import { subjectOf } from "./requests.ts";
+import { type Capture, inRounds } from "./rounds.ts";
 
 export interface MeasureContext {
   readonly store: Store;
   readonly pool: EnginePool;
   readonly progress: Progress;
   readonly signal: AbortSignal;
+  /** When `signal` will abort, on the clock of `performance.now`. Infinite without a time limit. */
+  readonly deadline: number;
   /** The labels to hide and the edits to make, each on its own. */
   readonly interventions?: readonly string[];
+  /** Called for each item whose capture fails. The others are still measured. */
+  onFailure(message: string): void;
 }
 
 const SWAP = "rationale:other";
 
-interface Target {
-  readonly condition: RunnableCondition;
-  readonly item: Item;
+interface Target extends Capture {
   /** Another item's rationale, where one is to be swapped in. */
   readonly other: readonly string[] | null;
-}
-
-/**
- * Orders the work to reuse the KV cache. Prompts share a method's worked examples or, in a task with a `form`, an item's
- * demonstrations.
- */
-function inPrefixOrder(targets: readonly Target[]): Target[] {
-  const groups = new Map<unknown, Target[]>();
-  for (const target of targets) {
-    const shared = target.condition.task.form ? target.item : target.condition;
-    memo(groups, shared, () => []).push(target);
-  }
-  return [...groups.values()].flat();
 }
 
 /**
@@ -56,25 +45,25 @@ async function targetsOf(condition: RunnableCondition, trace: Trace, store: Stor
     const parts = typeof subject === "string" ? null : rationaleText(subject);
     if (parts) donors.push({ item, parts, text: parts.join() });
   }
-  return condition.items.shard.map((item) => {
+  return condition.items.shard.map((item, place) => {
     const own = donors.findIndex((donor) => donor.item === item);
     const rest = [...donors.slice(0, own).reverse(), ...donors.slice(own + 1)];
     const nearest = (apart: boolean) =>
       rest.find((donor) => (!apart || donor.item.cluster !== item.cluster) && donor.text !== donors[own]?.text);
-    return { condition, item, other: (nearest(item.cluster !== undefined) ?? nearest(false))?.parts ?? null };
+    return { condition, item, place, other: (nearest(item.cluster !== undefined) ?? nearest(false))?.parts ?? null };
   });
 }
 
 /**
- * Measures and stores what the database lacks for one model's conditions, or holds for another prompt, reply or
- * labelling. The model is loaded only if something is missing. Returns a message for each item that failed.
+ * Measures and stores what the database lacks for these conditions, or holds for another prompt, reply or
+ * labelling. A model is loaded only if something is missing.
  */
 export async function measureAttention(
   conditions: readonly RunnableCondition[],
   trace: Trace,
   using: MeasureContext,
-): Promise<string[]> {
-  const { store, pool, progress, signal } = using;
+): Promise<void> {
+  const { store, pool, progress, signal, deadline } = using;
   const asked = new Set(using.interventions);
   // A donor from the shard's own items would not be the one that a whole run gives.
   if (conditions.some(({ items }) => items.shard.length < items.all.length) && asked.delete(SWAP)) {
@@ -94,12 +83,19 @@ export async function measureAttention(
   for (const condition of conditions) {
     const skipped = new Map<string, number>();
     const skip = (reason: string) => skipped.set(reason, (skipped.get(reason) ?? 0) + 1);
+    let isPastGap = false;
     for (const target of await targetsOf(condition, trace, store, asked.has(SWAP))) {
       signal.throwIfAborted();
       const subject = await subjectOf(condition, target.item, trace, store);
       const stored = attentionStatus(store.db, keyOf(target));
       const current = typeof subject !== "string" && stored?.source === fingerprint(subject.request);
       if (stored !== undefined && !current) deleteAttention(store.db, keyOf(target));
+      // Short replies finish first, so those of a stopped run are a random sample only up to the first that is missing.
+      isPastGap ||= trace === "own" && store.attemptText(idOf(condition, store), target.item.id) === undefined;
+      if (isPastGap) {
+        skip("from the first on that the run did not finish");
+        continue;
+      }
       if (typeof subject === "string") {
         skip(subject);
         continue;
@@ -115,25 +111,28 @@ export async function measureAttention(
     }
   }
 
-  const failures: string[] = [];
-  const model = missing[0]?.condition.subject.model;
-  if (model === undefined) return failures;
-  if (trace === "reference" && missing.some(({ condition }) => condition.subject.thinks)) {
+  if (missing.length === 0) return;
+  const subjects = missing.map(({ condition }) => condition.subject);
+  const thinkers = new Set(subjects.filter(({ thinks }) => thinks).map(({ model }) => model));
+  for (const model of trace === "reference" ? thinkers : [])
     progress.note(inPlaceOfThinking(model, "a solver's trace"));
-  }
   const untouched = new Map<string, number>();
-  const bar = progress.bar(`${model.label} attention`, missing.length, "items");
+  const labels = [...new Set(subjects.map(({ model }) => model.label))];
+  const bar = progress.bar(`${labels.join(", ")} attention`, missing.length, "items");
+  let done = 0;
   try {
-    for (const [done, target] of inPrefixOrder(missing).entries()) {
+    for (const target of inRounds(missing, deadline)) {
       signal.throwIfAborted();
-      bar.update(done);
+      bar.update(done++);
       const { condition, item } = target;
       const subject = await subjectOf(condition, item, trace, store);
       if (typeof subject === "string") continue;
       const { request } = subject;
       const { due } = knockoutsFor(target, subject);
       try {
-        const summary = await pool.use(model, (engine) => engine.attend({ ...request, probes: probesFor(due) }));
+        const summary = await pool.use(condition.subject.model, (engine) =>
+          engine.attend({ ...request, probes: probesFor(due) }),
+        );
         const [key, cluster] = [keyOf(target), item.cluster ?? null];
         const rows = knockoutRows(due, summary.probes);
         store.write(() => {
@@ -146,7 +145,7 @@ export async function measureAttention(
         }
       } catch (error) {
         if (!(error instanceof CallError)) throw error;
-        failures.push(`Attention for ${nameOf(condition)}, item ${item.id}: ${error.message}`);
+        using.onFailure(`Attention for ${nameOf(condition)}, item ${item.id}: ${error.message}`);
       }
     }
     bar.update(missing.length);
@@ -158,6 +157,4 @@ export async function measureAttention(
       `The knockout of ${what} leaves out ${count} of the items just measured, which have nothing to hide.`,
     );
   }
-  if (failures.length > 0) progress.note(`${failures.length} of ${missing.length} captures failed. ${failures[0]}`);
-  return failures;
 }
