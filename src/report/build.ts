@@ -70,8 +70,7 @@ export function assembleReport(store: Store, builtIn: BuiltIn, options: ReportOp
       papers,
       cells: cellsOf(loaded.series),
       runs: runs.filter(({ id }) => runIds.has(id)),
-      firstCalls: ({ condition, attempts }) =>
-        store.callsOf(condition.id, attempts[0]?.item ?? -1).filter(({ purpose }) => purpose === "model"),
+      calls: ({ id }, item) => store.callsOf(id, item).filter(({ purpose }) => purpose === "model"),
     };
     const { cells, comparisons, filter } = study;
     const computed = results.map((result) => {

@@ -3,7 +3,6 @@
 import type { ConditionAccuracy } from "../analysis/cells.ts";
 import type { Claimant } from "../analysis/claims/definition.ts";
 import type { Comparison } from "../analysis/comparisons.ts";
-import type { Series } from "../analysis/series.ts";
 import type { Study } from "../analysis/study.ts";
 import type { Verdicts } from "../analysis/verdicts.ts";
 import type { JsonObject } from "../json.ts";
@@ -36,8 +35,8 @@ export interface ReportedStudy extends Study, Accuracies, Omit<Verdicts, "compar
   readonly papers: readonly PaperReport[];
   /** The runs that asked for its conditions. */
   readonly runs: readonly Run[];
-  /** The calls of a series' first attempt, which show how it was decoded. */
-  firstCalls(series: Series): readonly StoredCall[];
+  /** The model's calls in one attempt, which show how it was decoded. */
+  calls(condition: Condition, item: number): readonly StoredCall[];
 }
 
 /** One section of a report: its computation, its tables and its figures. */

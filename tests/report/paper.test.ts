@@ -56,6 +56,14 @@ describe("the matrix", () => {
   });
 });
 
+it("draws one method against its baseline in one panel, with a row for each task", () => {
+  const { sections } = reportOf(cellsOf("m", { scan: [10, 8], salt: [4, 4] }), { sections: ["accuracy"] });
+  const figure = sections[0].figures().find(({ name }) => name === "difference");
+  const { values } = figure.chart(400).data;
+  expect(values.map(({ row }) => row)).toEqual(["scan", "salt"]);
+  expect(values[0].panel).toBe(values[1].panel);
+});
+
 describe("the paragraph on methods", () => {
   it("says what a run did", async () => {
     const experiment = {
@@ -69,9 +77,10 @@ describe("the paragraph on methods", () => {
     const [{ text }] = (await report({ db, sections: ["methods"] })).methods;
     for (const fact of [
       /^We evaluated scripted \(.*fingerprint \w+.* with cotlab \d/,
-      /greedy, without thinking \(max-tokens=300\) for direct and cot; sampled at temperature 0\.7, .* for cot-sc/,
+      /greedy, without thinking for direct and cot; sampled at temperature 0\.7, .* for cot-sc/,
+      /The limit of a call was 300 tokens\./,
       /cot-sc \(samples=2\)/,
-      /easy-lists \(3 of 200 items\).*seed 7/,
+      /easy-lists \(3 items of 200\).*seed 7/,
       /No stopping rule/,
       /No outcome was marked/,
       /Holm's correction/,
@@ -83,12 +92,41 @@ describe("the paragraph on methods", () => {
   it("names the tasks of a setting, or of a stop, that is not true of all", () => {
     const cells = [
       { task: "scan", method: "cot", marks: "10." },
-      { task: "salt", method: "cot", marks: "10", settings: { "reply-format": "scaffold", "max-tokens": 9 } },
+      { task: "salt", method: "cot", marks: "10", settings: { "reply-format": "scaffold", "top-k": 9 } },
     ];
     const [{ text }] = reportOf(cells, { sections: ["methods"] }).methods;
     expect(text).toContain("cot (reply-format=scaffold on salt)");
-    expect(text).toContain("(max-tokens=9) for cot on salt");
+    expect(text).toContain("(top-k=9) for cot on salt");
     expect(text).toContain("The run on scan ended before");
+  });
+
+  it("gives each method's own token limit, and not that of a stored call which an earlier run made", async () => {
+    // The first two replies end within the lower limit, and are reused.
+    let made = 0;
+    const script = () => `{"answer": "[1]"}${made++ < 2 ? "" : " That is all.".repeat(3)}`;
+    const experiment = { task: "easy-lists", methods: ["direct", "cot"], limit: 6, script };
+    const { db } = await runScripted({ ...experiment, maxTokens: 30 });
+    const { filter } = await runScripted({ ...experiment, db });
+    const [{ text }] = (await report({ db, sections: ["methods"], filter })).methods;
+    expect(text).toMatch(/The limit of a call was \d{3} tokens for direct; 4,\d{3} tokens for cot\./);
+  });
+
+  it.each([true, false])("says that loops were stopped only where they were: %s", async (stopLoops) => {
+    const script = () => ({ text: `{"reasoning": "${"Again and again. ".repeat(200)}`, stop: "length" });
+    const { db } = await runScripted({ task: "easy-lists", methods: ["cot"], limit: 2, stopLoops, script });
+    const [{ text }] = (await report({ db, sections: ["methods"] })).methods;
+    expect(text.includes("A greedy reply was stopped")).toBe(stopLoops);
+    expect(text).toContain("2 (100.0%) gave no answer and count as not correct, including 2 (100.0%) that looped.");
+  });
+
+  it("calls no run stopped for its errors, and names the departures of its own tasks alone", () => {
+    const cells = [{ task: "list-functions", method: "cot", marks: "10ue" }];
+    const [{ text }] = reportOf(cells, { sections: ["methods"] }).methods;
+    expect(text).toContain(
+      "2 (50.0%) gave no answer and count as not correct, including 1 (25.0%) that ended in an error.",
+    );
+    expect(text).toContain("another sample of List Functions");
+    expect(text).not.toMatch(/before all planned|COGS|RAVEN/);
   });
 
   it("speaks of the confidence sequence alone where every comparison could stop early", async () => {

@@ -3,7 +3,7 @@
 import { type ConditionAccuracy, cellsOf } from "../../analysis/cells.ts";
 import type { Comparison } from "../../analysis/comparisons.ts";
 import { type Tested, type Tester, testedTogether, testPair } from "../../analysis/corrections.ts";
-import { distinct } from "../../analysis/group.ts";
+import { distinct, groupBy } from "../../analysis/group.ts";
 import { correct, scoreMeasure } from "../../analysis/measures.ts";
 import { counted, fixed, interval, NONE, percent, pValue, withInterval } from "../../analysis/numbers.ts";
 import { onEqualItems, withBaselines } from "../../analysis/pairing.ts";
@@ -27,7 +27,7 @@ import { ACCURACY } from "../figures/axis.ts";
 import { INTERVALS } from "../figures/estimates.ts";
 import { figuresOf } from "../figures/facets.ts";
 import type { Figure } from "../figures/figure.ts";
-import { armName, methodOf } from "../figures/names.ts";
+import { armName, methodOf, taskOf } from "../figures/names.ts";
 import { rowChart } from "../figures/row-chart.ts";
 import { type Field, key, METHOD, minor, noteIf, number, optional, orNone, perModel, TASK, text } from "../layout.ts";
 import { defineResult, type ReportedStudy } from "../result.ts";
@@ -254,6 +254,8 @@ function figures({ cells, comparisons, sets }: ReportedStudy): Figure[] {
         model: together ? "" : cell.model,
       }));
     });
+  // A panel for each task would hold one row, so the tasks become the rows of one panel.
+  const onePair = groupBy(comparisons, ({ arm, baseline_arm }) => [arm, baseline_arm]).length === 1;
   return [
     ...figuresOf({
       name: "accuracy",
@@ -272,8 +274,8 @@ function figures({ cells, comparisons, sets }: ReportedStudy): Figure[] {
       title: "Each method minus its baseline",
       caption: `Paired on the same items. Left of zero, the method does worse. ${UNCORRECTED}`,
       rows: comparisons,
-      panel: ({ task, baseline_arm }) => `${task} · against ${baseline_arm}`,
-      data: (comparison) => differenceData(methodOf(comparison), comparison),
+      panel: ({ task, arm, baseline_arm }) => `${onePair ? arm : task} · against ${baseline_arm}`,
+      data: (comparison) => differenceData(onePair ? taskOf(comparison) : methodOf(comparison), comparison),
       chart: (panels) => rowChart(panels, DIFFERENCE),
     }),
   ];

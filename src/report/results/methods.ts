@@ -1,15 +1,15 @@
 /** A paper's paragraph on how the results were obtained, made from what the database records. */
 
 import { z } from "zod";
-import type { ConditionAccuracy } from "../../analysis/cells.ts";
 import { distinct, firstOfEach, groupBy } from "../../analysis/group.ts";
+import { marksIn } from "../../analysis/marks.ts";
+import { lostToLoop } from "../../analysis/measures.ts";
 import { counted, percent } from "../../analysis/numbers.ts";
 import type { Series } from "../../analysis/series.ts";
 import { armOf, keepSettings, settingsText } from "../../analysis/settings.ts";
-import { sumOf } from "../../analysis/stats/clusters.ts";
 import { ALL_SETTINGS } from "../../core/settings.ts";
 import type { StoredCall } from "../../store/calls.ts";
-import { type Condition, IMPORTED } from "../../store/rows.ts";
+import { type Attempt, type Condition, IMPORTED } from "../../store/rows.ts";
 import { withVariant } from "../figures/names.ts";
 import { noteIf } from "../layout.ts";
 import { defineResult, type ReportedStudy, type Run } from "../result.ts";
@@ -19,6 +19,12 @@ export interface Methods {
 }
 
 const listed = (words: readonly string[]): string => new Intl.ListFormat("en-GB").format(distinct(words));
+
+/** Such as "24 items" or "22 to 1,250 items". */
+function between(counts: readonly number[], noun: string): string {
+  const [least, most] = [Math.min(...counts), Math.max(...counts)];
+  return least === most ? counted(most, noun) : `${least.toLocaleString("en")} to ${counted(most, noun)}`;
+}
 
 const conditionsOf = (all: readonly Series[]): Condition[] => all.map(({ condition }) => condition);
 
@@ -31,7 +37,7 @@ const ENGINE = z.looseObject({
 function enginesOf(model: string, runs: readonly Run[]): string[] {
   return runs.flatMap(({ environment }) => {
     const { engine, version, device } = z.record(z.string(), ENGINE).safeParse(environment.engines).data?.[model] ?? {};
-    return engine ? [engine, version, device && `(${device})`].filter(Boolean).join(" ") : [];
+    return engine ? [engine, version, device && `on ${device}`].filter(Boolean).join(" ") : [];
   });
 }
 
@@ -39,7 +45,7 @@ function weights(conditions: readonly Condition[], runs: readonly Run[]): string
   const models = firstOfEach(conditions, ({ model }) => model).map(({ model, quant, backend, modelFingerprint }) => {
     const stored = quant ? `${quant.toUpperCase()} weights` : "quantisation not known";
     const engine = listed(enginesOf(model, runs)) || `the ${backend} backend`;
-    return `${model} (${stored}, fingerprint ${modelFingerprint.slice(0, 12)}, on ${engine})`;
+    return `${model} (${stored}, fingerprint ${modelFingerprint.slice(0, 12)}, ${engine})`;
   });
   const versions = listed(runs.flatMap(({ environment: { cotlab } }) => (typeof cotlab === "string" ? cotlab : [])));
   const judges = listed(conditions.flatMap(({ judge }) => judge ?? []));
@@ -67,13 +73,21 @@ function perArm(all: readonly Series[], word: (series: Series) => string): strin
 
 const CALL_SETTINGS = ALL_SETTINGS.filter(({ changes }) => changes === "call").map(({ key }) => key);
 
+const SPELT_OUT = ["temperature", "thinking", "max-tokens"];
+
+const byLength = (attempts: readonly Attempt[]): Attempt[] =>
+  attempts.toSorted((a, b) => (a.outputTokens ?? 0) - (b.outputTokens ?? 0));
+
+/** A shorter attempt may have been answered by a stored call that had a lower token limit. */
+function longestCalls(series: Series, study: ReportedStudy): readonly StoredCall[] {
+  const { condition, attempts } = series.draws?.[0] ?? series;
+  return study.calls(condition, byLength(attempts).at(-1)?.item ?? -1);
+}
+
 /** A method may sample by itself, which only its calls show. */
 function decoding({ settings, thinking, family }: Condition, calls: readonly StoredCall[]): string {
   if (family === IMPORTED) return "as in the imported log";
-  const rest = keepSettings(
-    settings,
-    (name) => CALL_SETTINGS.includes(name) && !["temperature", "thinking"].includes(name),
-  );
+  const rest = keepSettings(settings, (name) => CALL_SETTINGS.includes(name) && !SPELT_OUT.includes(name));
   const temperatures = [settings.temperature, ...calls.map(({ temperature }) => temperature)]
     .filter(Boolean)
     .map(String);
@@ -81,10 +95,27 @@ function decoding({ settings, thinking, family }: Condition, calls: readonly Sto
   return withVariant(`${how}, ${thinking ? "with" : "without"} thinking`, settingsText(rest));
 }
 
-function limits(calls: readonly StoredCall[]): string[] {
-  // An imported call has 0, since logs do not say.
-  const limit = Math.max(...calls.map(({ maxTokens }) => maxTokens));
-  return noteIf(limit > 0, `A call could generate up to ${counted(limit, "token")}.`);
+/** Without --max-tokens, the limit depends on the method and on the task's longest answer. */
+function limits(calls: ReadonlyMap<Series, readonly StoredCall[]>): string[] {
+  const known = [...calls].flatMap(([{ condition }, own]) => {
+    // An imported call has 0, since logs do not say.
+    const limit = Number(condition.settings["max-tokens"] ?? Math.max(0, ...own.map(({ maxTokens }) => maxTokens)));
+    return limit > 0 ? { arm: armOf(condition), limit } : [];
+  });
+  const arms = groupBy(known, ({ arm }) => arm).map((own) => {
+    const range = own.map(({ limit }) => limit);
+    return { arm: own[0].arm, text: between(range, "token") };
+  });
+  const alike = groupBy(arms, ({ text }) => text);
+  const texts = alike.map((own) => own[0].text + (alike.length > 1 ? ` for ${listed(own.map(({ arm }) => arm))}` : ""));
+  return noteIf(texts.length > 0, `The limit of a call was ${texts.join("; ")}.`);
+}
+
+/** Only the call of a reply that loops records whether loops were stopped. */
+function stoppedLoops(series: Series, study: ReportedStudy): boolean {
+  const { condition, attempts } = series.draws?.[0] ?? series;
+  const shortest = byLength(attempts).find(({ looped }) => looped);
+  return study.calls(condition, shortest?.item ?? -1).some(({ options }) => options.stopLoops);
 }
 
 function prompts(conditions: readonly Condition[]): string {
@@ -121,8 +152,8 @@ function sample(all: readonly Series[], runs: readonly Run[]): string {
   const tasks = groupBy(all, ({ condition }) => condition.task).map((own) => {
     const { task, taskSize } = own[0].condition;
     const sizes = own.map(({ attempts }) => distinct(attempts.map(({ item }) => item)).length);
-    const range = distinct([Math.min(...sizes), Math.max(...sizes)]);
-    return { text: `${task} (${range.join(" to ")} of ${taskSize} items)`, whole: range[0] === taskSize };
+    const text = `${task} (${between(sizes, "item")} of ${taskSize.toLocaleString("en")})`;
+    return { text, whole: Math.min(...sizes) === taskSize };
   });
   const seeds = listed(runs.map(({ experiment }) => String(experiment.seed ?? 0)));
   const chosen = listed(all.flatMap(({ sample, condition }) => (sample === "random" ? [] : condition.task)));
@@ -142,7 +173,8 @@ function stopping(all: readonly Series[], runs: readonly Run[]): string {
     ...noteIf(until !== undefined, "it was decided"),
     ...noteIf(precision !== undefined, `its interval was narrow enough (precision ${precision} points)`),
   ]);
-  const times = listed(runs.flatMap(({ experiment: { time } }) => (time === undefined ? [] : String(time))));
+  const ended = runs.at(-1)?.summary?.stopped_by === "time" ? "reached its time limit" : "ended";
+  const isShort = ({ complete, attempts, planned }: Series): boolean => !complete && attempts.length < planned;
   const where = (passes: (series: Series) => boolean): string =>
     scopeOf(conditionsOf(all.filter(passes)), conditionsOf(all));
   const sentences = [
@@ -152,22 +184,31 @@ function stopping(all: readonly Series[], runs: readonly Run[]): string {
         "so its intervals and p-values come from a normal-mixture confidence sequence, which is valid at any stop.",
     ),
     ...noteIf(
-      all.some(({ complete }) => !complete),
-      `The run${where(({ complete }) => !complete)} ended before all planned items were done${times && ` (time limit ${times})`}, ` +
+      all.some(isShort),
+      `The run${where(isShort)} ${ended} before all planned items were done, ` +
         "and we use the start of the order that every compared method had finished.",
     ),
   ];
   return sentences.join(" ") || "No stopping rule was used.";
 }
 
-function grading({ cells }: ReportedStudy): string {
-  const share = (count: (cell: ConditionAccuracy) => number): string =>
-    `${percent(sumOf(cells, count) / sumOf(cells, ({ n }) => n))}%`;
-  const marks = sumOf(cells, (cell) => cell.marks);
+const failed = ({ outcome }: Attempt): boolean => outcome === "error";
+
+function grading(all: readonly Series[]): string {
+  const attempts = all.flatMap((series) => series.attempts);
+  const share = ({ length }: readonly Attempt[]): string =>
+    `${length.toLocaleString("en")} (${percent(length / attempts.length)}%)`;
+  const unanswered = attempts.filter(({ outcome }) => outcome !== "correct" && outcome !== "wrong");
+  const causes = [
+    ...noteIf(unanswered.some(lostToLoop), `${share(unanswered.filter(lostToLoop))} that looped`),
+    ...noteIf(unanswered.some(failed), `${share(unanswered.filter(failed))} that ended in an error`),
+  ];
+  const marks = marksIn(all);
   return (
-    `Accuracy is over all attempts. ${share(({ n, correct, wrong }) => n - correct - wrong)} gave no answer and count as not ` +
-    `correct, ${share(({ looped }) => looped)} looped, and for ${share(({ extracted }) => extracted)} the model was asked for ` +
-    `its answer in a second step. ${marks > 0 ? `${counted(marks, "outcome")} were marked by hand.` : "No outcome was marked by hand."}`
+    `Accuracy is over all ${counted(attempts.length, "attempt")}. Of these, ${share(unanswered)} gave no answer and ` +
+    `count as not correct${causes.length > 0 ? `, including ${listed(causes)}` : ""}. ` +
+    `In ${share(attempts.filter(({ extracted }) => extracted))}, the model was asked for its answer in a second step. ` +
+    (marks > 0 ? `We marked ${counted(marks, "outcome")} by hand.` : "No outcome was marked by hand.")
   );
 }
 
@@ -200,7 +241,8 @@ function methodsOf(study: ReportedStudy): Methods[] {
   if (all.length === 0) return [];
   const { runs } = study;
   const conditions = conditionsOf(all);
-  const calls = new Map(all.map((series) => [series, study.firstCalls(series)]));
+  const calls = new Map(all.map((series) => [series, longestCalls(series, study)]));
+  const loopsStopped = all.some((series) => stoppedLoops(series, study));
   const departures = study.papers.flatMap((paper) => {
     const own = conditions.filter((condition) => paper.covers(condition) && !condition.taskTraits.own);
     const found = distinct(own.flatMap(paper.departures));
@@ -210,10 +252,11 @@ function methodsOf(study: ReportedStudy): Methods[] {
     weights(conditions, runs),
     prompts(conditions),
     `Decoding was ${perArm(all, (series) => decoding(series.condition, calls.get(series) ?? []))}.`,
-    ...limits([...calls.values()].flat()),
+    ...limits(calls),
+    ...noteIf(loopsStopped, "A greedy reply was stopped once it was stuck in a loop."),
     sample(all, runs),
     stopping(all, runs),
-    grading(study),
+    grading(all),
     tests(study),
     ...departures,
   ];
@@ -223,7 +266,7 @@ function methodsOf(study: ReportedStudy): Methods[] {
 export const METHODS_RESULT = defineResult({
   name: "methods",
   title: "Methods",
-  summary: "A paragraph for a paper, made from what the database records about these results.",
+  summary: "`cotlab report` made this paragraph for a paper from what the database records about these results.",
   hint: "Run `cotlab run` with a model, a task and a method.",
   lists: { methods: methodsOf },
   tables: ({ methods }) => ({ paragraphs: methods.map(({ text }) => text), tables: [] }),

@@ -27,7 +27,7 @@ export const AOT_PLUS = {
   covers: ({ family }) => ["planning", "induction", "search"].includes(family),
   published,
   departures: ({ task, method }) => [
-    "prompts of the same structure, in other words",
+    "reworded prompts of the same structure",
     "generated worked examples, kept apart from the test items",
     "items that may not be the paper's, which it does not name",
     ...noteIf(method === "aot" || method === "aot-m", "AoT's reasons from a program's heuristic, not a person"),

@@ -47,12 +47,10 @@ export const CURSE_OF_COT = {
   published,
   leavesOut,
   departures: ({ task, method, methodTraits: { dummy } }) => [
-    "prompts of the same structure, in other words",
-    "another answer parser and token limit, which the paper does not state",
-    ...noteIf(
-      task === "cogs" || task === "list-functions",
-      "other samples of COGS and List Functions, since the paper's are not released",
-    ),
+    "reworded prompts of the same structure",
+    "another answer parser and token limit, since the paper does not state its own",
+    ...noteIf(task === "cogs", "another sample of COGS, since the paper's is not released"),
+    ...noteIf(task === "list-functions", "another sample of List Functions, since the paper's is not released"),
     ...noteIf(task === "raven", "whole RAVEN matrices in place of the released file, which is 43% corrupt"),
     ...noteIf(dummy !== undefined, "distances that are measured, not nominal"),
     ...noteIf(method === REDACTED, "frontloaded rationales with their answers taken out, and a control"),
