@@ -1,9 +1,10 @@
 /**
  * Resumable downloads: Node's `writeFile` of a ranged response, under p-retry. No kept downloader can replace the rest.
  * - @huggingface/hub starts a broken download again from its first byte, and serves only the hub.
- * - ipull, which is also node-llama-cpp's downloader, sends the token on to the host that it was redirected to. It uses
- *   the global `fetch`, which ignores `HTTPS_PROXY` on Node 20.
- * - undici's RetryAgent resumes only within one process, and fails on a host that ignores ranges.
+ * - ipull takes no `fetch` or dispatcher, so on Node 20 it uses a proxy only if the whole process does. Its version 3,
+ *   which node-llama-cpp brings, also sends the token on to the host that it was redirected to.
+ * - node-downloader-helper and easydl send the token on too.
+ * - got and make-fetch-happen do not resume, and undici's RetryAgent does so only within one process.
  */
 import { hash } from "node:crypto";
 import { readFileSync, renameSync, rmSync } from "node:fs";

@@ -2,14 +2,14 @@ import type { Ask, Completion, Reply } from "../core/request.ts";
 import { GRADER_VERSION, type Item } from "../core/task.ts";
 import { CallError, CotlabError, messageOf } from "../errors.ts";
 import type { FullAttempt } from "../store/attempts.ts";
-import type { StoredCall } from "../store/calls.ts";
-import type { Caller } from "./caller.ts";
-import { callFor, type RunnableCondition } from "./condition.ts";
+import { type Caller, Overflow } from "./caller.ts";
+import type { RunnableCondition } from "./condition.ts";
 import type { EnginePool } from "./engine-pool.ts";
 import { extractAnswer } from "./extract-answer.ts";
 import { expectedOf, gradedFields, gradeReply } from "./grade.ts";
 import { contextFor } from "./spec.ts";
-import { Overflow, Transcript } from "./transcript.ts";
+import { knownSum } from "./token-totals.ts";
+import { Transcript } from "./transcript.ts";
 
 export interface AttemptContext {
   readonly caller: Caller;
@@ -18,11 +18,6 @@ export interface AttemptContext {
 }
 
 const NO_REPLY: Reply = { text: "", cutOff: false };
-
-/** Null if any call's count is unknown: a partial sum would look like a true one. */
-function total(calls: readonly StoredCall[], field: "promptTokens" | "outputTokens" | "thinkingTokens"): number | null {
-  return calls.some((call) => call[field] === null) ? null : calls.reduce((sum, call) => sum + (call[field] ?? 0), 0);
-}
 
 function ungraded(failure: unknown) {
   // A failed call or a bug in a method costs one attempt; any other error of ours would cost them all.
@@ -49,20 +44,7 @@ export async function makeAttempt(
   item: Item,
   { caller, pool, runId }: AttemptContext,
 ): Promise<FullAttempt> {
-  const group = `${condition.dataset.fingerprint}/${item.id}`;
-  const transcript = new Transcript(
-    async (request, purpose) => {
-      if (purpose !== "model" && condition.record.judgeFingerprint === null) {
-        throw new CotlabError(
-          `${condition.method.name} on ${condition.task.name} asks the judge, so one of them must be \`judged\`.`,
-        );
-      }
-      const { call, answerScore, target } = callFor(condition, request, item, purpose !== "model");
-      return { call: await caller.call(call, target, group), answerScore };
-    },
-    (waiting) => pool.working(waiting ? -1 : 1),
-  );
-
+  const transcript = new Transcript(condition, item, caller);
   let reply = NO_REPLY;
   const entryOf = ({ callId, text }: Reply) =>
     transcript.entries.find(({ call }) => call.id === callId && call.text === text);
@@ -105,8 +87,9 @@ export async function makeAttempt(
     .finally(() => pool.working(-1))
     .catch(ungraded);
 
-  const { entries, links } = transcript;
+  const { entries } = transcript;
   const counted = entries.filter(({ purpose }) => purpose === "model").map(({ call }) => call);
+  const total = (field: `${"prompt" | "output" | "thinking"}Tokens`) => knownSum(counted.map((call) => call[field]));
   const windows = entries.flatMap(({ call }) => call.fullWindow ?? []);
   const final = entryOf(reply);
   return {
@@ -116,9 +99,9 @@ export async function makeAttempt(
     cluster: item.cluster ?? null,
     columns: item.columns ?? null,
     shots: item.shots ?? condition.dataset.shots,
-    promptTokens: total(counted, "promptTokens"),
-    outputTokens: total(counted, "outputTokens"),
-    thinkingTokens: total(counted, "thinkingTokens"),
+    promptTokens: total("promptTokens"),
+    outputTokens: total("outputTokens"),
+    thinkingTokens: total("thinkingTokens"),
     calls: counted.length,
     answerLogprob: scored?.call.logprobs[scored.answerScore] ?? null,
     expected: expectedOf(condition, item),
@@ -128,6 +111,6 @@ export async function makeAttempt(
     runId,
     finalCallId: final?.call.id ?? null,
     fullWindow: windows.length > 0 ? Math.min(...windows) : null,
-    links,
+    links: entries.map(({ call, purpose }) => ({ callId: call.id, purpose })),
   };
 }

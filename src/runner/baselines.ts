@@ -7,7 +7,7 @@ import type { RunnableCondition } from "./condition.ts";
 const SWEEPS = ALL_SETTINGS.filter(({ sweep }) => sweep);
 
 /** The one with the baseline's name, of the same model and task. Where that is a sweep, its point with the same values. */
-function baselineOf(condition: RunnableCondition, name: string, all: readonly RunnableCondition[]) {
+function peerNamed(condition: RunnableCondition, name: string, all: readonly RunnableCondition[]) {
   const { modelFingerprint, taskSpec } = condition.record;
   const peers = all.filter(
     ({ record }) => record.modelFingerprint === modelFingerprint && record.taskSpec === taskSpec,
@@ -25,9 +25,9 @@ function baselineOf(condition: RunnableCondition, name: string, all: readonly Ru
 }
 
 /** `chosen` is the experiment's baseline. Without one, each task has its own. */
-export function withBaselines(all: readonly RunnableCondition[], chosen: string | undefined): RunnableCondition[] {
+export function linkedToBaselines(all: readonly RunnableCondition[], chosen: string | undefined): RunnableCondition[] {
   return all.map((condition) => {
-    const baselineKey = baselineOf(condition, chosen ?? condition.task.traits.baseline, all)?.record.key ?? null;
+    const baselineKey = peerNamed(condition, chosen ?? condition.task.traits.baseline, all)?.record.key ?? null;
     return { ...condition, record: { ...condition.record, baselineArm: chosen ?? null, baselineKey } };
   });
 }

@@ -1,9 +1,9 @@
 import type { EngineResult } from "../core/engine.ts";
+import type { Completion } from "../core/request.ts";
 import { endsInLoop, holdsLoop } from "../engines/loop.ts";
 import { CallError } from "../errors.ts";
 import { type CallRequest, type Calls, type StoredCall, unstoredCall } from "../store/calls.ts";
 import type { EnginePool } from "./engine-pool.ts";
-import type { ConfiguredModel } from "./model.ts";
 import { engineRequest, type PlannedCall } from "./request.ts";
 import { NO_TOKENS, withTokensOf } from "./token-totals.ts";
 
@@ -14,8 +14,23 @@ export interface CallLog {
   readonly stop: AbortController;
 }
 
+/** A prompt did not fit the window. It passes through the method, and the attempt ends as `overflow`. */
+export class Overflow extends Error {
+  override name = "Overflow";
+}
+
+/** What a method or grader sees of a call. The expected answer's log-probability is kept from it. */
+export function completionOf({ id, text, stop, thinking, logprobs }: StoredCall, answerScore = -1): Completion {
+  if (stop === "overflow") throw new Overflow("The prompt does not fit the window.");
+  const own = logprobs.filter((_, index) => index !== answerScore);
+  return { text, cutOff: stop === "length", thinking, callId: id, logprobs: own };
+}
+
 /** The request under which its result is stored: see `ifLooping`. */
-function storedAs({ ifLooping, ...plain }: PlannedCall, { raw, stop }: EngineResult): CallRequest {
+function storedAs(
+  { ifLooping, target: _target, answerScore: _score, ...plain }: PlannedCall,
+  { raw, stop }: EngineResult,
+): CallRequest {
   if (ifLooping === undefined) return plain;
   const { options, messages } = ifLooping;
   const loops = options.stopLoops ? stop === "length" && endsInLoop(raw, messages) : holdsLoop(raw, messages);
@@ -26,23 +41,23 @@ function storedAs({ ifLooping, ...plain }: PlannedCall, { raw, stop }: EngineRes
 export class Caller {
   /** `made`: calls that an engine answered. `stored`: those that the store did, or an identical call in flight. */
   readonly totals = { made: 0, stored: 0, tokens: NO_TOKENS };
-  readonly #pool: EnginePool;
+  readonly pool: EnginePool;
   readonly #log: CallLog | undefined;
   readonly #inFlight = new Map<string, Promise<StoredCall>>();
   /** By their key without a budget, the calls in flight that may think the longest. */
   readonly #longest = new Map<string, { readonly budget: number; readonly call: Promise<StoredCall> }>();
 
   constructor(pool: EnginePool, log?: CallLog) {
-    this.#pool = pool;
+    this.pool = pool;
     this.#log = log;
   }
 
   /** Requests of one `group` share a long prefix. A call that was not made for this request evaluated no token. */
-  async call(request: PlannedCall, target: ConfiguredModel, group?: string): Promise<StoredCall> {
+  async call(request: PlannedCall, group?: string): Promise<StoredCall> {
     const name = `${(request.ifLooping ?? request).key}/${request.maxTokens}`;
     try {
       this.#log?.stop.signal.throwIfAborted();
-      const known = this.#inFlight.get(name) ?? this.#find(request, target.window);
+      const known = this.#inFlight.get(name) ?? this.#find(request);
       if (known !== undefined) {
         this.totals.stored++;
         const call = await known;
@@ -52,7 +67,7 @@ export class Caller {
       const budget = request.options.thinkingBudget ?? Number.POSITIVE_INFINITY;
       const longest = this.#longest.get(unbudgetedKey);
       const longer = longest !== undefined && longest.budget > budget ? longest.call : undefined;
-      const made: Promise<StoredCall> = this.#make(request, target, group, longer).finally(() => {
+      const made: Promise<StoredCall> = this.#make(request, group, longer).finally(() => {
         this.#inFlight.delete(name);
         if (this.#longest.get(unbudgetedKey)?.call === made) this.#longest.delete(unbudgetedKey);
       });
@@ -65,17 +80,14 @@ export class Caller {
     }
   }
 
-  #find(request: PlannedCall, window: number): StoredCall | undefined {
+  #find(request: PlannedCall): StoredCall | undefined {
+    const { window } = request.target;
     const calls = this.#log?.calls;
     return (request.ifLooping && calls?.find(request.ifLooping, window)) ?? calls?.find(request, window);
   }
 
-  async #make(
-    request: PlannedCall,
-    { model, window }: ConfiguredModel,
-    group?: string,
-    longer?: Promise<StoredCall>,
-  ): Promise<StoredCall> {
+  async #make(request: PlannedCall, group?: string, longer?: Promise<StoredCall>): Promise<StoredCall> {
+    const { model, window } = request.target;
     // Greedy thinking under a smaller budget is the start of that under a larger one, and is not generated again.
     const reuses =
       request.temperature === 0 && request.options.thinkingBudget !== undefined && model.backend !== "server";
@@ -84,7 +96,7 @@ export class Caller {
       : undefined;
     const hints = { group, knownTokens: source?.tokens?.replyIds };
     const sent = engineRequest(request.ifLooping ?? request, hints);
-    const result = await this.#pool.use(model, (engine) => engine.complete(sent));
+    const result = await this.pool.use(model, (engine) => engine.complete(sent));
     const stored = storedAs(request, result);
     const call = this.#log?.calls.add(stored, result, window, this.#log.runId) ?? unstoredCall(stored, result, window);
     this.totals.made++;

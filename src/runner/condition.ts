@@ -3,12 +3,13 @@ import { type ConditionSettings, inEffect, type Setting } from "../core/settings
 import type { Item } from "../core/task.ts";
 import { UsageError } from "../errors.ts";
 import type { AttemptStatus } from "../store/attempts.ts";
-import { type CallRequest, UNKNOWN_WINDOW, windowGrew } from "../store/calls.ts";
+import { UNKNOWN_WINDOW, windowGrew } from "../store/calls.ts";
 import { findCondition, type NewCondition } from "../store/conditions.ts";
+import type { Condition } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import { checkAbilities, Unsupported } from "./abilities.ts";
 import { firstRequests } from "./first-requests.ts";
-import { type Identified, recordOf } from "./identity.ts";
+import { type FirstCall, type Identified, recordOf } from "./identity.ts";
 import { itemAt } from "./items.ts";
 import { methodSettings } from "./method-settings.ts";
 import type { ConfiguredModel } from "./model.ts";
@@ -28,19 +29,16 @@ export function callFor(condition: Identified, request: Request, item: Item, toJ
   const { settings, dataset } = condition;
   const target = toJudge ? condition.judge : condition.subject;
   const own = toJudge ? { maxTokens: condition.judgeSettings.maxTokens, stopLoops: settings.stopLoops } : settings;
-  return { target, ...prepareCall(request, target, { ...own, longestAnswer: dataset.longestAnswer }, item.expected) };
+  return prepareCall(request, target, { ...own, longestAnswer: dataset.longestAnswer }, item.expected);
 }
 
-/** The first item's first calls, in which each setting must show. */
-function firstCalls(condition: Identified, requests: readonly Request[], first: Item): CallRequest[] {
-  const { task, method, settings } = condition;
-  const calls = requests.map((request) => {
-    const { target, call } = callFor(condition, request, first);
+/** Refuses a method that the model cannot serve, and a setting that shows in none of the first calls. */
+function checkFirstCalls({ task, method, settings }: Identified, calls: readonly FirstCall[]): void {
+  for (const { target, request } of calls) {
     if (target.model.lacks.score !== undefined && request.plan?.some(({ kind }) => kind === "score")) {
       throw new Unsupported(`${method.name} needs log-probabilities: ${target.model.lacks.score}`);
     }
-    return settings.stopLoops && request.role !== "judge" ? (call.ifLooping ?? call) : call;
-  });
+  }
   const { instruction = "", temperature } = settings;
   if (temperature && !calls.some((call) => call.temperature === temperature)) {
     throw new UsageError(`${method.name} sets its own temperature, so ${temperature} would change nothing.`);
@@ -50,7 +48,6 @@ function firstCalls(condition: Identified, requests: readonly Request[], first: 
       `${method.name} on ${task.name} has no wording that an instruction can replace. Use --prompts.`,
     );
   }
-  return calls;
 }
 
 /** The settings with the model's recommended values filled in, and `set` as this method takes it. */
@@ -69,10 +66,12 @@ function resolved(spec: ConditionSpec, { model, thinks }: ConfiguredModel): Cond
   return { ...settings, temperature, set: methodSettings({ method, task, settings }) };
 }
 
+/** `stored` are the conditions that the database has. */
 export async function withModels(
   spec: ConditionSpec,
   subject: ConfiguredModel,
   judge: ConfiguredModel,
+  stored: readonly Condition[],
 ): Promise<RunnableCondition> {
   const { task, method, dataset } = spec;
   const all = resolved(spec, subject);
@@ -87,11 +86,10 @@ export async function withModels(
   const inNewTurn = subject.model.lacks.force !== undefined;
   const extraction = asks && task.extraction ? { ...task.extraction, inNewTurn } : undefined;
   const condition = { ...spec, settings, subject, judge, extraction };
-  return {
-    ...condition,
-    idle: idle.filter(({ name }) => spec.settings[name] !== undefined),
-    record: recordOf(condition, firstCalls(condition, requests, first)),
-  };
+  const calls = requests.map((request) => ({ ...callFor(condition, request, first), request }));
+  checkFirstCalls(condition, calls);
+  const given = idle.filter(({ name }) => spec.settings[name] !== undefined);
+  return { ...condition, idle: given, record: recordOf(condition, calls, stored) };
 }
 
 /**

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import type { Inspector } from "../core/model.ts";
 import type { Item } from "../core/task.ts";
-import { SILENT } from "../progress.ts";
+import { type ProgressBar, SILENT } from "../progress.ts";
 import { UNKNOWN_WINDOW } from "../store/calls.ts";
 import { variantOf } from "../store/conditions.ts";
 import { DEFAULT_DB, type Store, withStore } from "../store/store.ts";
 import { callFor, missingItems, type RunnableCondition } from "./condition.ts";
-import { type Estimate, estimateTime, type Planned } from "./estimate.ts";
+import { type CountedCall, type Estimate, estimateTime, type Planned, sumOf } from "./estimate.ts";
 import type { RunOptions } from "./experiment.ts";
 import { firstRequests } from "./first-requests.ts";
 
@@ -40,16 +40,14 @@ export interface WorkSize {
     })[];
 }
 
-const NOTHING: Workload = { calls: 0, prompt_tokens: 0, max_output_tokens: 0, overflows: 0, context: 0 };
-
-function add(a: Workload, b: Workload): Workload {
-  const sum = (x: number | null, y: number | null) => (x === null || y === null ? null : x + y);
+function workloadOf(calls: readonly CountedCall[]): Workload {
+  const exact = (count: number): number | null => (calls.every(({ isExact }) => isExact) ? count : null);
   return {
-    calls: a.calls + b.calls,
-    prompt_tokens: sum(a.prompt_tokens, b.prompt_tokens),
-    max_output_tokens: a.max_output_tokens + b.max_output_tokens,
-    overflows: sum(a.overflows, b.overflows),
-    context: a.context === null || b.context === null ? null : Math.max(a.context, b.context),
+    calls: calls.length,
+    prompt_tokens: exact(sumOf(calls, "tokens")),
+    max_output_tokens: sumOf(calls, "room"),
+    overflows: exact(calls.filter(({ room }) => room === 0).length),
+    context: exact(calls.reduce((longest, { tokens, room }) => Math.max(longest, tokens + room), 0)),
   };
 }
 
@@ -62,69 +60,62 @@ function sharedLength(text: string, other = ""): number {
   return length;
 }
 
-/** What has been counted of one model's work: its calls' keys, and each item's latest prompt. */
-interface Counted {
-  readonly keys: Set<string>;
-  readonly prompts: Map<Item, string>;
-}
-
-async function sizeUp(
-  condition: RunnableCondition,
+/** Counts each call that one model's missing attempts open with, once, unless the store has it. */
+async function countCalls(
+  conditions: readonly RunnableCondition[],
   inspector: Inspector,
   store: Store | undefined,
-  counted: Counted,
-  tick: () => void,
-) {
-  const missing = store ? missingItems(condition, store) : condition.items.shard;
-  const { window, thinks } = condition.subject;
-  let load = NOTHING;
-  let [promptTokens, freshTokens, lastPrompt] = [0, 0, ""];
-  for (const item of missing) {
-    for (const request of await firstRequests(condition, item)) {
-      const { call } = callFor(condition, request, item);
-      const isStored = [call, call.ifLooping].some((one) => one && store?.callTable.find(one, window));
-      if (request.role === "judge" || counted.keys.has(call.key) || isStored) continue;
-      counted.keys.add(call.key);
-      // Forced text takes room as the prompt does. Joining it to the last message counts it to within a token or two.
-      const forced = call.plan.map((segment) => (segment.kind === "forced" ? segment.text : "")).join("");
-      const messages = call.messages.map(({ role, content }, at) => ({
-        role,
-        content: at === call.messages.length - 1 ? content + forced : content,
-      }));
-      const tokens = await inspector.countTokens(messages, thinks, call.options.effort);
-      const room =
-        tokens === null || window === UNKNOWN_WINDOW ? call.maxTokens : Math.min(call.maxTokens, window - tokens);
-      const prompt = messages.map(({ content }) => content).join("");
-      const shared = Math.max(sharedLength(prompt, lastPrompt), sharedLength(prompt, counted.prompts.get(item)));
-      const size = room > 0 ? (tokens ?? prompt.length / CHARACTERS_PER_TOKEN) : 0;
-      promptTokens += size;
-      freshTokens += size * (1 - shared / Math.max(1, prompt.length));
-      lastPrompt = prompt;
-      counted.prompts.set(item, prompt);
-      load = add(
-        load,
-        tokens === null
-          ? { calls: 1, prompt_tokens: null, max_output_tokens: room, overflows: null, context: null }
-          : room <= 0
-            ? { ...NOTHING, calls: 1, overflows: 1 }
-            : { calls: 1, prompt_tokens: tokens, max_output_tokens: room, overflows: 0, context: tokens + room },
-      );
+  bar: ProgressBar,
+): Promise<Planned[]> {
+  const keys = new Set<string>();
+  const latestPrompts = new Map<Item, string>();
+  const work: Planned[] = [];
+  let done = 0;
+  for (const condition of conditions) {
+    const missing = store ? missingItems(condition, store) : condition.items.shard;
+    const { window, thinks } = condition.subject;
+    const calls: CountedCall[] = [];
+    let lastPrompt = "";
+    for (const item of missing) {
+      for (const request of await firstRequests(condition, item)) {
+        const call = callFor(condition, request, item);
+        const isStored = [call, call.ifLooping].some((one) => one && store?.callTable.find(one, window));
+        if (request.role === "judge" || keys.has(call.key) || isStored) continue;
+        keys.add(call.key);
+        // Forced text takes room as the prompt does. Joining it to the last message counts it to within a token or two.
+        const forced = call.plan.map((segment) => (segment.kind === "forced" ? segment.text : "")).join("");
+        const messages = call.messages.map(({ role, content }, at) => ({
+          role,
+          content: at === call.messages.length - 1 ? content + forced : content,
+        }));
+        const exact = await inspector.countTokens(messages, thinks, call.options.effort);
+        const left = exact === null || window === UNKNOWN_WINDOW ? call.maxTokens : Math.max(0, window - exact);
+        const room = Math.min(call.maxTokens, left);
+        const prompt = messages.map(({ content }) => content).join("");
+        const shared = Math.max(sharedLength(prompt, lastPrompt), sharedLength(prompt, latestPrompts.get(item)));
+        const tokens = room > 0 ? (exact ?? prompt.length / CHARACTERS_PER_TOKEN) : 0;
+        calls.push({
+          tokens,
+          fresh: tokens * (1 - shared / Math.max(1, prompt.length)),
+          room,
+          isExact: exact !== null,
+        });
+        lastPrompt = prompt;
+        latestPrompts.set(item, prompt);
+      }
+      bar.update(++done);
     }
-    tick();
+    done += condition.items.shard.length - missing.length;
+    bar.update(done);
+    work.push({ condition, missing: missing.length, calls });
   }
-  const { task, method, settings } = condition.record;
-  const names = {
-    model: condition.subject.model.label,
-    task,
-    method,
-    arm: condition.arm ?? method,
-    variant: variantOf(settings),
-  };
-  const { calls, max_output_tokens: maxOutputTokens } = load;
-  return {
-    row: { ...names, attempts: condition.items.shard.length, missing: missing.length, ...load },
-    planned: { condition, attempts: missing.length, calls, promptTokens, freshTokens, maxOutputTokens },
-  };
+  return work;
+}
+
+function cellOf({ condition: { subject, record, items }, missing, calls }: Planned): WorkSize["cells"][number] {
+  const { task, method, arm, settings } = record;
+  const names = { model: subject.model.label, task, method, arm: arm ?? method, variant: variantOf(settings) };
+  return { ...names, attempts: items.shard.length, missing, ...workloadOf(calls) };
 }
 
 /** Sizes up what a run of these conditions would do, without writing to the database. `mayLoad` allows a trial. */
@@ -143,23 +134,12 @@ export async function sizeWork(
       const inspector = await model.inspect();
       const attempts = own.reduce((sum, condition) => sum + condition.items.shard.length, 0);
       const bar = progress.bar(`Counting for ${model.label}`, attempts, "attempts");
-      const counted: Counted = { keys: new Set(), prompts: new Map() };
-      const work: Planned[] = [];
-      let total = NOTHING;
-      let done = 0;
-      try {
-        for (const condition of own) {
-          const { row, planned } = await sizeUp(condition, inspector, store, counted, () => bar.update(++done));
-          work.push(planned);
-          done += row.attempts - row.missing;
-          bar.update(done);
-          cells.push(row);
-          total = add(total, row);
-        }
-      } finally {
+      const work = await countCalls(own, inspector, store, bar).finally(() => {
         bar.stop();
-        await inspector.close();
-      }
+        return inspector.close();
+      });
+      cells.push(...work.map(cellOf));
+      const total = workloadOf(work.flatMap(({ calls }) => calls));
       const { memory } = inspector;
       const sequence = memory === null || total.context === null ? null : memory.perToken * total.context;
       models.push({

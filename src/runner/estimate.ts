@@ -28,15 +28,24 @@ export interface Estimate {
   readonly assumed_reply_tokens: number | null;
 }
 
-/** The tokens of one condition's missing attempts, as far as their first calls tell. */
+/** The tokens of a call that opens a missing attempt. All are 0 where the prompt overflows. */
+export interface CountedCall {
+  readonly tokens: number;
+  /** Those of the prompt that no neighbouring prompt starts with. */
+  readonly fresh: number;
+  /** The most that it can generate. */
+  readonly room: number;
+  /** False without a tokenizer. */
+  readonly isExact: boolean;
+}
+
+export const sumOf = (calls: readonly CountedCall[], field: "tokens" | "fresh" | "room"): number =>
+  calls.reduce((sum, call) => sum + call[field], 0);
+
 export interface Planned {
   readonly condition: RunnableCondition;
-  readonly attempts: number;
-  readonly calls: number;
-  readonly promptTokens: number;
-  /** Those that no neighbouring prompt starts with. */
-  readonly freshTokens: number;
-  readonly maxOutputTokens: number;
+  readonly missing: number;
+  readonly calls: readonly CountedCall[];
 }
 
 function storedRates(store: Store | undefined, model: Model, options: EngineOptions): Rates | undefined {
@@ -69,7 +78,7 @@ export async function estimateTime(
   { progress, mayLoad, ...options }: EngineOptions & { progress: Progress; mayLoad: boolean },
 ): Promise<Estimate> {
   const none = { seconds: null, no_estimate: null, rates_from: null, assumed_reply_tokens: null };
-  const work = planned.filter(({ calls }) => calls > 0);
+  const work = planned.filter(({ calls }) => calls.length > 0);
   if (work[0] === undefined) return { ...none, seconds: 0 };
   const stored = storedRates(store, model, options);
   if (!stored && !mayLoad) return { ...none, no_estimate: "This machine has no stored rates for it." };
@@ -81,14 +90,15 @@ export async function estimateTime(
     throw error;
   }
   let [ms, assumed] = [0, 0];
-  for (const { condition, attempts, calls, promptTokens, freshTokens, maxOutputTokens } of work) {
+  for (const { condition, missing, calls } of work) {
     const known = precedents(store, condition);
-    const usual = Math.min(ASSUMED_TOKENS[condition.subject.thinks ? "thinking" : "plain"], maxOutputTokens / calls);
+    const room = sumOf(calls, "room") / calls.length;
+    const usual = Math.min(ASSUMED_TOKENS[condition.subject.thinks ? "thinking" : "plain"], room);
     if (known.length === 0) assumed = Math.max(assumed, Math.round(usual));
     const generated = known.reduce((sum, { outputTokens }) => sum + (outputTokens ?? 0), 0);
-    ms += rates.decode * (known.length === 0 ? calls * usual : (attempts * generated) / known.length);
+    ms += rates.decode * (known.length === 0 ? calls.length * usual : (missing * generated) / known.length);
     // A stored rate is for whole prompts, with whatever was reused of them.
-    ms += rates.prefill * (stored ? promptTokens : freshTokens);
+    ms += rates.prefill * sumOf(calls, stored ? "tokens" : "fresh");
   }
   const seconds = Math.ceil(ms / 1000);
   return { ...none, seconds, rates_from: stored ? "stored" : "trial", assumed_reply_tokens: assumed || null };

@@ -3,7 +3,7 @@ import type { Ask, Completion, Request } from "../core/request.ts";
 import { ANSWER_LEAD, type AnswerExtraction } from "../core/task.ts";
 import { message } from "../core/text.ts";
 import type { StoredCall } from "../store/calls.ts";
-import { Overflow } from "./transcript.ts";
+import { Overflow } from "./caller.ts";
 
 /** Tokens beyond the answer itself, for a model that says it in a sentence. In a new turn it may say more. */
 const ROOM = { continued: 64, newTurn: 256 };

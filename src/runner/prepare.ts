@@ -1,19 +1,17 @@
 import { existsSync } from "node:fs";
 import type { Model } from "../core/model.ts";
 import type { Registry } from "../core/registry.ts";
-import type { ConditionSettings } from "../core/settings.ts";
 import { openData } from "../download/datasets.ts";
 import { resolveModel } from "../engines/resolve.ts";
 import { UsageError } from "../errors.ts";
 import { type Progress, SILENT, withoutRepeats } from "../progress.ts";
 import { readConditions } from "../store/conditions.ts";
-import type { Condition } from "../store/rows.ts";
 import { DEFAULT_DB, withStore } from "../store/store.ts";
 import { asSuccessor } from "../store/successor.ts";
 import { Unsupported } from "./abilities.ts";
 import type { Design } from "./arms.ts";
 import { checkAttends, checkInterventions } from "./attention/check.ts";
-import { withBaselines } from "./baselines.ts";
+import { linkedToBaselines } from "./baselines.ts";
 import { type RunnableCondition, withModels } from "./condition.ts";
 import { expand } from "./expand.ts";
 import type { RunOptions } from "./experiment.ts";
@@ -32,31 +30,16 @@ function noteIdle(conditions: readonly RunnableCondition[], progress: Progress):
 }
 
 /** Says where a switch that was turned on does nothing. */
-function noteSwitches(given: ConditionSettings, condition: RunnableCondition, progress: Progress): void {
-  const { task, method, arm, settings } = condition;
+function noteSwitches({ task, method, arm, settings }: RunnableCondition, progress: Progress): void {
   const temperature = settings.temperature ?? settings.set?.temperature ?? method.settings?.(task).temperature?.default;
-  if (given.extractAnswer && task.extraction === undefined) {
+  if (settings.extractAnswer && task.extraction === undefined) {
     progress.note(`${task.name} has no lead-in, so a reply with no readable answer is not asked for one.`);
   }
-  if (given.stopLoops && temperature) {
+  if (settings.stopLoops && temperature) {
     progress.note(
       `--stop-loops ends only greedy replies, so it leaves the samples of ${arm ?? method.name} as they are.`,
     );
   }
-}
-
-/**
- * `on` is the default of these switches, and so no setting. Databases of schema 2 stored it as one, and in those that
- * have it it stays one, so that their conditions resume and pair with new ones.
- */
-function withoutDefaults(settings: ConditionSettings, stored: readonly Condition[]): ConditionSettings {
-  const kept = (value: boolean | undefined, key: string): boolean | undefined =>
-    value && !stored.some((one) => one.settings[key] === "on") ? undefined : value;
-  return {
-    ...settings,
-    stopLoops: kept(settings.stopLoops, "stop-loops"),
-    extractAnswer: kept(settings.extractAnswer, "extract-answer"),
-  };
 }
 
 /** A condition that is asked for twice is run once, under its arm's name if it has one. */
@@ -113,9 +96,8 @@ export async function prepare(
       const subject = configure(model, thinking, options.context);
       const judging = configure(judge ?? model, spec.judgeSettings.thinking, options.context);
       try {
-        const settings = withoutDefaults(spec.settings, stored);
-        const condition = await withModels({ ...spec, settings }, subject, judging);
-        noteSwitches(spec.settings, condition, progress);
+        const condition = await withModels(spec, subject, judging, stored);
+        noteSwitches(condition, progress);
         addDistinct(conditions, condition);
       } catch (error) {
         if (!(experiment.skipUnsupported && error instanceof Unsupported)) throw error;
@@ -127,5 +109,5 @@ export async function prepare(
   for (const { message } of skipped) progress.note(`Left out: ${message}`);
   noteIdle([...conditions.values()], progress);
   await checkInterventions(experiment, [...conditions.values()]);
-  return withBaselines([...conditions.values()], experiment.baseline);
+  return linkedToBaselines([...conditions.values()], experiment.baseline);
 }

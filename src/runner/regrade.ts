@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Reply } from "../core/request.ts";
+import type { Ask, Reply } from "../core/request.ts";
 import { GRADER_VERSION, type Item } from "../core/task.ts";
 import { CallError, CotlabError } from "../errors.ts";
 import type { Progress } from "../progress.ts";
 import type { FullAttempt } from "../store/attempts.ts";
 import type { Store } from "../store/store.ts";
+import { completionOf, Overflow } from "./caller.ts";
 import { idOf, type RunnableCondition } from "./condition.ts";
 import type { Dataset } from "./dataset.ts";
 import { expectedOf, type Grading, gradedFields, gradeReply } from "./grade.ts";
 import { itemAt } from "./items.ts";
-import { Overflow, Transcript } from "./transcript.ts";
 
 /** Grades one stored reply again. The judge answers only with what it told this attempt before. */
 async function regrade(store: Store, grading: Grading, item: Item, old: FullAttempt): Promise<FullAttempt> {
@@ -17,15 +17,15 @@ async function regrade(store: Store, grading: Grading, item: Item, old: FullAtte
   const verdicts = old.links.filter(isGrading).flatMap(({ callId }) => store.callTable.get(callId) ?? []);
   const said = (messages: readonly { role: string; content: string }[]) =>
     JSON.stringify(messages.map(({ role, content }) => [role, content]));
-  const transcript = new Transcript(async ({ messages, temperature = 0, sample = 0 }) => {
+  const judge: Ask = async ({ messages, temperature = 0, sample = 0 }) => {
     const call = verdicts.find(
       (one) => one.sample === sample && one.temperature === temperature && said(one.messages) === said(messages),
     );
     if (call === undefined) throw new CallError("it now needs a call to the judge that was never made");
-    return { call, answerScore: -1 };
-  });
+    return completionOf(call);
+  };
   const reply: Reply = { text: old.reply, cutOff: old.cutOff, notes: old.notes ?? undefined };
-  const grade = await gradeReply(grading, item, reply, transcript.judge);
+  const grade = await gradeReply(grading, item, reply, judge);
   const final = old.finalCallId === null ? undefined : store.callTable.get(old.finalCallId);
   const expected = expectedOf(grading, item);
   return {

@@ -2,6 +2,7 @@ import type { EngineRequest, Segment } from "../core/engine.ts";
 import type { Request } from "../core/request.ts";
 import { type CallKind, type ConditionSettings, inEffect } from "../core/settings.ts";
 import { holdsLoop } from "../engines/loop.ts";
+import { CotlabError } from "../errors.ts";
 import { fingerprint } from "../hash.ts";
 import type { CallOptions, CallRequest } from "../store/calls.ts";
 import type { ConfiguredModel } from "./model.ts";
@@ -34,17 +35,14 @@ function optionsOf(request: Request, settings: ConditionSettings): CallOptions {
 }
 
 export interface PlannedCall extends CallRequest {
+  readonly target: ConfiguredModel;
+  /** Which of the call's log-probabilities is the expected answer's; −1 for none. */
+  readonly answerScore: number;
   /**
    * For a greedy call, the same call with `stopLoops` in its options and key. Only a reply that loops depends on that
    * setting, so only such a reply is stored under this key. Any other serves runs with the setting on and off alike.
    */
   readonly ifLooping?: CallRequest;
-}
-
-export interface PreparedCall {
-  readonly call: PlannedCall;
-  /** Which of the call's log-probabilities is the expected answer's; −1 for none. */
-  readonly answerScore: number;
 }
 
 /** Turns a method's request into the exact call: the plan filled in, the token limit set, the key worked out. */
@@ -53,9 +51,10 @@ export function prepareCall(
   target: ConfiguredModel,
   settings: ConditionSettings & { readonly longestAnswer: number },
   expected: string,
-): PreparedCall {
+): PlannedCall {
   const { model, thinks } = target;
   const { messages, sample = 0, room = RATIONALE_TOKENS, givenThinking } = request;
+  if (!Array.isArray(messages) || messages.length === 0) throw new CotlabError("A request needs at least one message.");
   const temperature = request.temperature ?? settings.temperature ?? 0;
   // On a server, scoring would cost a second request with log-probabilities for the whole prompt.
   const scores =
@@ -95,10 +94,10 @@ export function prepareCall(
   const maxTokens = settings.maxTokens ?? settings.longestAnswer + room + thinking;
   const call = { key, unbudgetedKey, messages, plan, temperature, sample, thinks, maxTokens, options };
   const plain = { ...call, modelFingerprint: model.fingerprint };
-  if (temperature > 0) return { call: plain, answerScore };
+  if (temperature > 0) return { ...plain, target, answerScore };
   // A right answer is never stopped, however much it repeats itself.
   const withStop = { ...options, stopLoops: settings.stopLoops !== false && !holdsLoop(expected, messages) };
-  return { call: { ...plain, ifLooping: { ...plain, options: withStop, key: keyOf(withStop) } }, answerScore };
+  return { ...plain, target, answerScore, ifLooping: { ...plain, options: withStop, key: keyOf(withStop) } };
 }
 
 export function engineRequest(call: CallRequest, hints: Pick<EngineRequest, "group" | "knownTokens">): EngineRequest {

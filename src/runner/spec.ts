@@ -47,6 +47,7 @@ export function withSystem(request: Request, { system }: ConditionSettings): Req
 /** All that a method is given. The item's answer is not in it. */
 export function contextFor(spec: ConditionSpec, item: Item, ask: Ask): MethodContext {
   const { task, method, prompts, data, settings } = spec;
+  const changed = methodSettings(spec);
   return {
     task,
     problem: item.problem,
@@ -57,7 +58,7 @@ export function contextFor(spec: ConditionSpec, item: Item, ask: Ask): MethodCon
     rule: method.givenRule?.(task, item),
     other: method.pickOther?.(task, spec.dataset.items, item).problem,
     setting(name) {
-      const value = methodSettings(spec)[name] ?? method.settings?.(task)[name]?.default;
+      const value = changed[name] ?? method.settings?.(task)[name]?.default;
       if (value === undefined) throw new UsageError(`${method.name} reads "${name}", which is not in its settings.`);
       return value;
     },

@@ -1,17 +1,19 @@
 import type { EngineResult } from "../core/engine.ts";
 
-/** Each is null once a server has left it out of a call: a partial sum would look like a true one. */
+/** Null where a server has left out any of the counts: a partial sum would look like a true one. */
+export const knownSum = (counts: readonly (number | null)[]): number | null =>
+  counts.every((count) => count !== null) ? counts.reduce((sum, count) => sum + count, 0) : null;
+
 export type TokenTotals = Readonly<Record<"tokens_evaluated" | "tokens_reused" | "tokens_generated", number | null>>;
 
 export const NO_TOKENS: TokenTotals = { tokens_evaluated: 0, tokens_reused: 0, tokens_generated: 0 };
 
-export function withTokensOf(result: Omit<EngineResult, "windowFull">, totals: TokenTotals): TokenTotals {
+export function withTokensOf(result: EngineResult, totals: TokenTotals): TokenTotals {
   if (result.stop === "overflow") return totals;
-  const add = (sum: number | null, count: number | null) => (sum === null || count === null ? null : sum + count);
   return {
-    tokens_evaluated: add(totals.tokens_evaluated, result.evaluatedTokens),
-    tokens_reused: add(totals.tokens_reused, result.reusedTokens),
-    tokens_generated: add(totals.tokens_generated, result.outputTokens),
+    tokens_evaluated: knownSum([totals.tokens_evaluated, result.evaluatedTokens]),
+    tokens_reused: knownSum([totals.tokens_reused, result.reusedTokens]),
+    tokens_generated: knownSum([totals.tokens_generated, result.outputTokens]),
   };
 }
 

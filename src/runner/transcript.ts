@@ -1,36 +1,30 @@
 import { setImmediate } from "node:timers/promises";
 import type { Ask, Completion, Request } from "../core/request.ts";
+import type { Item } from "../core/task.ts";
 import { CotlabError } from "../errors.ts";
-import type { CallLink, CallPurpose } from "../store/attempts.ts";
+import type { CallPurpose } from "../store/attempts.ts";
 import type { StoredCall } from "../store/calls.ts";
+import { type Caller, completionOf } from "./caller.ts";
+import { callFor, type RunnableCondition } from "./condition.ts";
 
-/** A prompt did not fit the window. It passes through the method, and the attempt ends as `overflow`. */
-export class Overflow extends Error {
-  override name = "Overflow";
-}
-
-export interface Answered {
+interface Entry {
   readonly call: StoredCall;
-  /** Which of the call's log-probabilities is the expected answer's; −1 for none. */
   readonly answerScore: number;
+  readonly purpose: CallPurpose;
 }
-
-type Entry = Answered & { readonly purpose: CallPurpose };
 
 /** The calls of one attempt, in the order in which they were asked. */
 export class Transcript {
   readonly #entries: (Entry | undefined)[] = [];
   readonly #pending = new Set<Promise<unknown>>();
-  readonly #answer: (request: Request, purpose: CallPurpose) => Promise<Answered>;
-  readonly #onWaiting: (waiting: boolean) => void;
+  readonly #condition: RunnableCondition;
+  readonly #item: Item;
+  readonly #caller: Caller;
 
-  /** `onWaiting` hears when the attempt starts to wait for a call, and when it no longer waits for any. */
-  constructor(
-    answer: (request: Request, purpose: CallPurpose) => Promise<Answered>,
-    onWaiting: (waiting: boolean) => void = () => {},
-  ) {
-    this.#answer = answer;
-    this.#onWaiting = onWaiting;
+  constructor(condition: RunnableCondition, item: Item, caller: Caller) {
+    this.#condition = condition;
+    this.#item = item;
+    this.#caller = caller;
   }
 
   readonly ask: Ask = (request) => this.#record(request, request.role ?? "model");
@@ -38,10 +32,6 @@ export class Transcript {
 
   get entries(): Entry[] {
     return this.#entries.filter((entry) => entry !== undefined);
-  }
-
-  get links(): CallLink[] {
-    return this.entries.map(({ call, purpose }) => ({ callId: call.id, purpose }));
   }
 
   /** Waits out calls that the method left running, so that what is recorded does not depend on their timing. */
@@ -54,29 +44,25 @@ export class Transcript {
 
   #record(request: Request, purpose: CallPurpose): Promise<Completion> {
     const completion = this.#complete(request, purpose);
-    if (this.#pending.add(completion).size === 1) this.#onWaiting(true);
+    // An attempt that waits for a call does not keep the loaded model from being swapped out.
+    if (this.#pending.add(completion).size === 1) this.#caller.pool.working(-1);
     const done = () => {
       this.#pending.delete(completion);
-      if (this.#pending.size === 0) this.#onWaiting(false);
+      if (this.#pending.size === 0) this.#caller.pool.working(1);
     };
     completion.then(done, done);
     return completion;
   }
 
   async #complete(request: Request, purpose: CallPurpose): Promise<Completion> {
-    if (!Array.isArray(request.messages) || request.messages.length === 0) {
-      throw new CotlabError("A request needs at least one message.");
+    const { task, method, record, dataset } = this.#condition;
+    if (purpose !== "model" && record.judgeFingerprint === null) {
+      throw new CotlabError(`${method.name} on ${task.name} asks the judge, so one of them must be \`judged\`.`);
     }
     const position = this.#entries.push(undefined) - 1;
-    const { call, answerScore } = await this.#answer(request, purpose);
-    this.#entries[position] = { call, answerScore, purpose };
-    if (call.stop === "overflow") throw new Overflow("The prompt does not fit the window.");
-    return {
-      text: call.text,
-      cutOff: call.stop === "length",
-      thinking: call.thinking,
-      callId: call.id,
-      logprobs: call.logprobs.filter((_, index) => index !== answerScore),
-    };
+    const planned = callFor(this.#condition, request, this.#item, purpose !== "model");
+    const call = await this.#caller.call(planned, `${dataset.fingerprint}/${this.#item.id}`);
+    this.#entries[position] = { call, answerScore: planned.answerScore, purpose };
+    return completionOf(call, planned.answerScore);
   }
 }
