@@ -108,7 +108,7 @@ describe("the paragraph on methods", () => {
     const { db } = await runScripted({ ...experiment, maxTokens: 30 });
     const { filter } = await runScripted({ ...experiment, db });
     const [{ text }] = (await report({ db, sections: ["methods"], filter })).methods;
-    expect(text).toMatch(/The limit of a call was \d{3} tokens for direct; 4,\d{3} tokens for cot\./);
+    expect(text).toMatch(/The limit of a call was 1,\d{3} tokens for direct; 4,\d{3} tokens for cot\./);
   });
 
   it.each([true, false])("says that loops were stopped only where they were: %s", async (stopLoops) => {
