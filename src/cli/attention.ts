@@ -7,7 +7,6 @@ import { SILENT } from "../progress.ts";
 import { attentionPage } from "../report/html/attention-page.ts";
 import { checkAttends, inPlaceOfThinking } from "../runner/attention/check.ts";
 import { viewOf, viewOfItem } from "../runner/attention/view.ts";
-import { checkExperiment } from "../runner/experiment-schema.ts";
 import { checkModel, configure } from "../runner/model.ts";
 import { prepare } from "../runner/prepare.ts";
 import { describeAttention, readConversations } from "./attention-file.ts";
@@ -91,15 +90,15 @@ async function measureTasks(flags: AttentionFlags): Promise<void> {
   const experiment = { ...experimentOf(flags), attention, mask, edit };
   if (view === undefined) return execute(experiment, ["attention"], flags);
 
-  const options = { ...engineOptionsOf(flags), db, offline, progress: terminalProgress() };
+  const progress = terminalProgress();
   const asked = flags.model && flags.task && flags.method && flags.items?.length === 1;
-  const quietly = { ...options, progress: { ...options.progress, note: SILENT.note } };
-  const [condition, ...others] = asked ? await prepare(checkExperiment(experiment), quietly, REGISTRY, true) : [];
-  if (condition === undefined || others.length > 0) {
+  const quietly = { ...engineOptionsOf(flags), db, offline, progress: { ...progress, note: SILENT.note } };
+  const job = asked ? await prepare(experiment, quietly, REGISTRY, true) : undefined;
+  if (job?.conditions[0] === undefined || job.conditions.length > 1) {
     throw new UsageError("--view shows one reply. Give one --model, --task and --method, and one item with --items.");
   }
   await execute(experiment, ["attention"], flags);
-  await writePage(view, await viewOfItem(condition, experiment, options, flags.viewFrom));
+  await writePage(view, await viewOfItem({ ...job, progress }, job.conditions[0], flags.viewFrom));
 }
 
 export function measure(flags: AttentionFlags): Promise<void> {

@@ -9,13 +9,12 @@ import { renderReport } from "../report/render.ts";
 import type { Estimate } from "../runner/estimate.ts";
 import type { Experiment } from "../runner/experiment.ts";
 import type { RunSummary } from "../runner/run.ts";
-import { describeTokens } from "../runner/token-totals.ts";
 import type { Condition } from "../store/rows.ts";
 import { withStore } from "../store/store.ts";
 import { engineOptionsOf } from "./engine-flags.ts";
 import { interruptSignal } from "./interrupt.ts";
 import { print, printJson, warn, write } from "./output.ts";
-import { terminalProgress } from "./progress.ts";
+import { describeTokens, terminalProgress } from "./progress.ts";
 import type { RunFlags } from "./run-flags.ts";
 import { recordedArguments } from "./runs.ts";
 

@@ -7,12 +7,11 @@ import { EnginePool } from "../runner/engine-pool.ts";
 import { checkModel, configure } from "../runner/model.ts";
 import { openWidth } from "../runner/pace.ts";
 import { prepareCall } from "../runner/request.ts";
-import { describeTokens } from "../runner/token-totals.ts";
 import type { StoredCall } from "../store/calls.ts";
 import { type EngineFlags, engineOptionsOf } from "./engine-flags.ts";
 import { interruptSignal } from "./interrupt.ts";
 import { printJsonLine, warn } from "./output.ts";
-import { terminalProgress } from "./progress.ts";
+import { describeTokens, terminalProgress } from "./progress.ts";
 
 interface Flags extends EngineFlags {
   readonly model: string;
@@ -65,5 +64,5 @@ export async function generateReplies(file: string, flags: Flags): Promise<void>
     bar.stop();
     await caller.pool.close();
   }
-  warn(describeTokens(caller.totals.tokens));
+  warn(describeTokens(caller.totals));
 }

@@ -2,6 +2,7 @@ import { createLogUpdate } from "log-update";
 import prettyBytes from "pretty-bytes";
 import prettyMs from "pretty-ms";
 import type { Outlook, Progress, ProgressBar } from "../progress.ts";
+import type { CallTotals } from "../runner/caller.ts";
 import { visible } from "../terminal-text.ts";
 import { warn } from "./output.ts";
 
@@ -30,6 +31,13 @@ export function describeProgress(
     unitCount: 2,
   });
   return done < total ? `${amount}, ${rate}, ${left} left` : `${amount}, ${rate}`;
+}
+
+export function describeTokens({ tokens_evaluated, tokens_reused, tokens_generated }: CallTotals): string {
+  const known = Object.entries({ evaluated: tokens_evaluated, reused: tokens_reused, generated: tokens_generated })
+    .filter(([, count]) => count !== null)
+    .map(([name, count]) => `${count?.toLocaleString("en-US")} ${name}`);
+  return `Tokens: ${known.join(", ") || "the server did not count them"}.`;
 }
 
 /** Progress on stderr: a live bar on a terminal, and an occasional line anywhere else. */

@@ -6,7 +6,6 @@ import { allowed, parseFields } from "../fields.ts";
 import { SILENT } from "../progress.ts";
 import { sizeWork, type WorkSize } from "../runner/dry-run.ts";
 import type { Experiment, RunOptions } from "../runner/experiment.ts";
-import { checkExperiment, checkOptions } from "../runner/experiment-schema.ts";
 import { prepare } from "../runner/prepare.ts";
 import type { Invocation } from "../runner/record-run.ts";
 import * as grading from "../runner/rescore.ts";
@@ -14,22 +13,16 @@ import * as running from "../runner/run.ts";
 import { FILTER } from "../store/filter.ts";
 import { PAPERS } from "./papers.ts";
 import { REGISTRY } from "./registry.ts";
-import { watcherFor } from "./stopping.ts";
-
-/** As `run`, for the command line, whose arguments are recorded so that the run can be resumed. */
-export async function runCommand(
-  experiment: Experiment,
-  options: RunOptions,
-  invocation?: Invocation,
-): Promise<running.RunResult> {
-  checkOptions(options);
-  const design = checkExperiment(experiment);
-  return running.run(design, options, REGISTRY, invocation, watcherFor(design));
-}
+import { watchRun } from "./stopping.ts";
 
 /** Runs what the database lacks of an experiment, committing each call as it finishes. */
 export function run(experiment: Experiment, options: RunOptions = {}): Promise<running.RunResult> {
   return runCommand(experiment, options);
+}
+
+/** As `run`, for the command line, whose arguments are recorded so that the run can be resumed. */
+export function runCommand(experiment: Experiment, options: RunOptions, invocation?: Invocation) {
+  return running.run(experiment, options, REGISTRY, watchRun, invocation);
 }
 
 export interface DryRun extends WorkSize {
@@ -40,20 +33,20 @@ export interface DryRun extends WorkSize {
 /** Sizes up what `run` would do, without writing to the database. It loads weights only with `trial`, to time them. */
 export async function dryRun(experiment: Experiment, given: RunOptions & { trial?: boolean } = {}): Promise<DryRun> {
   const { trial = false, ...options } = given;
-  checkOptions(options);
-  const conditions = await prepare(checkExperiment(experiment), options, REGISTRY, false);
-  const byTask = new Map(conditions.map(({ record, task, items }) => [record.taskSpec, { task: task.name, items }]));
+  const job = await prepare(experiment, options, REGISTRY, false);
+  const byTask = new Map(
+    job.conditions.map(({ record, task, items }) => [record.taskSpec, { task: task.name, items }]),
+  );
   const samples = [...byTask.values()].map(({ task, items }) => ({ task, ...detectableDifference(items.all) }));
-  return { ...(await sizeWork(conditions, options, trial)), samples };
+  return { ...(await sizeWork(job, trial)), samples };
 }
 
 /** Downloads and imports the models and data that an experiment needs, and runs nothing. */
 export async function pull(experiment: Experiment, options: RunOptions = {}) {
-  checkOptions(options);
   const source = options.data ?? openData(options.progress ?? SILENT, options.offline);
   const files = new Set<string>();
   const data = { read: (file: string) => source.read(file).finally(() => files.add(file)) };
-  const conditions = await prepare(checkExperiment(experiment), { ...options, data }, REGISTRY, true);
+  const { conditions } = await prepare(experiment, { ...options, data }, REGISTRY, true);
   // Some files are read only for a solver's traces, or once a reply is graded.
   const later = conditions.flatMap(({ task, method }) => [
     ...(task.files ?? []),

@@ -2,20 +2,12 @@ import type { Ask, Completion, Reply } from "../core/request.ts";
 import { GRADER_VERSION, type Item } from "../core/task.ts";
 import { CallError, CotlabError, messageOf } from "../errors.ts";
 import type { FullAttempt } from "../store/attempts.ts";
-import { type Caller, Overflow } from "./caller.ts";
+import { type Caller, knownSum, Overflow } from "./caller.ts";
 import type { RunnableCondition } from "./condition.ts";
-import type { EnginePool } from "./engine-pool.ts";
 import { extractAnswer } from "./extract-answer.ts";
 import { expectedOf, gradedFields, gradeReply } from "./grade.ts";
 import { contextFor } from "./spec.ts";
-import { knownSum } from "./token-totals.ts";
 import { Transcript } from "./transcript.ts";
-
-export interface AttemptContext {
-  readonly caller: Caller;
-  readonly pool: EnginePool;
-  readonly runId: string;
-}
 
 const NO_REPLY: Reply = { text: "", cutOff: false };
 
@@ -42,7 +34,8 @@ function ungraded(failure: unknown) {
 export async function makeAttempt(
   condition: RunnableCondition,
   item: Item,
-  { caller, pool, runId }: AttemptContext,
+  caller: Caller,
+  runId: string,
 ): Promise<FullAttempt> {
   const transcript = new Transcript(condition, item, caller);
   let reply = NO_REPLY;
@@ -68,7 +61,7 @@ export async function makeAttempt(
 
   /** The method's own final call, which scored the answer. Asking scores nothing. */
   let scored: ReturnType<typeof entryOf>;
-  pool.working(1);
+  caller.pool.working(1);
   const graded = await (async () => {
     const given = await condition.method.run(contextFor(condition, item, ask));
     if (typeof given?.text !== "string")
@@ -84,7 +77,7 @@ export async function makeAttempt(
     return { ...gradedFields(grade, reply, entryOf(reply)?.call, asked.has(reply.callId)), error: null };
   })()
     .finally(() => transcript.settle())
-    .finally(() => pool.working(-1))
+    .finally(() => caller.pool.working(-1))
     .catch(ungraded);
 
   const { entries } = transcript;

@@ -1,20 +1,20 @@
 import type { Item } from "../core/task.ts";
 import { type Ended, recordEnd } from "../store/stopping.ts";
-import type { Store } from "../store/store.ts";
 import { idOf, missingItems, type RunnableCondition } from "./condition.ts";
 import type { Todo, Work } from "./rounds.ts";
+import type { ActiveRun } from "./stage.ts";
 
 /** Reads a run's results so far, and gives the conditions that its stopping rule has ended, by id. */
-export type Look = () => ReadonlyMap<number, Ended>;
-export type Watcher = (store: Store, runId: string) => Look;
+type Look = () => ReadonlyMap<number, Ended>;
+/** Undefined for a run that has no stopping rule. */
+export type Watcher = (run: ActiveRun) => Look | undefined;
 
 /** A look reads every attempt of the run, so the next one waits for this share more. */
 const LOOK_AFTER = 1 / 32;
 
 /** The attempts that a run has yet to finish. They get fewer when its stopping rule ends an arm. */
 export class Backlog {
-  readonly #store: Store;
-  readonly #runId: string;
+  readonly #run: ActiveRun;
   readonly #left: Map<RunnableCondition, Set<Item>>;
   readonly #look: Look | undefined;
   readonly #ended = new Set<RunnableCondition>();
@@ -26,14 +26,14 @@ export class Backlog {
   made = 0;
   size: number;
 
-  constructor(conditions: readonly RunnableCondition[], store: Store, runId: string, watcher?: Watcher) {
-    this.#store = store;
-    this.#runId = runId;
-    this.#left = new Map(conditions.map((condition) => [condition, new Set(missingItems(condition, store))]));
+  constructor(run: ActiveRun, watcher: Watcher) {
+    const conditions = run.design.attention === "reference" ? [] : run.conditions;
+    this.#run = run;
+    this.#left = new Map(conditions.map((condition) => [condition, new Set(missingItems(condition, run.store))]));
     this.asked = conditions.reduce((sum, { items }) => sum + items.shard.length, 0);
     this.size = [...this.#left.values()].reduce((sum, { size }) => sum + size, 0);
     this.stored = this.asked - this.size;
-    this.#look = this.size > 0 ? watcher?.(store, runId) : undefined;
+    this.#look = this.size > 0 ? watcher(run) : undefined;
     this.#endArms();
   }
 
@@ -62,11 +62,11 @@ export class Backlog {
     this.#sinceLook = 0;
     if (ends === undefined) return;
     for (const [condition, left] of this.#left) {
-      const id = idOf(condition, this.#store);
+      const id = idOf(condition, this.#run.store);
       const ended = ends.get(id);
       if (ended === undefined || this.#ended.has(condition)) continue;
       this.#ended.add(condition);
-      recordEnd(this.#store.runTable, id, this.#runId, ended);
+      recordEnd(this.#run.store.runTable, id, this.#run.runId, ended);
       for (const item of condition.items.order.slice(ended.items)) if (left.delete(item)) this.size--;
     }
   }

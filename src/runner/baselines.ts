@@ -24,16 +24,14 @@ function peerNamed(condition: RunnableCondition, name: string, all: readonly Run
   return named.includes(condition) || new Set(found.map(({ arm }) => arm)).size > 1 ? undefined : found[0];
 }
 
-/** `chosen` is the experiment's baseline. Without one, each task has its own. */
-export function linkedToBaselines(all: readonly RunnableCondition[], chosen: string | undefined): RunnableCondition[] {
-  return all.map((condition) => {
-    const baselineKey = peerNamed(condition, chosen ?? condition.task.traits.baseline, all)?.record.key ?? null;
-    return { ...condition, record: { ...condition.record, baselineArm: chosen ?? null, baselineKey } };
+/** Where the experiment names no baseline, each task has its own. */
+export function linkedToBaselines(all: readonly RunnableCondition[], design: Design): RunnableCondition[] {
+  const { baseline, until, precision } = design;
+  const linked = all.map((condition) => {
+    const baselineKey = peerNamed(condition, baseline ?? condition.task.traits.baseline, all)?.record.key ?? null;
+    return { ...condition, record: { ...condition.record, baselineArm: baseline ?? null, baselineKey } };
   });
-}
-
-export function checkCompares({ until, precision }: Design, all: readonly RunnableCondition[]): void {
-  if (until === undefined || precision !== undefined || all.some(({ record }) => record.baselineKey)) return;
+  if (until === undefined || precision !== undefined || linked.some(({ record }) => record.baselineKey)) return linked;
   throw new UsageError(
     "--until settled has no comparison to settle. Run a method beside its baseline, such as --method direct,cot " +
       "(stored attempts are not made again), or name one with --baseline.",

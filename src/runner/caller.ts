@@ -2,14 +2,28 @@ import type { EngineResult } from "../core/engine.ts";
 import type { Completion } from "../core/request.ts";
 import { endsInLoop, holdsLoop } from "../engines/loop.ts";
 import { CallError } from "../errors.ts";
-import { type CallRequest, type Calls, type StoredCall, unstoredCall } from "../store/calls.ts";
+import { type CallRequest, type StoredCall, unstoredCall } from "../store/calls.ts";
+import type { Store } from "../store/store.ts";
 import type { EnginePool } from "./engine-pool.ts";
 import { engineRequest, type PlannedCall } from "./request.ts";
-import { NO_TOKENS, withTokensOf } from "./token-totals.ts";
+
+/** Null where a server has left out any of the counts: a partial sum would look like a true one. */
+export const knownSum = (counts: readonly (number | null)[]): number | null =>
+  counts.every((count) => count !== null) ? counts.reduce((sum, count) => sum + count, 0) : null;
+
+export const NO_CALLS = {
+  calls_made: 0,
+  /** Also those that an identical call in flight answered. */
+  calls_from_store: 0,
+  tokens_evaluated: knownSum([]),
+  tokens_reused: knownSum([]),
+  tokens_generated: knownSum([]),
+};
+export type CallTotals = Readonly<typeof NO_CALLS>;
 
 /** Where a run keeps its calls. Any failure but one call's own aborts `stop`, whatever the method then does. */
 export interface CallLog {
-  readonly calls: Calls;
+  readonly store: Store;
   readonly runId: string;
   readonly stop: AbortController;
 }
@@ -39,8 +53,7 @@ function storedAs(
 
 /** The one way to call a model. With a log, it answers from the store where it can, and commits each new call. */
 export class Caller {
-  /** `made`: calls that an engine answered. `stored`: those that the store did, or an identical call in flight. */
-  readonly totals = { made: 0, stored: 0, tokens: NO_TOKENS };
+  readonly totals = { ...NO_CALLS };
   readonly pool: EnginePool;
   readonly #log: CallLog | undefined;
   readonly #inFlight = new Map<string, Promise<StoredCall>>();
@@ -59,7 +72,7 @@ export class Caller {
       this.#log?.stop.signal.throwIfAborted();
       const known = this.#inFlight.get(name) ?? this.#find(request);
       if (known !== undefined) {
-        this.totals.stored++;
+        this.totals.calls_from_store++;
         const call = await known;
         return { ...call, evaluatedTokens: 0, reusedTokens: call.promptTokens };
       }
@@ -82,7 +95,7 @@ export class Caller {
 
   #find(request: PlannedCall): StoredCall | undefined {
     const { window } = request.target;
-    const calls = this.#log?.calls;
+    const calls = this.#log?.store.callTable;
     return (request.ifLooping && calls?.find(request.ifLooping, window)) ?? calls?.find(request, window);
   }
 
@@ -92,15 +105,20 @@ export class Caller {
     const reuses =
       request.temperature === 0 && request.options.thinkingBudget !== undefined && model.backend !== "server";
     const source = reuses
-      ? (this.#log?.calls.findLonger(request) ?? (await longer?.catch(() => undefined)))
+      ? (this.#log?.store.callTable.findLonger(request) ?? (await longer?.catch(() => undefined)))
       : undefined;
     const hints = { group, knownTokens: source?.tokens?.replyIds };
     const sent = engineRequest(request.ifLooping ?? request, hints);
     const result = await this.pool.use(model, (engine) => engine.complete(sent));
     const stored = storedAs(request, result);
-    const call = this.#log?.calls.add(stored, result, window, this.#log.runId) ?? unstoredCall(stored, result, window);
-    this.totals.made++;
-    this.totals.tokens = withTokensOf(result, this.totals.tokens);
+    const call =
+      this.#log?.store.callTable.add(stored, result, window, this.#log.runId) ?? unstoredCall(stored, result, window);
+    const { totals } = this;
+    totals.calls_made++;
+    if (result.stop === "overflow") return call;
+    totals.tokens_evaluated = knownSum([totals.tokens_evaluated, result.evaluatedTokens]);
+    totals.tokens_reused = knownSum([totals.tokens_reused, result.reusedTokens]);
+    totals.tokens_generated = knownSum([totals.tokens_generated, result.outputTokens]);
     return call;
   }
 }

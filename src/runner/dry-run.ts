@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import type { Inspector } from "../core/model.ts";
 import type { Item } from "../core/task.ts";
-import { type ProgressBar, SILENT } from "../progress.ts";
+import type { ProgressBar } from "../progress.ts";
 import { UNKNOWN_WINDOW } from "../store/calls.ts";
 import { variantOf } from "../store/conditions.ts";
-import { DEFAULT_DB, type Store, withStore } from "../store/store.ts";
+import { type Store, withStore } from "../store/store.ts";
 import { callFor, missingItems, type RunnableCondition } from "./condition.ts";
 import { type CountedCall, type Estimate, estimateTime, type Planned, sumOf } from "./estimate.ts";
-import type { RunOptions } from "./experiment.ts";
 import { firstRequests } from "./first-requests.ts";
+import type { Job } from "./prepare.ts";
 
 /** What the calls that open the missing attempts come to. Null is what only a tokenizer could tell. */
 interface Workload {
@@ -118,14 +118,9 @@ function cellOf({ condition: { subject, record, items }, missing, calls }: Plann
   return { ...names, attempts: items.shard.length, missing, ...workloadOf(calls) };
 }
 
-/** Sizes up what a run of these conditions would do, without writing to the database. `mayLoad` allows a trial. */
-export async function sizeWork(
-  conditions: readonly RunnableCondition[],
-  options: RunOptions,
-  mayLoad: boolean,
-): Promise<WorkSize> {
-  const { db = DEFAULT_DB, progress = SILENT, context, parallel, threads, gpu, gpuLayers } = options;
-  const timing = { context, parallel, threads, gpu, gpuLayers, progress, mayLoad };
+/** Sizes up what a run would do, without writing to the database. `mayLoad` allows a trial. */
+export async function sizeWork(job: Job, mayLoad: boolean): Promise<WorkSize> {
+  const { conditions, db, progress } = job;
   const sizeAll = async (store?: Store): Promise<WorkSize> => {
     const cells: WorkSize["cells"][number][] = [];
     const models: WorkSize["models"][number][] = [];
@@ -147,7 +142,7 @@ export async function sizeWork(
         ...total,
         weights_bytes: memory?.weights ?? null,
         sequence_bytes: sequence,
-        ...(await estimateTime(model, work, store, timing)),
+        ...(await estimateTime(model, work, store, job, mayLoad)),
       });
     }
     return { cells, models };

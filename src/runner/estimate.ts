@@ -1,13 +1,14 @@
 /** How long a model's missing attempts would take, for a dry run. */
+
 import { z } from "zod";
 import type { EngineOptions } from "../core/engine.ts";
 import type { Model } from "../core/model.ts";
 import { CotlabError } from "../errors.ts";
-import type { Progress } from "../progress.ts";
 import type { Attempt } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import type { RunnableCondition } from "./condition.ts";
 import { describeEnvironment } from "./environment.ts";
+import type { Job } from "./prepare.ts";
 import { PROMPT_TOKEN_COST } from "./time-left.ts";
 import { type Rates, trial } from "./trial.ts";
 
@@ -75,16 +76,17 @@ export async function estimateTime(
   model: Model,
   planned: readonly Planned[],
   store: Store | undefined,
-  { progress, mayLoad, ...options }: EngineOptions & { progress: Progress; mayLoad: boolean },
+  { progress, engine }: Job,
+  mayLoad: boolean,
 ): Promise<Estimate> {
   const none = { seconds: null, no_estimate: null, rates_from: null, assumed_reply_tokens: null };
   const work = planned.filter(({ calls }) => calls.length > 0);
   if (work[0] === undefined) return { ...none, seconds: 0 };
-  const stored = storedRates(store, model, options);
+  const stored = storedRates(store, model, engine);
   if (!stored && !mayLoad) return { ...none, no_estimate: "This machine has no stored rates for it." };
   let rates: Rates;
   try {
-    rates = stored ?? (await trial(model, work[0].condition.subject.thinks, options, progress));
+    rates = stored ?? (await trial(model, work[0].condition.subject.thinks, engine, progress));
   } catch (error) {
     if (error instanceof CotlabError) return { ...none, no_estimate: error.message };
     throw error;

@@ -1,10 +1,12 @@
 /** The one check of an experiment, whether it came from flags, a file or a program. */
+
 import { z } from "zod";
 import type { Method } from "../core/method.ts";
 import type { Model } from "../core/model.ts";
 import { SETTINGS } from "../core/settings.ts";
 import type { Task } from "../core/task.ts";
 import { names, oneOf, onOrOff, type ValueOf, type ValueType } from "../core/values.ts";
+import { UsageError } from "../errors.ts";
 import { allowed, fieldsOf, parseFields } from "../fields.ts";
 import { type Design, designOf } from "./arms.ts";
 import { type Experiment, type Grid, type RunOptions, SCOPE } from "./experiment.ts";
@@ -71,10 +73,17 @@ export function experimentFields(mapOf: MapOf) {
   } satisfies Record<keyof Experiment, z.ZodType>;
 }
 
-export const checkExperiment = (given: Experiment): Design =>
-  designOf(parseFields("The experiment", given, experimentFields(fieldsOf)));
+export function checkExperiment(given: Experiment): Design {
+  const design = designOf(parseFields("The experiment", given, experimentFields(fieldsOf)));
+  const { until, precision, shard, items } = design;
+  if (until === undefined && precision === undefined) return design;
+  const flag = until ? "--until" : "--precision";
+  if (shard && shard.count > 1) throw new UsageError(`${flag} needs all the results, and a --shard sees only its own.`);
+  if (items) throw new UsageError(`${flag} needs a random sample, which --items is not. Use --limit.`);
+  return design;
+}
 
-const OPTIONS = {
+export const RUN_OPTIONS = {
   db: z.string().optional(),
   ...allowed("progress", "signal", "data"),
   redo: z.boolean().optional(),
@@ -85,7 +94,3 @@ const OPTIONS = {
   gpu: z.string().optional(),
   gpuLayers: z.int().min(0).optional(),
 } satisfies Record<keyof RunOptions, z.ZodType>;
-
-export function checkOptions(given: RunOptions): void {
-  parseFields("The options", given, OPTIONS);
-}

@@ -1,9 +1,12 @@
 import { existsSync } from "node:fs";
+import type { EngineOptions } from "../core/engine.ts";
 import type { Model } from "../core/model.ts";
 import type { Registry } from "../core/registry.ts";
+import type { DataSource } from "../core/request.ts";
 import { openData } from "../download/datasets.ts";
 import { resolveModel } from "../engines/resolve.ts";
 import { UsageError } from "../errors.ts";
+import { parseFields } from "../fields.ts";
 import { type Progress, SILENT, withoutRepeats } from "../progress.ts";
 import { readConditions } from "../store/conditions.ts";
 import { DEFAULT_DB, withStore } from "../store/store.ts";
@@ -14,7 +17,8 @@ import { checkAttends, checkInterventions } from "./attention/check.ts";
 import { linkedToBaselines } from "./baselines.ts";
 import { type RunnableCondition, withModels } from "./condition.ts";
 import { expand } from "./expand.ts";
-import type { RunOptions } from "./experiment.ts";
+import type { Experiment, RunOptions } from "./experiment.ts";
+import { checkExperiment, RUN_OPTIONS } from "./experiment-schema.ts";
 import { checkModel, configure } from "./model.ts";
 import { isJudged } from "./spec.ts";
 
@@ -54,17 +58,21 @@ function addDistinct(conditions: Map<string, RunnableCondition>, condition: Runn
   if (twin === undefined || arm !== null) conditions.set(record.key, condition);
 }
 
-/** Fetches a checked experiment's data and models, and expands it into conditions. No weights are loaded. */
-export async function prepare(
-  experiment: Design,
-  options: RunOptions,
-  registry: Registry,
-  weights: boolean,
-): Promise<RunnableCondition[]> {
-  if (experiment.models.length === 0) throw new UsageError("The experiment: models: name at least one model.");
-  const progress = withoutRepeats(options.progress ?? SILENT);
-  const { db = DEFAULT_DB, offline } = options;
-  const specs = await expand(experiment, registry, options.data ?? openData(progress, offline), progress);
+/** A checked experiment with its conditions, and its options with their defaults. */
+export interface Job extends Pick<RunOptions, "signal" | "redo" | "offline"> {
+  readonly design: Design;
+  readonly conditions: readonly RunnableCondition[];
+  readonly registry: Registry;
+  readonly db: string;
+  readonly progress: Progress;
+  readonly data: DataSource;
+  readonly engine: EngineOptions;
+}
+
+async function conditionsOf(job: Omit<Job, "conditions">, weights: boolean): Promise<RunnableCondition[]> {
+  const { design, db, progress, offline, engine } = job;
+  if (design.models.length === 0) throw new UsageError("The experiment: models: name at least one model.");
+  const specs = await expand(design, job.registry, job.data, progress);
   for (const { task } of specs) if (task.summary !== undefined) progress.note(task.summary);
   async function resolve(given: string | Model, chatTemplate?: string): Promise<Model> {
     const model =
@@ -73,34 +81,34 @@ export async function prepare(
     return withStore(db, { readonly: !weights }, (store) => asSuccessor(store.db, model, weights, progress));
   }
   const judged = specs.some(isJudged);
-  if (experiment.judge !== undefined && !judged) progress.note("Nothing here asks a judge, so --judge is not used.");
-  const judge = experiment.judge !== undefined && judged ? await resolve(experiment.judge) : undefined;
+  if (design.judge !== undefined && !judged) progress.note("Nothing here asks a judge, so --judge is not used.");
+  const judge = design.judge !== undefined && judged ? await resolve(design.judge) : undefined;
 
   const needsStore = existsSync(db) && specs.some(({ settings }) => settings.stopLoops || settings.extractAnswer);
   const stored = needsStore ? await withStore(db, { readonly: true }, (store) => readConditions(store.db)) : [];
   const conditions = new Map<string, RunnableCondition>();
   const skipped: Unsupported[] = [];
   const servers = new Set<string>();
-  for (const given of new Set(experiment.models)) {
-    const model = await resolve(given, experiment.chatTemplate);
+  for (const given of new Set(design.models)) {
+    const model = await resolve(given, design.chatTemplate);
     if (servers.has(model.fingerprint)) {
       throw new UsageError(`Two servers' models are both ${model.label}. Give each its own label, with ADDRESS=LABEL.`);
     }
     if (model.backend === "server") servers.add(model.fingerprint);
-    if (experiment.attention !== undefined) checkAttends(model, false);
+    if (design.attention !== undefined) checkAttends(model, false);
     for (const spec of specs) {
       const { thinking } = spec.settings;
-      const mustThink = experiment.skipUnsupported && thinking === false && model.thinking === "always";
+      const mustThink = design.skipUnsupported && thinking === false && model.thinking === "always";
       if (mustThink) progress.note(`${model.label} cannot switch thinking off, so it thinks under every method.`);
-      checkModel(model, mustThink ? undefined : thinking, options.context, progress);
-      const subject = configure(model, thinking, options.context);
-      const judging = configure(judge ?? model, spec.judgeSettings.thinking, options.context);
+      checkModel(model, mustThink ? undefined : thinking, engine.context, progress);
+      const subject = configure(model, thinking, engine.context);
+      const judging = configure(judge ?? model, spec.judgeSettings.thinking, engine.context);
       try {
         const condition = await withModels(spec, subject, judging, stored);
         noteSwitches(condition, progress);
         addDistinct(conditions, condition);
       } catch (error) {
-        if (!(experiment.skipUnsupported && error instanceof Unsupported)) throw error;
+        if (!(design.skipUnsupported && error instanceof Unsupported)) throw error;
         skipped.push(error);
       }
     }
@@ -108,6 +116,27 @@ export async function prepare(
   if (conditions.size === 0) throw skipped[0];
   for (const { message } of skipped) progress.note(`Left out: ${message}`);
   noteIdle([...conditions.values()], progress);
-  await checkInterventions(experiment, [...conditions.values()]);
-  return linkedToBaselines([...conditions.values()], experiment.baseline);
+  await checkInterventions(design, [...conditions.values()]);
+  return linkedToBaselines([...conditions.values()], design);
+}
+
+/** Fetches an experiment's data and models, and expands it into conditions. Without `weights`, only their headers. */
+export async function prepare(
+  experiment: Experiment,
+  options: RunOptions,
+  registry: Registry,
+  weights: boolean,
+): Promise<Job> {
+  parseFields("The options", options, RUN_OPTIONS);
+  const {
+    db = DEFAULT_DB,
+    progress = SILENT,
+    signal,
+    redo,
+    offline,
+    data = openData(progress, offline),
+    ...engine
+  } = options;
+  const job = { design: checkExperiment(experiment), registry, db, progress, signal, redo, offline, data, engine };
+  return { ...job, conditions: await conditionsOf({ ...job, progress: withoutRepeats(progress) }, weights) };
 }

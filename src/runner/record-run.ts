@@ -3,17 +3,15 @@
 import { relative } from "node:path";
 import type { JsonObject } from "../json.ts";
 import { snakeCase } from "../names.ts";
-import { SILENT } from "../progress.ts";
 import { addModel } from "../store/conditions.ts";
 import { folderOf, withRelativePaths } from "../store/paths.ts";
 import { isRunning, shortId, thisProcess } from "../store/progress.ts";
 import { recordConditions, settleRevisions } from "../store/revisions.ts";
 import type { Store } from "../store/store.ts";
 import { makeKnown, runIdentity } from "../trust.ts";
-import type { Design } from "./arms.ts";
 import { idOf, missingItems, type RunnableCondition } from "./condition.ts";
 import { describeEnvironment } from "./environment.ts";
-import type { RunOptions } from "./experiment.ts";
+import type { Job } from "./prepare.ts";
 import { recordSources } from "./record-sources.ts";
 import { beginRedo } from "./redo.ts";
 import { checkResumable } from "./resumable.ts";
@@ -27,16 +25,15 @@ export interface Invocation {
 }
 
 /** What was asked, by name. A model's spec stays out, since a server's address may hold a secret. */
-function describeExperiment(
-  conditions: readonly RunnableCondition[],
-  { file: _file, prompts: _prompts, chatTemplate: _template, arms, shard, ...experiment }: Design,
-  { db: _db, progress: _progress, signal: _signal, data: _data, ...engine }: RunOptions,
-): JsonObject {
+function describeExperiment({ design, conditions, engine, redo, offline }: Job): JsonObject {
+  const { file: _file, prompts: _prompts, chatTemplate: _template, arms, shard, ...experiment } = design;
   const distinct = (name: (condition: RunnableCondition) => string) => [...new Set(conditions.map(name))];
   const named = [...new Set(arms.flatMap(({ name }) => name ?? []))];
   const given = {
     ...experiment,
     ...engine,
+    redo,
+    offline,
     models: distinct(({ subject }) => subject.model.label),
     tasks: distinct(({ task }) => task.name),
     methods: distinct(({ method }) => method.name),
@@ -49,14 +46,8 @@ function describeExperiment(
 }
 
 /** Records the run with its models, conditions and items, and returns its id. */
-export function recordRun(
-  store: Store,
-  conditions: readonly RunnableCondition[],
-  experiment: Design,
-  options: RunOptions,
-  invocation: Invocation | undefined,
-): string {
-  const { progress = SILENT } = options;
+export function recordRun(store: Store, job: Job, invocation: Invocation | undefined): string {
+  const { design, conditions, progress } = job;
   const resumed = store.runs().find(({ id }) => id === invocation?.id);
   if (resumed) checkResumable(store, resumed.id, conditions);
   const command = resumed ? resumed.command : invocation && withRelativePaths(invocation.command, process.cwd());
@@ -65,13 +56,13 @@ export function recordRun(
       const label = addModel(store.db, model);
       if (label !== model.label) progress.note(`In this database the weights of ${model.label} are ${label}.`);
     }
-    if (options.redo && !resumed) beginRedo(store, conditions, experiment, progress);
+    if (job.redo && !resumed) beginRedo(store, job);
     recordConditions(
       store.db,
       conditions.map(({ record }) => record),
     );
     const rivals = store.runs().filter((run) => run.id !== invocation?.id && isRunning(run));
-    const runId = store.runTable.start(describeExperiment(conditions, experiment, options), describeEnvironment(), {
+    const runId = store.runTable.start(describeExperiment(job), describeEnvironment(), {
       id: invocation?.id,
       command,
       folder: invocation && relative(folderOf(store.db), process.cwd()),
@@ -87,8 +78,8 @@ export function recordRun(
       );
     }
     if (command) makeKnown(runIdentity(runId, command, process.cwd()));
-    recordSources(store, runId, conditions, experiment, progress);
-    const { until = null, precision = null } = experiment;
+    recordSources(store, runId, job);
+    const { until = null, precision = null } = design;
     // A condition that is already complete keeps the narrower intervals of a fixed sample.
     const mayStopEarly = (condition: RunnableCondition): boolean =>
       (until ?? precision) !== null && (resumed !== undefined || missingItems(condition, store).length > 0);
@@ -96,7 +87,7 @@ export function recordRun(
     for (const condition of conditions) {
       const conditionId = idOf(condition, store);
       const items = condition.items.all.map(({ id }) => id);
-      const shardItems = experiment.shard ? condition.items.shard.map(({ id }) => id) : null;
+      const shardItems = design.shard ? condition.items.shard.map(({ id }) => id) : null;
       store.runTable.putItems({
         conditionId,
         runId,
@@ -104,14 +95,14 @@ export function recordRun(
         shardItems,
         askedAt,
         itemOrder: condition.items.order.map(({ id }) => id),
-        picked: experiment.items !== undefined,
+        picked: design.items !== undefined,
         stopping: mayStopEarly(condition) ? { until, precision } : null,
       });
-      if (experiment.attention !== "reference") store.plan(conditionId, items);
+      if (design.attention !== "reference") store.plan(conditionId, items);
     }
     const replaced = settleRevisions(store.db);
     if (replaced > 0) {
-      const why = options.redo ? "The calls are made afresh" : "The data, a prompt or a method has changed";
+      const why = job.redo ? "The calls are made afresh" : "The data, a prompt or a method has changed";
       progress.note(`${why}, so older results are set aside (conditions: ${replaced}). --old-revisions shows them.`);
     }
     return runId;

@@ -1,10 +1,10 @@
 /** Keeps the files that a run was made from, so that the database alone shows how each number came about. */
+
 import { readFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import type { Method } from "../core/method.ts";
 import type { Task } from "../core/task.ts";
 import { packageFile } from "../paths.ts";
-import type { Progress } from "../progress.ts";
 import { readConditions, updateCondition } from "../store/conditions.ts";
 import type { Condition } from "../store/rows.ts";
 import { keepSources, type Source } from "../store/sources.ts";
@@ -14,6 +14,7 @@ import { readTextFile } from "../text-file.ts";
 import type { Design } from "./arms.ts";
 import type { RunnableCondition } from "./condition.ts";
 import { graderFingerprint, questionsFingerprint } from "./dataset.ts";
+import type { Job } from "./prepare.ts";
 
 /** A server's password and query may be secrets, and databases get shared. */
 const withoutSecrets = (text: string): string =>
@@ -60,15 +61,9 @@ export function recordGrader(store: Store, task: Task, condition: Condition): vo
   });
 }
 
-export function recordSources(
-  { db }: Store,
-  runId: string,
-  conditions: readonly RunnableCondition[],
-  experiment: Design,
-  progress: Progress,
-): void {
+export function recordSources({ db }: Store, runId: string, { design, conditions, progress }: Job): void {
   const byKey = new Map(conditions.map((condition) => [condition.record.key, condition]));
-  keepSources(db, runId, [...sourcesOfRun(experiment, [...byKey.keys()]), ...conditions.flatMap(sourcesOf)]);
+  keepSources(db, runId, [...sourcesOfRun(design, [...byKey.keys()]), ...conditions.flatMap(sourcesOf)]);
   const copied = new Set<string>();
   for (const stored of readConditions(db)) {
     const { task, dataset } = byKey.get(stored.key) ?? {};

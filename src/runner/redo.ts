@@ -1,14 +1,13 @@
 /** What `--redo` does before its run is recorded. */
+
 import { UsageError } from "../errors.ts";
-import type { Progress } from "../progress.ts";
 import { isRunning, shortId } from "../store/progress.ts";
 import { setAsideForRedo } from "../store/redo.ts";
 import type { Store } from "../store/store.ts";
-import type { Design } from "./arms.ts";
-import type { RunnableCondition } from "./condition.ts";
+import type { Job } from "./prepare.ts";
 
 /** Whether another shard has begun this redo in the same database, and this one has yet to do its part. */
-function joinsRedo(store: Store, keys: readonly string[], { shard }: Design): boolean {
+function joinsRedo(store: Store, keys: readonly string[], { shard }: Job["design"]): boolean {
   if (shard === undefined) return false;
   const conditions = store.conditions().filter(({ key }) => keys.includes(key));
   const ids = new Set(conditions.flatMap(({ id }) => store.runTable.idsFor(id)));
@@ -18,14 +17,9 @@ function joinsRedo(store: Store, keys: readonly string[], { shard }: Design): bo
   return runs.some((run) => run.redo) && runs.every((run) => isSibling(run.shard));
 }
 
-export function beginRedo(
-  store: Store,
-  conditions: readonly RunnableCondition[],
-  experiment: Design,
-  progress: Progress,
-): void {
+export function beginRedo(store: Store, { design, conditions, progress }: Job): void {
   const keys = conditions.map(({ record }) => record.key);
-  if (joinsRedo(store, keys, experiment)) return;
+  if (joinsRedo(store, keys, design)) return;
   // It would go on writing to what is set aside.
   const rival = store.runs().find(isRunning);
   if (rival) throw new UsageError(`Run ${shortId(rival)} is working in this database. Stop it before you use --redo.`);

@@ -5,18 +5,17 @@ import type { Registry } from "../core/registry.ts";
 import type { DataSource } from "../core/request.ts";
 import type { Task } from "../core/task.ts";
 import { openData } from "../download/datasets.ts";
-import { CotlabError, messageOf } from "../errors.ts";
+import { CotlabError } from "../errors.ts";
 import { memo } from "../memo.ts";
 import { type Progress, SILENT } from "../progress.ts";
 import { beginCorrection, type Correction, changeGrader, finishCorrections } from "../store/corrections.ts";
 import { conditionsWithResults } from "../store/results.ts";
 import { type Condition, type Filter, IMPORTED } from "../store/rows.ts";
 import { DEFAULT_DB, type Store, withStore } from "../store/store.ts";
-import { withoutTrust } from "../trust.ts";
+import { Overflow } from "./caller.ts";
 import { type Dataset, graderFingerprint } from "./dataset.ts";
-import { findNames } from "./names.ts";
 import { recordGrader } from "./record-sources.ts";
-import { regradeItems } from "./regrade.ts";
+import { methodOf, regradeItem } from "./regrade.ts";
 import { findDataset } from "./rescore-data.ts";
 import { templatesOf } from "./spec.ts";
 
@@ -57,14 +56,6 @@ async function withNamedTasks(store: Store, options: RescoreOptions, registry: R
     tasks: [...(options.tasks ?? []), ...[...named].map(([name, task]) => ({ ...task, name }))],
     filter: { ...filter, tasks: filter.tasks && [...filter.tasks, ...named.keys()] },
   };
-}
-
-/** A user's method takes no part in grading, so its module is not needed. */
-export async function methodOf(condition: Condition, task: Task, { methods }: RescoreOptions, registry: Registry) {
-  const given = methods?.find((one) => one.name === condition.method) ?? condition.method;
-  if (typeof given === "string" && condition.methodTraits.own) return undefined;
-  const names = await withoutTrust(() => findNames([{ tasks: [], methods: [given] }], registry));
-  return names.method(given, task);
 }
 
 const isEdited = ({ graderFingerprint: stored }: Condition, dataset: Dataset): boolean =>
@@ -111,17 +102,15 @@ async function rescoreIn(store: Store, options: RescoreOptions, registry: Regist
   try {
     for (const { condition, items } of work) {
       const cell = [condition.model, condition.task, condition.method, condition.variant].join(" ").trim();
-      const onItem = (error?: Error, count = 1) => {
-        seen += count;
-        bar.update(seen);
-        if (error === undefined) return;
-        const [reason = ""] = messageOf(error).split("\n");
+      const skip = (error: unknown, count = 1): void => {
+        if (!(error instanceof CotlabError || error instanceof Overflow)) throw error;
+        const [reason = ""] = error.message.split("\n");
         skipped.set(cell + reason, { cell, attempts: (skipped.get(cell + reason)?.attempts ?? 0) + count, reason });
       };
       try {
         const dataset = await datasetOf(condition);
         const { task, fingerprint: dataFingerprint } = dataset;
-        const method = await methodOf(condition, task, options, registry);
+        const method = await methodOf(condition, task, registry, options.methods);
         const grading = { task, method, dataset, data, prompts: library.select(templatesOf(task, method)) };
         const [from, grader] = [condition.id, graderFingerprint(dataset)];
         const into =
@@ -129,14 +118,18 @@ async function rescoreIn(store: Store, options: RescoreOptions, registry: Regist
             ? from
             : beginCorrection(store, condition, dataFingerprint, grader);
         const hasNewGrader = into === from && isEdited(condition, dataset) && changeGrader(store, condition, grader);
-        await regradeItems(store, { grading, from, into, items, onItem }, tally);
+        for (const item of items) {
+          await regradeItem(store, grading, { from, into }, item, tally).catch(skip);
+          bar.update(++seen);
+        }
         if (into !== from) corrections.push({ from, into });
         if (into !== from || hasNewGrader) recordGrader(store, task, { ...condition, dataFingerprint });
       } catch (error) {
-        if (!(error instanceof CotlabError)) throw error;
-        onItem(error, items.length);
+        skip(error, items.length);
+        seen += items.length;
       }
     }
+    bar.update(seen);
   } finally {
     bar.stop();
   }

@@ -9,7 +9,6 @@ import { ALL_SETTINGS } from "../../src/core/settings.ts";
 import { defineMethod, defineTask, report, userMessage } from "../../src/index.ts";
 import { REGISTRY } from "../../src/library/registry.ts";
 import { packageFile } from "../../src/paths.ts";
-import { checkExperiment } from "../../src/runner/experiment-schema.ts";
 import { prepare } from "../../src/runner/prepare.ts";
 import { scratch } from "../support/cli.ts";
 import { runScripted, scriptedModel } from "../support/scripted.ts";
@@ -30,7 +29,7 @@ const model = (more) =>
 
 async function keysOf(changes) {
   const experiment = { models: [model()], tasks: ["easy-lists"], methods: ["cot"], ...changes };
-  const conditions = await prepare(checkExperiment(experiment), { db: join(folder, "none.db") }, REGISTRY, false);
+  const { conditions } = await prepare(experiment, { db: join(folder, "none.db") }, REGISTRY, false);
   return conditions.map(({ record }) => record.key);
 }
 

@@ -4,13 +4,14 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { anytimeP, widening } from "../../src/analysis/stats/sequence.ts";
 import { buildReport } from "../../src/library/results.ts";
+import { dryRun } from "../../src/library/run.ts";
 import { samplesToDecide } from "../../src/methods/cot-sc.ts";
 import { winner } from "../../src/methods/sampling.ts";
 import { seeded } from "../../src/random.ts";
 import { progressOfRuns } from "../../src/store/progress.ts";
 import { withStore } from "../../src/store/store.ts";
 import { scratch } from "../support/cli.ts";
-import { runScripted } from "../support/scripted.ts";
+import { runScripted, scriptedModel } from "../support/scripted.ts";
 import { doubles, toyMethod, toyPrompt, toyTask } from "../support/toy.ts";
 
 /** Runs arms with these accuracies. The first is the baseline. */
@@ -87,6 +88,16 @@ describe("--until settled", () => {
     const db = join(scratch(), "results.db");
     await expect(run(arms, { db, size: 5, until: "settled", ...more })).rejects.toThrow(message);
     expect(existsSync(db)).toBe(false);
+  });
+
+  it.each([
+    [{ methods: ["cot"] }, /no comparison/],
+    [{ items: [1] }, /random sample/],
+    [{ shard: "1/2" }, /--shard/],
+  ])("is refused by a dry run too: %j", async (more, message) => {
+    const experiment = { models: [scriptedModel(doubles)], tasks: ["easy-sums"], methods: ["direct", "cot"] };
+    const db = join(scratch(), "results.db");
+    await expect(dryRun({ ...experiment, until: "settled", ...more }, { db })).rejects.toThrow(message);
   });
 });
 

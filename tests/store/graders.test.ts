@@ -96,6 +96,15 @@ it("grades every method again after an edit to a column that only the scorer rea
   expect(rightBy(db)).toEqual({ direct: 1, cot: 1 });
 });
 
+it("finishes grading another method again where a stop had cut that short", async () => {
+  const { db, write, run } = project();
+  await run("task.yaml", "direct");
+  write("sums.csv", csv(0).replace("7,0", "7,-1"));
+  await expect(run("task.yaml", "cot", { options: { signal: AbortSignal.abort() } })).rejects.toThrow();
+  await run("task.yaml", "cot");
+  expect(rightBy(db)).toEqual({ direct: 0, cot: 0 });
+});
+
 it("makes a method's attempts again after an edit to its import, and keeps the text of both", async () => {
   const { db, write, run } = await inCommands();
   for (const [value, answer] of ["7", "6"].entries()) {

@@ -74,6 +74,6 @@ describe.each(MIGRATIONS.map((_, index) => index + 1))("a database of schema ver
     const progress = { note: (note) => notes.push(note), bar: () => ({ update() {}, stop() {} }) };
     const { summary } = await run(experiment, { db: path, progress });
     expect(summary).toMatchObject({ attempts: 8, attempts_made: 0, calls_made: 0 });
-    expect(notes.join().includes("8 replies that an earlier release graded")).toBe(grader < GRADER_VERSION);
+    expect(notes.join().includes("8 replies graded again")).toBe(grader < GRADER_VERSION);
   });
 });

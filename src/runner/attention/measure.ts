@@ -2,30 +2,16 @@ import type { Trace } from "../../core/attention.ts";
 import type { Item } from "../../core/task.ts";
 import { CallError } from "../../errors.ts";
 import { fingerprint } from "../../hash.ts";
-import type { Progress } from "../../progress.ts";
 import { attentionStatus, deleteAttention, saveAttention } from "../../store/attention.ts";
 import { knockoutSources, saveKnockout } from "../../store/knockouts.ts";
 import type { Store } from "../../store/store.ts";
 import { idOf, type RunnableCondition } from "../condition.ts";
-import type { EnginePool } from "../engine-pool.ts";
+import type { Stage } from "../stage.ts";
 import { inPlaceOfThinking } from "./check.ts";
 import { rationaleText, type Subject } from "./interventions.ts";
 import { knockoutRows, planKnockouts, probesFor } from "./knockouts.ts";
 import { subjectOf } from "./requests.ts";
 import { type Capture, inRounds } from "./rounds.ts";
-
-export interface MeasureContext {
-  readonly store: Store;
-  readonly pool: EnginePool;
-  readonly progress: Progress;
-  readonly signal: AbortSignal;
-  /** When `signal` will abort, on the clock of `performance.now`. Infinite without a time limit. */
-  readonly deadline: number;
-  /** The labels to hide and the edits to make, each on its own. */
-  readonly interventions?: readonly string[];
-  /** Called for each item whose capture fails. The others are still measured. */
-  onFailure(message: string): void;
-}
 
 const SWAP = "rationale:other";
 
@@ -55,16 +41,12 @@ async function targetsOf(condition: RunnableCondition, trace: Trace, store: Stor
 }
 
 /**
- * Measures and stores what the database lacks for these conditions, or holds for another prompt, reply or
+ * Measures and stores what the database lacks for a run's conditions, or holds for another prompt, reply or
  * labelling. A model is loaded only if something is missing.
  */
-export async function measureAttention(
-  conditions: readonly RunnableCondition[],
-  trace: Trace,
-  using: MeasureContext,
-): Promise<void> {
-  const { store, pool, progress, signal, deadline } = using;
-  const asked = new Set(using.interventions);
+export async function measureAttention(stage: Stage, trace: Trace): Promise<void> {
+  const { design, conditions, store, pool, progress, stop, deadline } = stage;
+  const asked = new Set([...(design.mask ?? []), ...(design.edit ?? [])]);
   // A donor from the shard's own items would not be the one that a whole run gives.
   if (conditions.some(({ items }) => items.shard.length < items.all.length) && asked.delete(SWAP)) {
     progress.note(`${SWAP} needs the other shards' replies. Merge the shards, and run this again without --shard.`);
@@ -85,7 +67,7 @@ export async function measureAttention(
     const skip = (reason: string) => skipped.set(reason, (skipped.get(reason) ?? 0) + 1);
     let isPastGap = false;
     for (const target of await targetsOf(condition, trace, store, asked.has(SWAP))) {
-      signal.throwIfAborted();
+      stop.signal.throwIfAborted();
       const subject = await subjectOf(condition, target.item, trace, store);
       const stored = attentionStatus(store.db, keyOf(target));
       const current = typeof subject !== "string" && stored?.source === fingerprint(subject.request);
@@ -122,7 +104,7 @@ export async function measureAttention(
   let done = 0;
   try {
     for (const target of inRounds(missing, deadline)) {
-      signal.throwIfAborted();
+      stop.signal.throwIfAborted();
       bar.update(done++);
       const { condition, item } = target;
       const subject = await subjectOf(condition, item, trace, store);
@@ -145,7 +127,7 @@ export async function measureAttention(
         }
       } catch (error) {
         if (!(error instanceof CallError)) throw error;
-        using.onFailure(`Attention for ${nameOf(condition)}, item ${item.id}: ${error.message}`);
+        stage.errors.push(`Attention for ${nameOf(condition)}, item ${item.id}: ${error.message}`);
       }
     }
     bar.update(missing.length);

@@ -1,12 +1,13 @@
 /** One conversation's attention by token, layer and head, which is too large to store. */
+
 import { type AttentionRequest, type AttentionSummary, type AttentionView, labelsOf } from "../../core/attention.ts";
 import type { Engine } from "../../core/engine.ts";
 import { CotlabError, UsageError } from "../../errors.ts";
-import { type Progress, SILENT } from "../../progress.ts";
+import type { Progress } from "../../progress.ts";
 import { attentionSummary } from "../../store/attention.ts";
-import { DEFAULT_DB, withStore } from "../../store/store.ts";
+import { withStore } from "../../store/store.ts";
 import { idOf, type RunnableCondition } from "../condition.ts";
-import type { Experiment, RunOptions } from "../experiment.ts";
+import type { Job } from "../prepare.ts";
 import { subjectOf } from "./requests.ts";
 
 /** The most attention weights in one page, which then takes about 15 MB. */
@@ -51,13 +52,9 @@ export async function viewOf(
 }
 
 /** The view of a condition's one item, whose attention is in the database. */
-export async function viewOfItem(
-  condition: RunnableCondition,
-  { attention: trace = "own" }: Pick<Experiment, "attention">,
-  options: RunOptions,
-  from: number | undefined,
-): Promise<AttentionView> {
-  const { db = DEFAULT_DB, progress = SILENT } = options;
+export async function viewOfItem(job: Job, condition: RunnableCondition, from?: number): Promise<AttentionView> {
+  const { db, progress } = job;
+  const trace = job.design.attention ?? "own";
   const { task, method, subject, items } = condition;
   const [item] = items.all;
   const stored = await withStore(db, { readonly: true }, async (store) => ({
@@ -68,7 +65,7 @@ export async function viewOfItem(
     throw new CotlabError(`Attention was not measured on item ${item?.id}, so there is nothing to view.`);
   }
   const title = `${subject.model.label}, ${task.name}, ${method.name}, item ${item?.id}, ${trace} trace`;
-  const engine = await subject.model.open(options, progress);
+  const engine = await subject.model.open(job.engine, progress);
   try {
     return await viewOf(engine, stored.measured.request, stored.summary, { title, from, progress });
   } finally {
