@@ -1,6 +1,8 @@
 import { cellsOf } from "../analysis/cells.ts";
+import { testedTogether } from "../analysis/corrections.ts";
 import { distinct, firstOfEach } from "../analysis/group.ts";
 import { besideUnmarked, marksIn } from "../analysis/marks.ts";
+import { withBaselines } from "../analysis/pairing.ts";
 import type { Study } from "../analysis/study.ts";
 import { type Verdicts, verdictsOf } from "../analysis/verdicts.ts";
 import { unknownName } from "../errors.ts";
@@ -14,9 +16,14 @@ import { resultsOf } from "./results/index.ts";
 import { SEQUENCE_NOTE, sampleNotes } from "./sample-notes.ts";
 import type { GeneralData, Report, ReportOptions, Section } from "./types.ts";
 
+function listsOf({ lists }: Result, study: ReportedStudy, asked: boolean): Section["lists"] {
+  const rowsOf = (compute: (typeof lists)[string]) => testedTogether(study.corrections, (test) => compute(study, test));
+  return Object.fromEntries(Object.entries(lists).map(([name, compute]) => [name, asked ? rowsOf(compute) : []]));
+}
+
 function sectionOf(result: Result, lists: Section["lists"], study: ReportedStudy): Section {
   const { name, title, summary, hint } = result;
-  const { paragraphs = [], tables, notes = [] } = result.tables(lists, study);
+  const [paragraphs, tables] = [result.paragraphs?.(lists) ?? [], result.tables?.(lists, study) ?? []];
   const shown = { name, title, paragraphs, tables, lists, sheet: result.sheet?.(lists) };
   if (tables.length + paragraphs.length === 0) {
     return { ...shown, unfilled: true, summary: `Nothing to show. ${hint}`, notes: [], figures: () => [] };
@@ -25,12 +32,8 @@ function sectionOf(result: Result, lists: Section["lists"], study: ReportedStudy
     study.series.flatMap(({ condition }) => paper.note?.(name, condition) ?? []),
   );
   const figures = (store: Store): Figure[] => result.figures?.(lists, study, store) ?? [];
-  const rows = [...Object.values(lists).flat(), ...(name === "accuracy" ? study.cells : [])];
-  const incomplete = noteIf(
-    rows.some((row) => "complete" in row && !row.complete),
-    "Rows marked * are incomplete: attempts are missing or ended in an error. Run the same command again.",
-  );
-  return { ...shown, unfilled: false, summary, notes: [...notes, ...incomplete, ...distinct(ofPapers)], figures };
+  const notes = [...(result.notes?.(lists, study) ?? []), ...tables.flatMap(({ legend }) => legend), ...ofPapers];
+  return { ...shown, unfilled: false, summary, notes: distinct(notes), figures };
 }
 
 const hasIntervals = ({ tables }: Section): boolean =>
@@ -68,16 +71,13 @@ export function assembleReport(store: Store, builtIn: BuiltIn, options: ReportOp
       ...loaded,
       ...verdicts,
       papers,
+      baselines: new Map(withBaselines(loaded.sets, loaded.baseline).map((pair) => [pair.series, pair.baseline])),
       cells: cellsOf(loaded.series),
       runs: runs.filter(({ id }) => runIds.has(id)),
       calls: ({ id }, item) => store.callsOf(id, item).filter(({ purpose }) => purpose === "model"),
     };
     const { cells, comparisons, filter } = study;
-    const computed = results.map((result) => {
-      const asked = names.includes(result.name);
-      const lists = Object.entries(result.lists).map(([name, compute]) => [name, asked ? compute(study) : []] as const);
-      return { result, lists: Object.fromEntries(lists) };
-    });
+    const computed = results.map((result) => ({ result, lists: listsOf(result, study, names.includes(result.name)) }));
     const data: Omit<GeneralData, "findings" | "runs"> = Object.assign(
       { cells, comparisons },
       ...computed.map(({ lists }) => lists),

@@ -11,6 +11,7 @@ import { isDiagnostic, settingsText } from "../analysis/settings.ts";
 import { sumOf } from "../analysis/stats/clusters.ts";
 import { directWarnings } from "./differences.ts";
 import { withVariant } from "./figures/names.ts";
+import { noteIf } from "./layout.ts";
 import type { ReportedStudy } from "./result.ts";
 
 const isClear = ({ result }: Difference): boolean => result === "better" || result === "worse";
@@ -65,12 +66,11 @@ function ofOutcomes(model: string, cells: readonly ConditionAccuracy[]): string[
   const unanswered = n - sumOf(cells, ({ correct, wrong }) => correct + wrong);
   const incomplete = cells.filter(({ complete }) => !complete).length;
   return [
-    ...(unanswered >= MANY_UNANSWERED * n
-      ? [
-          `${model}: ${fixed(0)((100 * unanswered) / n)}% of ${counted(n, "attempt")} gave no answer and count as not correct.`,
-        ]
-      : []),
-    ...(incomplete > 0 ? [`${model}: ${incomplete} of ${counted(cells.length, "result")} are not complete.`] : []),
+    ...noteIf(
+      unanswered >= MANY_UNANSWERED * n,
+      `${model}: ${fixed(0)((100 * unanswered) / n)}% of ${counted(n, "attempt")} gave no answer and count as not correct.`,
+    ),
+    ...noteIf(incomplete > 0, `${model}: ${incomplete} of ${counted(cells.length, "result")} are not complete.`),
   ];
 }
 

@@ -1,8 +1,8 @@
-import { groupBy } from "../analysis/group.ts";
+import { distinct, groupBy } from "../analysis/group.ts";
 import { NONE, percent, type Wording, withInterval } from "../analysis/numbers.ts";
 import { commonSettings, PICKED, settingsBeyond, settingsText, type Varied } from "../analysis/settings.ts";
 import type { Estimate } from "../analysis/stats/estimates.ts";
-import { armName, type Named, withVariant } from "./figures/names.ts";
+import { withVariant } from "./figures/names.ts";
 import type { Column, Table, TableCell } from "./table.ts";
 
 export interface Field<Row> extends Column {
@@ -24,21 +24,31 @@ export const key = field("key");
 export const text = field("text");
 export const number = field("number");
 
+function cellOf<Row>(column: Field<Row>, row: Row): TableCell {
+  const cell = column.cell(row);
+  return typeof cell === "string" ? { text: cell } : cell;
+}
+
 /** Leaves the column out where it has nothing to show. */
 export const optional = <Row>(column: Field<Row>): Field<Row> => ({
   ...column,
-  when: (row) => column.cell(row) !== NONE,
+  when: (row) => ![NONE, ""].includes(cellOf(column, row).text),
 });
 
 export const minor = <Row>(column: Field<Row>): Field<Row> => ({ ...column, minor: true });
+
+export const explained = <Row>(note: string, column: Field<Row>): Field<Row> => ({ ...column, note });
 
 export function orNone(value: number | null | undefined, word: Wording): string {
   return value === null || value === undefined ? NONE : word(value);
 }
 
-/** Follows the name of a row whose cells are incomplete. */
-export function marked(name: string, { complete }: { readonly complete: boolean }): string {
-  return complete ? name : `${name} *`;
+const INCOMPLETE =
+  "Rows marked * are incomplete: attempts are missing or ended in an error. Run the same command again.";
+
+/** A row's name, with a mark where its cells are incomplete. */
+export function marked(name: string, { complete }: { readonly complete: boolean }): TableCell {
+  return complete ? { text: name } : { text: `${name} *`, notes: [INCOMPLETE] };
 }
 
 export const noteIf = (applies: boolean, note: string): string[] => (applies ? [note] : []);
@@ -49,18 +59,10 @@ export function tableOf<Row>(
   all: readonly Field<Row>[],
   notes: readonly string[] = [],
 ): Table {
-  const fields = all.filter(({ when }) => !when || rows.some(when));
-  return {
-    title,
-    columns: fields.map(({ header, kind, minor }) => ({ header, kind, minor })),
-    rows: rows.map((row) =>
-      fields.map((each) => {
-        const cell = each.cell(row);
-        return typeof cell === "string" ? { text: cell } : cell;
-      }),
-    ),
-    notes,
-  };
+  const columns = all.filter(({ when }) => !when || rows.some(when));
+  const cells = rows.map((row) => columns.map((column) => cellOf(column, row)));
+  const legend = columns.flatMap(({ note }, at) => [note ?? [], ...cells.map((row) => row[at]?.notes ?? [])].flat());
+  return { title, columns, rows: cells, notes, legend: distinct(legend) };
 }
 
 /** Settings that all rows share go in the title, and the others in a column. */
@@ -71,8 +73,7 @@ export function withSettings<Row extends Varied>(
   notes: readonly string[] = [],
 ): Table {
   const common = commonSettings(rows);
-  const rest = (row: Row): string => settingsText(settingsBeyond(row.settings, common));
-  const settings = key("Settings", rest, (row) => rest(row) !== "");
+  const settings = optional(key("Settings", (row: Row) => settingsText(settingsBeyond(row.settings, common))));
   const keys = fields.findLastIndex(({ kind }) => kind === "key") + 1;
   const table = tableOf(withVariant(title, settingsText(common)), rows, fields.toSpliced(keys, 0, settings), notes);
   const isPicked = rows.map((row) => PICKED in row.settings);
@@ -82,16 +83,17 @@ export function withSettings<Row extends Varied>(
   };
 }
 
-/** One table for each model. */
+/** One table for each model, and for each title where that depends on the row. */
 export function perModel<Row extends Varied & { readonly model: string | null }>(
-  title: string,
+  title: string | ((row: Row) => string),
   rows: readonly Row[],
   fields: readonly Field<Row>[],
   notes: (rows: readonly Row[]) => string[] = () => [],
 ): Table[] {
-  return groupBy(rows, ({ model }) => model).map((own) => {
+  const titleOf = (row: Row): string => (typeof title === "string" ? title : title(row));
+  return groupBy(rows, (row) => [titleOf(row), row.model]).map((own) => {
     const { model } = own[0];
-    const table = withSettings(`${title}: ${model ?? "mean over models"}`, own, fields, notes(own));
+    const table = withSettings(`${titleOf(own[0])}: ${model ?? "mean over models"}`, own, fields, notes(own));
     return { ...table, model: model ?? undefined };
   });
 }
@@ -102,5 +104,7 @@ export const ACCURACY_FIELD = number("Accuracy %", (row: { accuracy: Estimate; c
 }));
 
 export const TASK = key("Task", ({ task }: { readonly task: string }) => task);
-export const METHOD = key("Method", (row: Named & { readonly complete: boolean }) => marked(armName(row), row));
+export const METHOD = key("Method", (row: { readonly arm: string; readonly complete: boolean }) =>
+  marked(row.arm, row),
+);
 export const rateText = (estimate: Estimate | null): string => orNone(estimate?.value, percent);

@@ -1,6 +1,6 @@
 import { withDirectness } from "../analysis/directness.ts";
 import { fairSamples } from "../analysis/fair-sample.ts";
-import { distinct, groupBy } from "../analysis/group.ts";
+import { distinct, groupBy, naturalOrder } from "../analysis/group.ts";
 import { matchedSetsOf } from "../analysis/pairing.ts";
 import { poolDraws, type Series } from "../analysis/series.ts";
 import { armOf, PICKED } from "../analysis/settings.ts";
@@ -21,9 +21,8 @@ export interface BuiltIn {
   readonly papers: readonly PaperReport[];
 }
 
-const namesIn = (conditions: readonly Condition[], field: "model" | "task" | "method"): string[] => [
-  ...new Set(conditions.map((condition) => condition[field])),
-];
+const namesIn = (conditions: readonly Condition[], field: "model" | "task" | "method"): string[] =>
+  distinct(conditions.map((condition) => condition[field]));
 
 /** Gives the rows that were stored without a cluster the one that a paper knows. */
 function withClusters<Row extends Clustered>(rows: Row[], condition: Condition, { papers }: BuiltIn): Row[] {
@@ -73,12 +72,10 @@ function measuredItems(store: Store, { id, settings }: Condition, filter: Filter
 /** The label of the model that `name` means: itself if it is one, since a bare name also matches other quantisations. */
 function labelOf(store: Store, name: string): string | undefined {
   const labels = namesIn(store.conditions({ models: [name] }), "model");
-  const known = namesIn(store.conditions(), "model");
-  if (known.length > 0 && labels.length === 0) throw unknownName("baseline model", name, known);
+  if (labels.length === 0) checkName("baseline model", name, namesIn(store.conditions(), "model"));
   return labels.find((label) => label === name) ?? labels[0];
 }
 
-const collator = new Intl.Collator("en", { numeric: true });
 const PLACEMENTS = ["response", "forced", "in-prompt"];
 
 /** By model, and then as the papers' tables run, whatever the order of the runs. Dummy rationales come last. */
@@ -91,16 +88,16 @@ function tableOrder(papers: readonly PaperReport[]): (a: Condition, b: Condition
   const kind = ({ method, methodTraits: { dummy } }: Condition): number => rank(methods, dummy?.kind ?? method);
 
   return (a, b) =>
-    collator.compare(a.model, b.model) ||
+    naturalOrder(a.model, b.model) ||
     rank(tasks, a.task) - rank(tasks, b.task) ||
-    collator.compare(a.task, b.task) ||
-    collator.compare(a.replyFormat, b.replyFormat) ||
+    naturalOrder(a.task, b.task) ||
+    naturalOrder(a.replyFormat, b.replyFormat) ||
     (a.shots ?? 0) - (b.shots ?? 0) ||
     placement(a) - placement(b) ||
     kind(a) - kind(b) ||
-    collator.compare(a.method, b.method) ||
-    collator.compare(armOf(a), armOf(b)) ||
-    collator.compare(a.variant, b.variant);
+    naturalOrder(a.method, b.method) ||
+    naturalOrder(armOf(a), armOf(b)) ||
+    naturalOrder(a.variant, b.variant);
 }
 
 /** A condition remembers the baseline of its last study. Where that is not among `all`, its task's applies. */
@@ -115,36 +112,30 @@ function withBaselinesAmong(all: readonly Condition[]): Condition[] {
   });
 }
 
+function checkName(kind: string, name: string | undefined, known: readonly string[]): void {
+  if (name !== undefined && known.length > 0 && !known.includes(name)) throw unknownName(kind, name, known);
+}
+
+/** A filter keeps what the user chose to compare with. */
+function including(names: readonly string[] | undefined, ...more: (string | undefined)[]): string[] | undefined {
+  return names && distinct([...names, ...more.filter((name) => name !== undefined)]);
+}
+
 /** Call it, and use what it returns, within one snapshot of the store. */
 export function loadStudy(store: Store, builtIn: BuiltIn, options: ReportOptions): Study {
   const { papers } = builtIn;
   const { baseline, baselineTask, filter: given = {} } = options;
   const all = store.conditions();
-  const methods = distinct([...all.map(armOf), ...namesIn(all, "method")]);
-  if (baseline !== undefined && methods.length > 0 && !methods.includes(baseline)) {
-    throw unknownName("baseline", baseline, methods);
-  }
-  const tasks = namesIn(all, "task");
-  if (baselineTask !== undefined && tasks.length > 0 && !tasks.includes(baselineTask)) {
-    throw unknownName("baseline task", baselineTask, tasks);
-  }
+  checkName("baseline", baseline, distinct([...all.map(armOf), ...namesIn(all, "method")]));
+  checkName("baseline task", baselineTask, namesIn(all, "task"));
   const baselineModel = options.baselineModel === undefined ? undefined : labelOf(store, options.baselineModel);
+  const ofBaseline = all.filter(({ arm }) => arm === baseline);
   const filter = {
     ...given,
-    ...(given.methods &&
-      baseline !== undefined && {
-        methods: distinct([
-          ...given.methods,
-          baseline,
-          ...namesIn(
-            all.filter(({ arm }) => arm === baseline),
-            "method",
-          ),
-        ]),
-      }),
-    ...(given.arms && baseline !== undefined && { arms: [...given.arms, baseline] }),
-    ...(given.tasks && baselineTask !== undefined && { tasks: [...given.tasks, baselineTask] }),
-    ...(given.models && baselineModel !== undefined && { models: [...given.models, baselineModel] }),
+    methods: including(given.methods, baseline, ...namesIn(ofBaseline, "method")),
+    arms: including(given.arms, baseline),
+    tasks: including(given.tasks, baselineTask),
+    models: including(given.models, baselineModel),
   };
   const kept = store.conditions(filter);
   const series = poolDraws(readSeries(store, builtIn, withBaselinesAmong(kept).sort(tableOrder(papers)), filter));

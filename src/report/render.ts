@@ -6,22 +6,17 @@ import { renderMarkdown } from "./formats/markdown.ts";
 import { renderTerminal } from "./formats/terminal.ts";
 import { REPORT_FORMATS, type Report, type ReportFormat } from "./types.ts";
 
+const RENDERERS: Record<ReportFormat, (report: Report, store: Store) => string | Promise<string>> = {
+  table: renderTerminal,
+  md: renderMarkdown,
+  csv: renderCsv,
+  json: renderJson,
+  latex: renderLatex,
+  html: async (report, store) => (await import("./html/page.ts")).renderHtml(report, store),
+};
+
 /** The whole text of a report, ending in a newline. Only HTML reads the store, for the replies that it embeds. */
 export async function renderReport(report: Report, format: ReportFormat, store: Store): Promise<string> {
-  switch (format) {
-    case "table":
-      return renderTerminal(report);
-    case "md":
-      return renderMarkdown(report);
-    case "csv":
-      return renderCsv(report);
-    case "json":
-      return renderJson(report);
-    case "latex":
-      return renderLatex(report);
-    case "html":
-      return (await import("./html/page.ts")).renderHtml(report, store);
-    default:
-      throw unknownName("format", format, REPORT_FORMATS);
-  }
+  if (!REPORT_FORMATS.includes(format)) throw unknownName("format", format, REPORT_FORMATS);
+  return RENDERERS[format](report, store);
 }

@@ -3,6 +3,8 @@
 import type { ConditionAccuracy } from "../analysis/cells.ts";
 import type { Claimant } from "../analysis/claims/definition.ts";
 import type { Comparison } from "../analysis/comparisons.ts";
+import type { Tester } from "../analysis/corrections.ts";
+import type { Series } from "../analysis/series.ts";
 import type { Study } from "../analysis/study.ts";
 import type { Verdicts } from "../analysis/verdicts.ts";
 import type { JsonObject } from "../json.ts";
@@ -33,6 +35,8 @@ export interface Run {
 
 export interface ReportedStudy extends Study, Accuracies, Omit<Verdicts, "comparisons"> {
   readonly papers: readonly PaperReport[];
+  /** What each series is compared with. */
+  readonly baselines: ReadonlyMap<Series, Series>;
   /** The runs that asked for its conditions. */
   readonly runs: readonly Run[];
   /** The model's calls in one attempt, which show how it was decoded. */
@@ -48,10 +52,13 @@ export interface Result<Data extends Lists = Lists> {
   readonly summary: string;
   /** What to run when there is nothing to show. */
   readonly hint: string;
-  /** Computes each of its lists in the JSON report. */
-  readonly lists: { readonly [Name in keyof Data]: (study: ReportedStudy) => Data[Name] };
-  /** The paragraphs go before the first table, and the notes under the last. */
-  tables(data: Data, study: ReportedStudy): { paragraphs?: string[]; tables: Table[]; notes?: string[] };
+  /** Computes each of its lists in the JSON report. What one list gives to `test` is corrected together. */
+  readonly lists: { readonly [Name in keyof Data]: (study: ReportedStudy, test: Tester) => Data[Name] };
+  /** They go before the first table. */
+  paragraphs?(data: Data): string[];
+  tables?(data: Data, study: ReportedStudy): Table[];
+  /** They go under the last table. */
+  notes?(data: Data, study: ReportedStudy): string[];
   /** Its rows in a CSV file: by default its lists, flattened. */
   sheet?(data: Data): object[];
   figures?(data: Data, study: ReportedStudy, store: Store): Figure[];

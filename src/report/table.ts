@@ -7,6 +7,8 @@ export interface Table {
   readonly rows: readonly (readonly TableCell[])[];
   /** Sentences that belong under the table. */
   readonly notes: readonly string[];
+  /** What its columns and cells need explained. A section says each once, under its last table. */
+  readonly legend: readonly string[];
 }
 
 export interface Column {
@@ -15,10 +17,14 @@ export interface Column {
   readonly kind: "key" | "text" | "number";
   /** A terminal that lacks the room leaves it out, and says so. */
   readonly minor?: boolean;
+  /** For the table's legend. */
+  readonly note?: string;
 }
 
 export interface TableCell {
   readonly text: string;
+  /** For the table's legend. */
+  readonly notes?: readonly string[];
   /** The id of the condition whose items this cell sums up. */
   readonly condition?: number;
   /** With `condition`, where the cell is a difference: the id of the other side. */

@@ -9,6 +9,7 @@ export interface Axis {
 }
 
 export const ACCURACY: Axis = { label: "Accuracy (%)", unit: "rate" };
+export const DIFFERENCE: Axis = { label: "Difference (points)", unit: "points" };
 export const DISTANCE: Axis = { label: "Distance (tokens)", unit: "count" };
 
 /** The tables' own formatters, so that a figure and a table never differ in the last digit. */

@@ -1,5 +1,6 @@
 import { type Axis, formatValue } from "./axis.ts";
-import { type Chart, faceted, type Layer, type Panel } from "./figure.ts";
+import { figuresBy } from "./facets.ts";
+import { faceted, type Layer, type Panel } from "./figure.ts";
 import { rowLayout } from "./row-chart.ts";
 import { seriesChannels } from "./series.ts";
 import { colour } from "./theme.ts";
@@ -14,7 +15,12 @@ export interface Bar {
 
 const sum = (values: readonly number[]): number => values.reduce((a, b) => a + b, 0);
 
-function layOutBar(panels: readonly Panel<Bar>[], axis: Axis, names: readonly string[], room: number) {
+/** Horizontal bars whose parts are stacked in the order of `names`. */
+export function barChart(
+  panels: readonly Panel<Bar>[],
+  { axis, names }: { axis: Axis; names: string[] },
+  room: number,
+) {
   const { grid, x, rowFields, frame, layers } = rowLayout(
     axis,
     panels.map(({ title, data }) => ({ title, data: data.map(({ row, total }) => ({ row, text: total })) })),
@@ -47,7 +53,4 @@ function layOutBar(panels: readonly Panel<Bar>[], axis: Axis, names: readonly st
   return faceted(placed, grid.columns, grid.width, { ...frame, layer: [...layers, bars] }, ["y"]);
 }
 
-/** Horizontal bars whose parts are stacked in the legend's order. */
-export function barChart(panels: readonly Panel<Bar>[], axis: Axis, names: readonly string[]): Chart {
-  return (room) => layOutBar(panels, axis, names, room);
-}
+export const barFigures = figuresBy(barChart);

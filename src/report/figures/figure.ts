@@ -7,10 +7,7 @@ export interface Panel<Datum> {
 }
 
 /** A Vega-Lite specification with one facet for each panel. */
-type Spec = Extract<TopLevelSpec, { facet: unknown }>;
-
-/** Lays its panels out in `room` pixels across. */
-export type Chart = (room: number) => Spec;
+export type Spec = Extract<TopLevelSpec, { facet: unknown }>;
 
 export type Layer = Extract<Spec["spec"], { layer: unknown }>["layer"][number];
 
@@ -26,7 +23,8 @@ export interface Figure extends About {
   readonly model: string;
   /** Those that all of its results share, and that differ from the defaults. */
   readonly settings: string;
-  readonly chart: Chart;
+  /** Lays its panels out in `room` pixels across. */
+  chart(room: number): Spec;
 }
 
 /** At a text width of 6.5 inches, the type comes out at 8 points. */

@@ -1,5 +1,6 @@
 import { type Axis, channelOf } from "./axis.ts";
-import { type Chart, faceted, gridFor, type Layer, type Panel } from "./figure.ts";
+import { figuresBy } from "./facets.ts";
+import { faceted, gridFor, type Layer, type Panel } from "./figure.ts";
 
 /** Values by layer, then head. */
 export interface HeadMap {
@@ -23,7 +24,8 @@ function shadesOf({ layers, heads, values }: HeadMap, top: number, width: number
   return paths.flatMap((path, shade) => (path ? { path, down, value: ((shade + 0.5) * top) / SHADES, ...ends } : []));
 }
 
-function layOutHeat(panels: readonly Panel<HeadMap>[], axis: Axis, room: number) {
+/** A map of layers by heads in each panel, on one colour scale from zero. */
+export function heatChart(panels: readonly Panel<HeadMap>[], { axis }: { axis: Axis }, room: number) {
   const maps = panels.flatMap(({ title, data }) => data.map((map) => ({ title, map })));
   const top = maps.flatMap(({ map }) => map.values).reduce((a, b) => Math.max(a, b), 0) || 1;
   const grid = gridFor(maps.length, 300, room);
@@ -68,7 +70,4 @@ function layOutHeat(panels: readonly Panel<HeadMap>[], axis: Axis, room: number)
   return faceted(placed, grid.columns, width, { width, height, layer }, ["x", "y"]);
 }
 
-/** A map of layers by heads in each panel, on one colour scale from zero. */
-export function heatChart(panels: readonly Panel<HeadMap>[], axis: Axis): Chart {
-  return (room) => layOutHeat(panels, axis, room);
-}
+export const heatFigures = figuresBy(heatChart);

@@ -1,3 +1,4 @@
+import { distinct } from "../../analysis/group.ts";
 import type { Store } from "../../store/store.ts";
 import type { Report } from "../types.ts";
 import type { Figure } from "./figure.ts";
@@ -36,16 +37,6 @@ export function reportFigures(report: Report, store: Store): NamedFigure[] {
   });
 }
 
-/** Its `svg` has the colours as CSS variables. */
-export type DrawnFigure = NamedFigure & { readonly svg: string };
-
-export async function drawFigures(report: Report, store: Store): Promise<DrawnFigure[]> {
-  const { drawFigure } = await import("./draw.ts");
-  const drawn: DrawnFigure[] = [];
-  for (const figure of reportFigures(report, store)) drawn.push({ ...figure, svg: await drawFigure(figure) });
-  return drawn;
-}
-
 export interface FileOptions {
   readonly formats: readonly FigureFormat[];
   readonly theme: Theme;
@@ -63,17 +54,16 @@ export interface FigureFile {
 /** Every figure as a file in each format. An SVG has no script, style sheet or outside font. */
 export async function* figureFiles(report: Report, store: Store, options: FileOptions): AsyncGenerator<FigureFile> {
   const { formats, theme, width } = options;
+  const printed = distinct(formats).filter((format) => format !== "svg");
   for (const figure of reportFigures(report, store)) {
     if (formats.includes("svg")) {
       const svg = await (await import("./draw.ts")).drawFigure(figure);
       yield { name: `${figure.file}.svg`, content: `${paint(svg, theme)}\n`, spans: false };
     }
-    if (formats.every((format) => format === "svg")) continue;
-    const { layOut, toPdf, toPng } = await import("./print.ts");
-    const laidOut = await layOut(figure, theme, width);
-    const spans = laidOut.width > width;
-    if (formats.includes("pdf"))
-      yield { name: `${figure.file}.pdf`, content: await toPdf(laidOut, figure.title), spans };
-    if (formats.includes("png")) yield { name: `${figure.file}.png`, content: await toPng(laidOut), spans };
+    if (printed.length === 0) continue;
+    const laidOut = await (await import("./print.ts")).layOut(figure, theme, width);
+    for (const format of printed) {
+      yield { name: `${figure.file}.${format}`, content: await laidOut[format](), spans: laidOut.width > width };
+    }
   }
 }

@@ -5,11 +5,13 @@ import {
   extremes,
   HAS_INTERVAL,
   hollowNote,
+  INTERVALS,
   type Plotted,
   pointLayer,
   withSampleSize,
 } from "./estimates.ts";
-import { type Chart, faceted, gridFor, type Layer, type Panel } from "./figure.ts";
+import { figuresBy } from "./facets.ts";
+import { faceted, gridFor, type Layer, type Panel, type Spec } from "./figure.ts";
 import { seriesChannels } from "./series.ts";
 
 export interface PointDatum extends Plotted {
@@ -31,7 +33,8 @@ const MAX_STEPS = 12;
 const MAX_MARKERS = 20;
 const Y_AXIS_WIDTH = 52;
 
-function layOutLine(panels: readonly Panel<PointDatum>[], axes: LineOptions, room: number) {
+/** Points with intervals over a numeric x. Those of one series are joined. */
+export function lineChart(panels: readonly Panel<PointDatum>[], axes: LineOptions, room: number): Spec {
   const all = panels.flatMap(({ data }) => data);
   const grid = gridFor(panels.length, panels.length > 6 ? 215 : 300, room);
   const [width, height] = [grid.width - Y_AXIS_WIDTH, grid.columns === 1 ? 220 : 180];
@@ -39,7 +42,7 @@ function layOutLine(panels: readonly Panel<PointDatum>[], axes: LineOptions, roo
   const xs = [...new Set(all.map(({ x }) => x))].sort((a, b) => a - b);
   const dense = axes.steps === true && xs.length > MAX_STEPS;
   const stepped = axes.steps === true && xs.length > 1 && !dense;
-  const placed = panels.map(({ title, data }) => ({
+  const placed = panels.map(withSampleSize).map(({ title, data }) => ({
     title,
     data: groupBy(data, (datum) => datum.series).flatMap((points, at, lines) =>
       points
@@ -90,7 +93,4 @@ function layOutLine(panels: readonly Panel<PointDatum>[], axes: LineOptions, roo
   };
 }
 
-/** Points with intervals over a numeric x. Those of one series are joined. */
-export function lineChart(panels: readonly Panel<PointDatum>[], axes: LineOptions): Chart {
-  return (room) => layOutLine(panels.map(withSampleSize), axes, room);
-}
+export const lineFigures = figuresBy(lineChart, INTERVALS);

@@ -7,16 +7,8 @@ export function withVariant(name: string, variant: string): string {
   return variant === "" ? name : `${name} (${variant})`;
 }
 
-export interface Named {
-  readonly method: string;
-  readonly arm?: string;
-}
-
-/** A method, or the name that an experiment gave to it. */
-export const armName = ({ method, arm = method }: Named): string => arm;
-
-export function methodOf(row: Named & { readonly variant: string }): string {
-  return withVariant(armName(row), row.variant);
+export function methodOf(row: { readonly arm: string; readonly variant: string }): string {
+  return withVariant(row.arm, row.variant);
 }
 
 export function taskOf(row: { readonly task: string; readonly variant: string }): string {

@@ -1,7 +1,6 @@
 /** Figures for a paper: PDF and PNG at the width of a column, in a font that comes with cotlab. */
 import { createRequire } from "node:module";
 import { createCanvas, GlobalFonts, PDFDocument } from "@napi-rs/canvas";
-import type { View } from "vega";
 import { viewOf } from "./draw.ts";
 import type { Figure } from "./figure.ts";
 import { FONT_SIZE } from "./labels.ts";
@@ -44,15 +43,14 @@ function repaint(item: SceneItem, theme: Theme): void {
   for (const child of item.items ?? []) repaint(child, theme);
 }
 
+type Context = Pick<CanvasRenderingContext2D, "fillRect" | "translate" | "scale"> & { fillStyle: unknown };
+
 export interface LaidOut {
-  readonly view: View;
-  readonly theme: Theme;
   /** In inches. */
   readonly width: number;
-  readonly height: number;
-  /** Inches for one of the view's pixels, and inches to its left. */
-  readonly scale: number;
-  readonly left: number;
+  /** Vector graphics, with the font embedded and the text selectable. */
+  pdf(): Promise<Buffer>;
+  png(): Promise<Buffer>;
 }
 
 /** Lays a figure out for a column `width` inches wide, or across two such columns if it would be taller than a page. */
@@ -60,32 +58,30 @@ export async function layOut(figure: Figure, theme: Theme, width: number): Promi
   const view = viewOf(figure, width * PIXELS_PER_INCH - MARGIN, FONTS).background(COLOURS[theme].paper);
   const [, across = 0, down = 0] = (await view.toSVG()).match(/viewBox="0 0 (\S+) (\S+)"/)?.map(Number) ?? [];
   const scale = Math.min(1 / PIXELS_PER_INCH, width / across);
-  if (down * scale > MAX_HEIGHT && width <= MAX_OF_TWO_COLUMNS) return layOut(figure, theme, 2 * width + GUTTER);
+  const height = down * scale;
+  if (height > MAX_HEIGHT && width <= MAX_OF_TWO_COLUMNS) return layOut(figure, theme, 2 * width + GUTTER);
   // Vega's types give the scene graph as its own root.
   repaint((view.scenegraph() as unknown as { root: SceneItem }).root, theme);
-  return { view, theme, width, height: down * scale, scale, left: (width - across * scale) / 2 };
-}
 
-type Context = Pick<CanvasRenderingContext2D, "fillRect" | "translate" | "scale"> & { fillStyle: unknown };
-
-async function drawOn(context: Context, { view, theme, width, height, scale, left }: LaidOut, unitsPerInch: number) {
-  context.scale(unitsPerInch, unitsPerInch);
-  context.fillStyle = COLOURS[theme].paper;
-  context.fillRect(0, 0, width + 1, height + 1);
-  context.translate(left, 0);
-  await view.toCanvas(scale, { externalContext: context });
-}
-
-/** Vector graphics, with the font embedded and the text selectable. */
-export async function toPdf(figure: LaidOut, title: string): Promise<Buffer> {
-  const pdf = new PDFDocument({ title, creator: "cotlab" });
-  await drawOn(pdf.beginPage(figure.width * POINTS_PER_INCH, figure.height * POINTS_PER_INCH), figure, POINTS_PER_INCH);
-  pdf.endPage();
-  return pdf.close();
-}
-
-export async function toPng(figure: LaidOut): Promise<Buffer> {
-  const canvas = createCanvas(Math.round(figure.width * DOTS_PER_INCH), Math.round(figure.height * DOTS_PER_INCH));
-  await drawOn(canvas.getContext("2d"), figure, DOTS_PER_INCH);
-  return canvas.encode("png");
+  async function drawOn(context: Context, unitsPerInch: number): Promise<void> {
+    context.scale(unitsPerInch, unitsPerInch);
+    context.fillStyle = COLOURS[theme].paper;
+    context.fillRect(0, 0, width + 1, height + 1);
+    context.translate((width - across * scale) / 2, 0);
+    await view.toCanvas(scale, { externalContext: context });
+  }
+  return {
+    width,
+    async pdf() {
+      const pdf = new PDFDocument({ title: figure.title, creator: "cotlab" });
+      await drawOn(pdf.beginPage(width * POINTS_PER_INCH, height * POINTS_PER_INCH), POINTS_PER_INCH);
+      pdf.endPage();
+      return pdf.close();
+    },
+    async png() {
+      const canvas = createCanvas(Math.round(width * DOTS_PER_INCH), Math.round(height * DOTS_PER_INCH));
+      await drawOn(canvas.getContext("2d"), DOTS_PER_INCH);
+      return canvas.encode("png");
+    },
+  };
 }

@@ -1,5 +1,5 @@
 import { distinct, groupBy } from "../../analysis/group.ts";
-import { type Axis, channelOf, domainOf, formatValue } from "./axis.ts";
+import { type Axis, channelOf, DIFFERENCE, domainOf, formatValue } from "./axis.ts";
 import {
   commonSize,
   estimateFields,
@@ -7,12 +7,14 @@ import {
   formatEstimate,
   HAS_INTERVAL,
   hollowNote,
+  INTERVALS,
   LINK,
   type Plotted,
   pointLayer,
   withSampleSize,
 } from "./estimates.ts";
-import { type Chart, FULL_WIDTH, faceted, gridFor, type Layer, MAX_PANEL_WIDTH, type Panel } from "./figure.ts";
+import { figuresBy } from "./facets.ts";
+import { FULL_WIDTH, faceted, gridFor, type Layer, MAX_PANEL_WIDTH, type Panel, type Spec } from "./figure.ts";
 import { LINE_HEIGHT, widest, wrap } from "./labels.ts";
 import { seriesChannels } from "./series.ts";
 import { colour } from "./theme.ts";
@@ -106,11 +108,19 @@ function zerosLast(panels: readonly Panel<RowDatum>[]): Panel<RowDatum>[] {
   return panels.toSorted((a, b) => isZero(a) - isZero(b));
 }
 
-function layOutRow(panels: readonly Panel<RowDatum>[], axis: Axis, order: readonly string[], room: number) {
-  const texts = panels.map(({ title, data }) => ({
-    title,
-    data: data.map((datum) => ({ ...datum, text: valueText(datum, axis, commonSize(data)) })),
-  }));
+interface RowOptions {
+  readonly axis: Axis;
+  readonly order?: readonly string[];
+}
+
+/** A point and its interval on each labelled row, with the value at the right. Series share a row, one under another. */
+export function rowChart(panels: readonly Panel<RowDatum>[], { axis, order = [] }: RowOptions, room: number): Spec {
+  const texts = zerosLast(panels)
+    .map(withSampleSize)
+    .map(({ title, data }) => ({
+      title,
+      data: data.map((datum) => ({ ...datum, text: valueText(datum, axis, commonSize(data)) })),
+    }));
   const all = texts.flatMap(({ data }) => data);
   const rowsOf = (data: typeof all) => groupBy(data, ({ row }) => row);
   const slots = Math.max(...texts.flatMap(({ data }) => rowsOf(data).map(({ length }) => length)));
@@ -154,7 +164,9 @@ function layOutRow(panels: readonly Panel<RowDatum>[], axis: Axis, order: readon
   };
 }
 
-/** A point and its interval on each labelled row, with the value at the right. Series share a row, one under another. */
-export function rowChart(panels: readonly Panel<RowDatum>[], axis: Axis, order: readonly string[] = []): Chart {
-  return (room) => layOutRow(zerosLast(panels).map(withSampleSize), axis, order, room);
-}
+export const rowFigures = figuresBy(rowChart, INTERVALS);
+
+export const differenceFigures = figuresBy<RowDatum, object>(
+  (panels, _, room) => rowChart(panels, { axis: DIFFERENCE }, room),
+  "Lines are 95% intervals, each by itself; the table corrects for the number of comparisons.",
+);

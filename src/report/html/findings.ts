@@ -5,9 +5,8 @@ import { counted } from "../../analysis/numbers.ts";
 import { linkOf } from "../differences.ts";
 import { sharedSettings, withVariant } from "../figures/names.ts";
 import type { Report, Section } from "../types.ts";
-import type { Glossary } from "./glossary.ts";
 import { type Content, html, type Markup } from "./markup.ts";
-import { MODEL_MENU } from "./sections.ts";
+import { MODEL_MENU, type Part } from "./sections.ts";
 import { notesView } from "./tables.ts";
 
 /** More than this are folded away, so that the section can be taken in at a glance. */
@@ -74,7 +73,7 @@ function findingList(findings: readonly string[]): Markup {
 }
 
 /** The main results in sentences, and what was found about each of the papers' claims that was tested. */
-export function findingsSection(report: Report, models: readonly string[], explain: Glossary): Markup {
+export function findingsPart(report: Report, models: readonly string[]): Part {
   const claims = sharedSettings(report.claims.filter(({ verdict }) => verdict !== "not run")).rest;
   const section = report.sections.find(holdsClaims);
   // A finding that repeats a claim's reason is shown once, as the claim.
@@ -88,7 +87,5 @@ export function findingsSection(report: Report, models: readonly string[], expla
 ${findingList(findings.slice(0, FINDINGS_SHOWN))}
 ${more.length > 0 && html`<details><summary>${more.length} more</summary>${findingList(more)}</details>`}
 ${section && claimsView(section, claims, models)}`;
-  return html`<section id="findings" aria-labelledby="findings-heading">
-<h2 id="findings-heading" tabindex="-1">Findings</h2>${explain(content)}
-${content}</section>\n`;
+  return { name: "findings", title: "Findings", content };
 }

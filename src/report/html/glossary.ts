@@ -32,16 +32,13 @@ const TERMS: readonly (readonly [pattern: RegExp, term: string, meaning: string]
   ],
 ];
 
-/** Call the function that it returns on each section's content, in the page's order. */
-export function glossary(): (content: Markup) => Markup {
-  const explained = new Set<string>();
-  return ({ markup }) => {
-    const text = markup.replace(/<[^>]*>/g, " ");
-    const fresh = TERMS.filter(([pattern, term]) => !explained.has(term) && pattern.test(text));
-    for (const [, term] of fresh) explained.add(term);
+/** For each of the page's sections, the terms that it is the first to use. */
+export function termsOf(sections: readonly Markup[]): (Markup | false)[] {
+  const texts = sections.map(({ markup }) => markup.replace(/<[^>]*>/g, " "));
+  const firstUses = TERMS.map(([pattern]) => texts.findIndex((text) => pattern.test(text)));
+  return sections.map((_, section) => {
+    const fresh = TERMS.filter((_, at) => firstUses[at] === section);
     const entries = fresh.map(([, term, meaning]) => html`<span><dfn>${term}</dfn>: ${meaning}.</span> `);
-    return html`${entries.length > 0 && html`<p class="note terms">${entries}</p>`}`;
-  };
+    return entries.length > 0 && html`<p class="note terms">${entries}</p>`;
+  });
 }
-
-export type Glossary = ReturnType<typeof glossary>;

@@ -4,6 +4,7 @@ import { key, number, tableOf } from "../layout.ts";
 import { NOT_RUN } from "./browser/data.ts";
 import { html, type Markup } from "./markup.ts";
 import type { SampledTask } from "./sample.ts";
+import type { Part } from "./sections.ts";
 import { tableView } from "./tables.ts";
 
 const grouped = (count: number): string => count.toLocaleString("en-US");
@@ -44,12 +45,10 @@ A report on one <code>--task</code> or <code>--model</code> has room for more.</
 }
 
 /** The frame that `browser/item-browser.ts` fills. */
-export function itemsSection(tasks: readonly SampledTask[]): Markup {
-  return html`<section id="items" aria-labelledby="items-heading">
-<h2 id="items-heading" tabindex="-1">Items and replies</h2>
-<p class="summary">What the model wrote. An underlined number in a table leads here, to the items behind it.</p>
-${sampleStatement(tasks)}
+export function itemsPart(tasks: readonly SampledTask[]): Part {
+  const summary = "What the model wrote. An underlined number in a table leads here, to the items behind it.";
+  const content = html`${sampleStatement(tasks)}
 <noscript><p class="notice">Reading the replies needs JavaScript.</p></noscript>
-<div id="items-browser"></div>
-</section>`;
+<div id="items-browser"></div>`;
+  return { name: "items", title: "Items and replies", summary, content };
 }

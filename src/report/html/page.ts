@@ -6,19 +6,18 @@ import { sumOf } from "../../analysis/stats/clusters.ts";
 import { IMPORTED } from "../../store/rows.ts";
 import type { Store } from "../../store/store.ts";
 import { cotlabVersion } from "../../version.ts";
-import { drawFigures } from "../figures/index.ts";
+import { reportFigures } from "../figures/index.ts";
 import { sharedSettings } from "../figures/names.ts";
-import type { Report, Section } from "../types.ts";
+import type { Report } from "../types.ts";
 import { INDEX_ELEMENT, type PageIndex } from "./browser/data.ts";
 import { htmlDocument, pack } from "./document.ts";
-import { findingsSection, holdsClaims } from "./findings.ts";
-import { glossary } from "./glossary.ts";
+import { findingsPart, holdsClaims } from "./findings.ts";
 import { indexItems } from "./item-index.ts";
-import { itemsSection } from "./items-section.ts";
+import { itemsPart } from "./items-section.ts";
 import { html, type Markup } from "./markup.ts";
-import { minuteOf, provenanceSection } from "./provenance.ts";
+import { minuteOf, provenancePart } from "./provenance.ts";
 import { sampleReplies } from "./sample.ts";
-import { sectionView } from "./sections.ts";
+import { type Part, partViews, resultPart } from "./sections.ts";
 import { REPORT_STYLES } from "./styles.ts";
 
 /** For the results and the replies together. With the page's own code and index, the file stays under 25 MB. */
@@ -62,7 +61,7 @@ function cautionsOf({ cells, series, conditions }: Report): string {
 
 function headerView(report: Report): Markup {
   const { cells, conditions, runs, filter } = report;
-  const attempts = cells.reduce((sum, { n }) => sum + n, 0);
+  const attempts = sumOf(cells, ({ n }) => n);
   const last = runs.at(-1);
   const runIds = filter.runs?.map((id) => `run ${id}`);
   const kept = [filter.models, filter.tasks, filter.methods, filter.arms, runIds].flatMap((names) => names ?? []);
@@ -82,33 +81,23 @@ ${cautions !== "" && html`<p class="notice">${cautions}</p>`}
 
 /** The report as one file that works offline. Where the replies would pass `contentBytes`, it holds a sample. */
 export async function renderHtml(report: Report, store: Store, contentBytes = CONTENT_BYTES): Promise<string> {
-  const figures = await drawFigures(report, store);
-  const models = modelsOf(report);
+  const [figures, models] = [reportFigures(report, store), modelsOf(report)];
   const sections = report.sections.filter((section) => !holdsClaims(section));
+  const parts: Part[] = [];
+  for (const section of sections) parts.push(await resultPart(section, figures, models));
   // The numbers come first, and what they mean after them.
-  const explain = glossary();
-  const viewOf = (section: Section): Markup => sectionView(section, figures, models, explain);
-  const results = [
-    sections.slice(0, 1).map(viewOf),
-    findingsSection(report, models, explain),
-    sections.slice(1).map(viewOf),
-  ];
-  const provenance = report.conditions.length > 0 && provenanceSection(report);
-  const room = contentBytes - Buffer.byteLength(html`${results}${provenance}`.markup);
+  parts.splice(1, 0, findingsPart(report, models));
+  if (report.conditions.length > 0) parts.push(provenancePart(report));
+  const room = contentBytes - sumOf(parts, ({ content }) => Buffer.byteLength(content.markup));
   const { tasks, records } = sampleReplies(indexItems(report, store), store, room);
-  const contents = [
-    ...sections.map(({ name, title }) => ({ name, title })).toSpliced(1, 0, { name: "findings", title: "Findings" }),
-    ...(tasks.length > 0 ? [{ name: "items", title: "Items and replies" }] : []),
-    ...(provenance ? [{ name: "runs", title: "How the run was made" }] : []),
-  ];
-  const body = html`<a class="skip" href="#${contents[0]?.name}">Skip to the results</a>
+  if (tasks.length > 0) parts.splice(-1, 0, itemsPart(tasks));
+  const body = html`<a class="skip" href="#${parts[0]?.name}">Skip to the results</a>
 <nav aria-label="Contents"><p class="brand">cotlab report</p>
-<ul>${contents.map(({ name, title }) => html`<li><a href="#${name}">${title}</a></li>`)}</ul>
+<ul>${parts.map(({ name, title }) => html`<li><a href="#${name}">${title}</a></li>`)}</ul>
 <div class="buttons"><div id="links"></div><button type="button" id="theme" hidden></button></div></nav>
 <main>
 ${headerView(report)}
-${results}${tasks.length > 0 && itemsSection(tasks)}
-${provenance}
+${partViews(parts)}
 <footer>Made by cotlab ${cotlabVersion()}.</footer>
 </main>
 ${pack(INDEX_ELEMENT, JSON.stringify({ models, tasks } satisfies PageIndex))}${records}`;

@@ -6,6 +6,7 @@ import { key, tableOf, text } from "../layout.ts";
 import type { Run } from "../result.ts";
 import type { Report } from "../types.ts";
 import { html, type Markup } from "./markup.ts";
+import type { Part } from "./sections.ts";
 import { tableView } from "./tables.ts";
 
 /** A job array makes thousands of runs that differ only in their shard. */
@@ -29,7 +30,7 @@ function runView({ started_at, finished_at, experiment, environment, summary }: 
 ${summary && factsView("Work", summary)}</div></details>\n`;
 }
 
-export function provenanceSection({ conditions, runs }: Report): Markup {
+export function provenancePart({ conditions, runs }: Report): Part {
   const models = firstOfEach(conditions, ({ model }) => model);
   const table = tableOf("", models, [
     key("Model", ({ model }) => model),
@@ -39,10 +40,8 @@ export function provenanceSection({ conditions, runs }: Report): Markup {
   ]);
   const shown = runs.slice(-MAX_RUNS_SHOWN);
   const partial = shown.length < runs.length && `; these are the last ${shown.length}, and the JSON report lists all`;
-  return html`<section id="runs" aria-labelledby="runs-heading">
-<h2 id="runs-heading" tabindex="-1">How the run was made</h2>
-${tableView(table)}
+  const content = html`${tableView(table)}
 <p class="summary">${counted(runs.length, "run")}${partial}.</p>
-${shown.map((run) => runView(run, run === runs.at(-1)))}
-</section>\n`;
+${shown.map((run) => runView(run, run === runs.at(-1)))}`;
+  return { name: "runs", title: "How the run was made", content };
 }

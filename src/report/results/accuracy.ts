@@ -2,11 +2,11 @@
 
 import { type ConditionAccuracy, cellsOf } from "../../analysis/cells.ts";
 import type { Comparison } from "../../analysis/comparisons.ts";
-import { type Tested, type Tester, testedTogether, testPair } from "../../analysis/corrections.ts";
+import { type Tested, type Tester, testPair } from "../../analysis/corrections.ts";
 import { distinct, groupBy } from "../../analysis/group.ts";
 import { correct, scoreMeasure } from "../../analysis/measures.ts";
 import { counted, fixed, interval, NONE, percent, pValue, withInterval } from "../../analysis/numbers.ts";
-import { onEqualItems, withBaselines } from "../../analysis/pairing.ts";
+import { onEqualItems } from "../../analysis/pairing.ts";
 import { type ConditionRef, rateOf, refOf, type Series } from "../../analysis/series.ts";
 import { armOf } from "../../analysis/settings.ts";
 import { sumOf } from "../../analysis/stats/clusters.ts";
@@ -14,23 +14,27 @@ import type { Estimate } from "../../analysis/stats/estimates.ts";
 import type { Study } from "../../analysis/study.ts";
 import { GRADER_VERSION } from "../../core/task.ts";
 import type { Attempt } from "../../store/rows.ts";
-import {
-  DIFFERENCE,
-  DIFFERENCE_FIELDS,
-  differenceData,
-  differenceNotes,
-  directWarnings,
-  testedFields,
-  UNCORRECTED,
-} from "../differences.ts";
+import { DIFFERENCE_FIELDS, differenceData, directWarnings, testedFields } from "../differences.ts";
 import { ACCURACY } from "../figures/axis.ts";
-import { INTERVALS } from "../figures/estimates.ts";
-import { figuresOf } from "../figures/facets.ts";
 import type { Figure } from "../figures/figure.ts";
-import { armName, methodOf, taskOf } from "../figures/names.ts";
-import { rowChart } from "../figures/row-chart.ts";
-import { type Field, key, METHOD, minor, noteIf, number, optional, orNone, perModel, TASK, text } from "../layout.ts";
+import { methodOf, taskOf } from "../figures/names.ts";
+import { differenceFigures, rowFigures } from "../figures/row-chart.ts";
+import {
+  explained,
+  type Field,
+  key,
+  METHOD,
+  minor,
+  noteIf,
+  number,
+  optional,
+  orNone,
+  perModel,
+  TASK,
+  text,
+} from "../layout.ts";
 import { defineResult, type ReportedStudy } from "../result.ts";
+import type { Table } from "../table.ts";
 
 /** A measure that gives partial credit, from 0 to 1. */
 export interface Score extends ConditionRef {
@@ -42,6 +46,8 @@ export interface Score extends ConditionRef {
   readonly baseline: string | null;
   readonly delta: Tested | null;
 }
+
+type Data = { scores: Score[] };
 
 function scoreNames({ condition, attempts }: Series): readonly string[] {
   return (
@@ -62,8 +68,7 @@ function scoreOf(test: Tester, series: Series, measure: string, baseline?: Serie
   return [{ ...refOf(series.condition), measure: name, mean, unreadable_verdicts, baseline: against, delta }];
 }
 
-function scoresOf({ sets, baseline, papers }: ReportedStudy, test: Tester): Score[] {
-  const baselines = new Map(withBaselines(sets, baseline).map((pair) => [pair.series, pair.baseline]));
+function scoresOf({ sets, baselines, papers }: ReportedStudy, test: Tester): Score[] {
   const ofMethods = papers.flatMap(({ methodScores }) => methodScores ?? []);
   return sets.flatMap((set) => {
     const names = distinct(set.flatMap(scoreNames));
@@ -76,15 +81,17 @@ function scoresOf({ sets, baseline, papers }: ReportedStudy, test: Tester): Scor
   });
 }
 
-const countOf = (
-  header: string,
-  name: "overflow" | "error" | "looped" | "extracted" | "marks",
-): Field<ConditionAccuracy> =>
-  number(
-    header,
-    (cell) => String(cell[name]),
-    (cell) => cell[name] > 0,
-  );
+type Count = "overflow" | "error" | "looped" | "extracted" | "marks";
+
+const countOf = (header: string, name: Count): Field<ConditionAccuracy> => ({
+  ...number(header, (cell) => String(cell[name])),
+  when: (cell) => cell[name] > 0,
+});
+
+const shareOf = (header: string, name: "direct_share" | "reasoned_share"): Field<ConditionAccuracy> => ({
+  ...number(header, (cell) => orNone(cell[name], percent)),
+  when: (cell) => (cell[name] ?? 1) < 1,
+});
 
 const ACCURACY_FIELDS: readonly Field<ConditionAccuracy>[] = [
   TASK,
@@ -95,18 +102,19 @@ const ACCURACY_FIELDS: readonly Field<ConditionAccuracy>[] = [
   minor(number("Wrong", ({ wrong }) => String(wrong))),
   number("Unparsed", ({ unparsed }) => String(unparsed)),
   number("Cut-off", (cell) => String(cell["cut-off"])),
-  countOf("Looped", "looped"),
-  countOf("Second step", "extracted"),
-  countOf("Marks", "marks"),
-  number(
-    "Direct %",
-    (cell) => orNone(cell.direct_share, percent),
-    (cell) => (cell.direct_share ?? 1) < 1,
+  explained('"Looped" replies were cut off while repeating themselves.', countOf("Looped", "looped")),
+  explained(
+    '"Second step" counts the replies with no readable answer, which were continued with a lead-in.',
+    countOf("Second step", "extracted"),
   ),
-  number(
-    "Reasoned %",
-    (cell) => orNone(cell.reasoned_share, percent),
-    (cell) => (cell.reasoned_share ?? 1) < 1,
+  countOf("Marks", "marks"),
+  explained(
+    '"Direct" is the share of the replies that gave the answer at once, without reasoning first.',
+    shareOf("Direct %", "direct_share"),
+  ),
+  explained(
+    '"Reasoned" is the share of the replies that reasoned before the answer, as they were asked to.',
+    shareOf("Reasoned %", "reasoned_share"),
   ),
   optional(number("Thinking closed %", (cell) => orNone(cell.thinking_closed, percent))),
   countOf("Overflow", "overflow"),
@@ -116,7 +124,7 @@ const ACCURACY_FIELDS: readonly Field<ConditionAccuracy>[] = [
 
 const SCORE_FIELDS: readonly Field<Score>[] = [
   TASK,
-  key("Method", armName),
+  key("Method", ({ arm }) => arm),
   key("Measure", ({ measure }) => measure.replaceAll("_", " ")),
   number("Mean %", ({ mean, condition }) => ({ text: withInterval(mean), condition })),
   number(
@@ -125,7 +133,7 @@ const SCORE_FIELDS: readonly Field<Score>[] = [
     (row) => row.unreadable_verdicts > 0,
   ),
   optional(text("Baseline", ({ baseline }) => baseline ?? NONE)),
-  ...testedFields<Score>("Difference, points", ({ delta }) => delta),
+  ...testedFields<Score>(({ delta }) => delta),
   optional(number("p", ({ delta }) => orNone(delta?.p, pValue))),
 ];
 
@@ -145,11 +153,10 @@ function unpairedNote(cells: readonly ConditionAccuracy[], comparisons: readonly
           baselines.has(method),
       ),
   );
-  return lonely.length > 0
-    ? [
-        "A method is compared only with a baseline that has the same data, shots, reply format, token limit and thinking.",
-      ]
-    : [];
+  return noteIf(
+    lonely.length > 0,
+    "A method is compared only with a baseline that has the same data, shots, reply format, token limit and thinking.",
+  );
 }
 
 const gradedEarlier = ({ graderVersion, outcome }: Attempt): boolean =>
@@ -163,36 +170,30 @@ function unscoredNotes({ sets }: Study, scores: readonly Score[]): string[] {
     .map((task) => `There is no score on ${task}: none of the judge's marks could be read.`);
 }
 
-function tables({ scores }: { scores: Score[] }, study: ReportedStudy) {
-  const { cells, comparisons } = study;
-  const oneBaseline = distinct(comparisons.map(({ baseline_arm }) => baseline_arm)).length === 1;
-  const baseline = text(
-    "Baseline",
-    (row: Comparison) => row.baseline_arm,
-    () => !oneBaseline,
-  );
-  const against = `Against ${oneBaseline ? comparisons[0]?.baseline_arm : "the baseline"}`;
-  const ofModels = distinct(cells.map(({ model }) => model)).flatMap((model) => {
+function tables({ scores }: Data, { cells, comparisons }: ReportedStudy): Table[] {
+  const [first, second] = distinct(comparisons.map(({ baseline_arm }) => baseline_arm));
+  const against = `Against ${second ? "the baseline" : first}`;
+  const baseline = second ? [text("Baseline", (row: Comparison) => row.baseline_arm)] : [];
+  return distinct(cells.map(({ model }) => model)).flatMap((model) => {
     const own = <Row extends ConditionRef>(rows: readonly Row[]): Row[] => rows.filter((row) => row.model === model);
     const weights = ([cell]: readonly ConditionAccuracy[]): string[] =>
       cell?.quant && !model.endsWith(cell.quant) ? [`Weights: ${cell.quant}.`] : [];
     return [
       ...perModel("Accuracy", own(cells), ACCURACY_FIELDS, weights),
-      ...perModel<Comparison>(against, own(comparisons), [TASK, METHOD, baseline, ...DIFFERENCE_FIELDS]),
+      ...perModel<Comparison>(against, own(comparisons), [TASK, METHOD, ...baseline, ...DIFFERENCE_FIELDS]),
       ...perModel("Partial scores", own(scores), SCORE_FIELDS),
     ];
   });
-  const notes = [
+}
+
+function notes({ scores }: Data, study: ReportedStudy): string[] {
+  const { cells, comparisons } = study;
+  return [
     ...directWarnings(study.series),
-    ...differenceNotes(comparisons),
     ...unpairedNote(cells, comparisons),
     ...noteIf(
       study.sets.some((set) => distinct(set.map(({ attempts }) => attempts.length)).length > 1),
       'Some methods ran on more items than others, so their accuracies cannot be subtracted. A difference uses only the "Items" that both have.',
-    ),
-    ...noteIf(
-      cells.some(({ looped }) => looped > 0),
-      '"Looped" replies were cut off while repeating themselves.',
     ),
     ...noteIf(
       cells.some(({ clusters, n }) => clusters < n),
@@ -201,18 +202,6 @@ function tables({ scores }: { scores: Score[] }, study: ReportedStudy) {
     ...noteIf(
       cells.some(({ accuracy, correct, n }) => percent(accuracy) !== percent(correct / n)),
       'Some items have more draws than others. "Correct" counts the draws, and accuracy weighs every item the same.',
-    ),
-    ...noteIf(
-      cells.some(({ extracted }) => extracted > 0),
-      '"Second step" counts the replies with no readable answer, which were continued with a lead-in.',
-    ),
-    ...noteIf(
-      cells.some(({ direct_share }) => (direct_share ?? 1) < 1),
-      '"Direct" is the share of the replies that gave the answer at once, without reasoning first.',
-    ),
-    ...noteIf(
-      cells.some(({ reasoned_share }) => (reasoned_share ?? 1) < 1),
-      '"Reasoned" is the share of the replies that reasoned before the answer, as they were asked to.',
     ),
     ...noteIf(
       study.setAside > 0,
@@ -224,13 +213,12 @@ function tables({ scores }: { scores: Score[] }, study: ReportedStudy) {
     ),
     ...unscoredNotes(study, scores),
   ];
-  return { tables: ofModels, notes };
 }
 
 /** More models than this under one method's name are hard to tell apart. */
 const MAX_MODELS_IN_A_ROW = 4;
 
-function figures({ cells, comparisons, sets }: ReportedStudy): Figure[] {
+function figures(_: Data, { cells, comparisons, sets }: ReportedStudy): Figure[] {
   const models = new Set(cells.map(({ model }) => model)).size;
   const together = models > 1 && models <= MAX_MODELS_IN_A_ROW;
   const baselines = new Set(comparisons.map(({ baseline_condition }) => baseline_condition));
@@ -257,26 +245,26 @@ function figures({ cells, comparisons, sets }: ReportedStudy): Figure[] {
   // A panel for each task would hold one row, so the tasks become the rows of one panel.
   const onePair = groupBy(comparisons, ({ arm, baseline_arm }) => [arm, baseline_arm]).length === 1;
   return [
-    ...figuresOf({
+    ...rowFigures({
       name: "accuracy",
       title: "Accuracy by task and method",
-      caption: `The methods of a panel are on the same items. ${INTERVALS}`,
+      caption: "The methods of a panel are on the same items.",
       rows,
       panel: ({ task }) => task,
       apart: ({ items }) => items,
       data: ({ series, accuracy: value, ci_low, ci_high, items, complete, ...cell }) => [
         { row: methodOf(cell), series, estimate: { value, ci_low, ci_high, n: items.length }, complete },
       ],
-      chart: (panels) => rowChart(panels, ACCURACY, roles),
+      axis: ACCURACY,
+      order: roles,
     }),
-    ...figuresOf({
+    ...differenceFigures({
       name: "difference",
       title: "Each method minus its baseline",
-      caption: `Paired on the same items. Left of zero, the method does worse. ${UNCORRECTED}`,
+      caption: "Paired on the same items. Left of zero, the method does worse.",
       rows: comparisons,
       panel: ({ task, arm, baseline_arm }) => `${onePair ? arm : task} · against ${baseline_arm}`,
       data: (comparison) => differenceData(onePair ? taskOf(comparison) : methodOf(comparison), comparison),
-      chart: (panels) => rowChart(panels, DIFFERENCE),
     }),
   ];
 }
@@ -286,7 +274,8 @@ export const ACCURACY_RESULT = defineResult({
   title: "Accuracy",
   summary: "Accuracy over all items: a reply with no answer counts as not correct.",
   hint: "Run `cotlab run` with a model, a task and a method.",
-  lists: { scores: (study) => testedTogether(study.corrections, (test) => scoresOf(study, test)) },
+  lists: { scores: scoresOf },
   tables,
-  figures: (_, study) => figures(study),
+  notes,
+  figures,
 });

@@ -15,14 +15,13 @@ import { labelsOf, TOKEN_LABELS, type TokenLabel } from "../../core/attention.ts
 import { attentionOf, attentionSummary } from "../../store/attention.ts";
 import type { Store } from "../../store/store.ts";
 import { type Axis, DISTANCE } from "../figures/axis.ts";
-import { exactly, INTERVALS } from "../figures/estimates.ts";
-import { figuresOf } from "../figures/facets.ts";
+import { exactly } from "../figures/estimates.ts";
 import type { Figure } from "../figures/figure.ts";
-import { type HeadMap, heatChart } from "../figures/heat-chart.ts";
-import { lineChart } from "../figures/line-chart.ts";
-import { armName, lineOf, methodOf, withVariant } from "../figures/names.ts";
-import { type RowDatum, rowChart } from "../figures/row-chart.ts";
-import { type Field, key, number, orNone, perModel, TASK } from "../layout.ts";
+import { type HeadMap, heatFigures } from "../figures/heat-chart.ts";
+import { lineFigures } from "../figures/line-chart.ts";
+import { lineOf, methodOf, withVariant } from "../figures/names.ts";
+import { type RowDatum, rowFigures } from "../figures/row-chart.ts";
+import { type Field, key, noteIf, number, optional, orNone, perModel, TASK } from "../layout.ts";
 import { defineResult } from "../result.ts";
 import type { TableCell } from "../table.ts";
 
@@ -30,7 +29,7 @@ type Data = { attention: Attention[]; attention_comparisons: AttentionComparison
 
 type Traced = Pick<Attention, "task" | "method" | "arm" | "variant" | "trace">;
 
-export const ARM = key<Traced>("Method", armName);
+export const ARM = key<Traced>("Method", ({ arm }) => arm);
 
 /** A cell that leads to the items on which attention was measured. */
 export const linked = (text: string, { condition }: Pick<Attention, "condition">): TableCell => ({
@@ -46,14 +45,13 @@ export const TRACE = key(
 );
 
 function shareFields(read: (row: Attention) => AttentionShare | null): Field<Attention>[] {
-  const predicted = (row: Attention): boolean => Boolean(read(row)?.distance_lift);
   return [
     number("Items", (row) => String(read(row)?.share.n ?? 0)),
     number("Share %", (row) => linked(withInterval(read(row)?.share ?? null), row)),
     number("Uniform %", (row) => orNone(read(row)?.uniform, percent)),
     number("Lift", (row) => withInterval(read(row)?.lift ?? null, fixed(2))),
-    number("By distance %", (row) => orNone(read(row)?.by_distance, percent), predicted),
-    number("Lift over that", (row) => withInterval(read(row)?.distance_lift ?? null, fixed(2)), predicted),
+    optional(number("By distance %", (row) => orNone(read(row)?.by_distance, percent))),
+    optional(number("Lift over that", (row) => withInterval(read(row)?.distance_lift ?? null, fixed(2)))),
   ];
 }
 
@@ -63,22 +61,12 @@ const UNIFORM = "if attention were uniform";
 
 const BY_DISTANCE = "if it depended on distance alone";
 
-const WHY_BASELINES = "A span gets a large share by being long or near, so read each share against its baselines.";
+const [OF_PROBLEM, OF_PROBLEM_AND_STATES] = ATTENTION_MEASURES;
 
 const STEP_SHARES = [
-  {
-    measure: "steps_vs_problem",
-    name: "attention-steps",
-    against: "the problem",
-    label: "Steps ÷ (steps + problem) (%)",
-  },
-  {
-    measure: "steps_vs_problem_states",
-    name: "attention-steps-states",
-    against: "the problem and the restated states",
-    label: "Steps ÷ (steps + problem + states) (%)",
-  },
-] as const;
+  { ...OF_PROBLEM, file: "attention-steps", against: "the problem" },
+  { ...OF_PROBLEM_AND_STATES, file: "attention-steps-states", against: "the problem and the restated states" },
+];
 
 export const tracedTaskOf = ({ task, trace }: Traced): string => (trace === "own" ? task : `${task} · solver's traces`);
 
@@ -115,32 +103,32 @@ export function headMap(row: Attention, label: TokenLabel, { filter }: Pick<Stud
 function headFigures(all: Attention[], study: Study, store: Store, label: "steps" | "demonstrations"): Figure[] {
   const whose = label === "steps" ? "reply" : "answer";
   const rows = all.filter((row) => (label === "steps" ? row.steps_vs_problem : row.demonstrations));
-  return figuresOf({
+  return heatFigures({
     name: `attention-heads-${label}`,
     title: `Attention to the ${label}, by layer and head`,
     caption: `The share of each head's attention that the ${whose}'s tokens pay to the ${label}, averaged over items. Layers and heads count from 0.`,
     rows,
     panel: conditionOf,
     data: (row) => headMap(row, label, study, store),
-    chart: (panels) => heatChart(panels, { label: `Attention to the ${label} (%)`, unit: "rate" }),
+    axis: { label: `Attention to the ${label} (%)`, unit: "rate" },
   });
 }
 
 function figures({ attention: rows }: Data, study: Study, store: Store): Figure[] {
-  const caption = `${WHY_BASELINES} ${INTERVALS}`;
+  const caption = "A span gets a large share by being long or near, so read each share against its baselines.";
   return [
-    ...STEP_SHARES.flatMap(({ measure, name, against, label }) =>
-      figuresOf({
-        name,
+    ...STEP_SHARES.flatMap(({ name, title, file, against }) =>
+      rowFigures({
+        name: file,
         title: `Attention to the steps, against ${against}`,
         caption,
-        rows: rows.filter((row) => row[measure]),
+        rows: rows.filter((row) => row[name]),
         panel: tracedTaskOf,
-        data: (row) => (row[measure] ? besideBaselines(methodOf(row), row[measure]) : []),
-        chart: (panels) => rowChart(panels, { label, unit: "rate" }),
+        data: (row) => (row[name] ? besideBaselines(methodOf(row), row[name]) : []),
+        axis: { label: `${title} (%)`, unit: "rate" },
       }),
     ),
-    ...figuresOf({
+    ...lineFigures({
       name: "attention-distance",
       title: "Attention to the demonstrations, by distance",
       caption: `What the answer's tokens pay to the demonstrations. ${caption}`,
@@ -159,16 +147,17 @@ function figures({ attention: rows }: Data, study: Study, store: Store): Figure[
               { x, ...exactly(UNIFORM, demonstrations.uniform) },
             ]
           : [],
-      chart: (panels) => lineChart(panels, { x: DISTANCE, y: SHARE }),
+      x: DISTANCE,
+      y: SHARE,
     }),
-    ...figuresOf({
+    ...rowFigures({
       name: "attention-spans",
       title: "Attention by span",
       caption,
       rows,
       panel: conditionOf,
       data: ({ spans }) => spans.flatMap((span) => besideBaselines(span.label.replace("_", " "), span)),
-      chart: (panels) => rowChart(panels, SHARE),
+      axis: SHARE,
     }),
     ...headFigures(rows, study, store, "steps"),
     ...headFigures(rows, study, store, "demonstrations"),
@@ -223,11 +212,12 @@ export const attentionResult = (pairs: MethodPairs) =>
       "model's own decay with distance would give.",
     hint: "Run `cotlab attention`, or `cotlab run` with --attention.",
     lists: { attention: attentionMeansOf, attention_comparisons: (study) => attentionComparisonsOf(study, pairs) },
+    paragraphs: ({ attention, attention_comparisons: comparisons }) =>
+      groupBy(attention, ({ model }) => model).flatMap((own) => whatMoved(own, comparisons)),
     tables({ attention, attention_comparisons: comparisons }) {
       const onPatterns = attention.filter(({ demonstrations }) => demonstrations !== null);
       const onPlans = attention.filter(({ demonstrations }) => demonstrations === null);
-      const [ofProblem, ofProblemAndStates] = ATTENTION_MEASURES;
-      const ofSteps = [ofProblem, ofProblemAndStates].flatMap(({ name, title }) => [
+      const ofSteps = STEP_SHARES.flatMap(({ name, title }) => [
         ...perModel<Attention>(`Attention, ${title}`, onPlans, [TASK, ARM, TRACE, ...shareFields((row) => row[name])]),
         ...perModel<Attention>(
           `Attention of the actions alone, ${title}`,
@@ -254,35 +244,28 @@ export const attentionResult = (pairs: MethodPairs) =>
       const labels = distinct([...TOKEN_LABELS, ...attention.flatMap((row) => row.spans.map(({ label }) => label))]);
       const spans = labels
         .filter((label) => label !== "first_token")
-        .map((label) =>
-          number<Attention>(
-            label,
-            (row) => orNone(spanOf(row, label)?.share.value, percent),
-            (row) => spanOf(row, label) !== undefined,
-          ),
-        );
-      return {
-        paragraphs: groupBy(attention, ({ model }) => model).flatMap((own) => whatMoved(own, comparisons)),
-        tables: [
-          ...ofSteps,
-          ...perModel<Attention>("The answer's attention to the demonstrations, by distance", onPatterns, [
-            TASK,
-            ARM,
-            number("Distance", ({ distance }) => orNone(distance, fixed(0))),
-            ...shareFields(({ demonstrations }) => demonstrations),
-          ]),
-          ...perModel<Attention>("Attention by span, %", attention, [
-            TASK,
-            ARM,
-            TRACE,
-            number("first token", (row) => linked(withInterval(row.first_token), row)),
-            ...spans,
-          ]),
-        ],
-        notes: onPlans.some((row) => (row.steps_vs_problem?.share.n ?? 0) < row.n)
-          ? [`A reply without solution steps has no share of them, and is left out; "${NONE}" means that none had any.`]
-          : [],
-      };
+        .map((label) => optional(number<Attention>(label, (row) => orNone(spanOf(row, label)?.share.value, percent))));
+      return [
+        ...ofSteps,
+        ...perModel<Attention>("The answer's attention to the demonstrations, by distance", onPatterns, [
+          TASK,
+          ARM,
+          number("Distance", ({ distance }) => orNone(distance, fixed(0))),
+          ...shareFields(({ demonstrations }) => demonstrations),
+        ]),
+        ...perModel<Attention>("Attention by span, %", attention, [
+          TASK,
+          ARM,
+          TRACE,
+          number("first token", (row) => linked(withInterval(row.first_token), row)),
+          ...spans,
+        ]),
+      ];
     },
+    notes: ({ attention }) =>
+      noteIf(
+        attention.some((row) => !row.demonstrations && (row.steps_vs_problem?.share.n ?? 0) < row.n),
+        `A reply without solution steps has no share of them, and is left out; "${NONE}" means that none had any.`,
+      ),
     figures,
   });

@@ -3,17 +3,14 @@
 import { alsoCorrected } from "../../analysis/corrections.ts";
 import { compare, type Difference, describeDifference, judgementsOf } from "../../analysis/differences.ts";
 import { groupBy, naturalOrder } from "../../analysis/group.ts";
-import { NONE, withInterval } from "../../analysis/numbers.ts";
-import { withBaselines } from "../../analysis/pairing.ts";
+import { withInterval } from "../../analysis/numbers.ts";
 import { type ConditionRef, groupsBy, rateOf, refOf } from "../../analysis/series.ts";
 import type { Estimate } from "../../analysis/stats/estimates.ts";
-import { DELTA, RESULT, resultNotes } from "../differences.ts";
+import { testedFields } from "../differences.ts";
 import { ACCURACY } from "../figures/axis.ts";
-import { INTERVALS } from "../figures/estimates.ts";
-import { figuresOf } from "../figures/facets.ts";
 import { methodOf } from "../figures/names.ts";
-import { rowChart } from "../figures/row-chart.ts";
-import { key, METHOD, number, optional, perModel } from "../layout.ts";
+import { rowFigures } from "../figures/row-chart.ts";
+import { key, METHOD, number, perModel } from "../layout.ts";
 import { defineResult, type ReportedStudy } from "../result.ts";
 
 export interface Breakdown extends ConditionRef {
@@ -26,8 +23,7 @@ export interface Breakdown extends ConditionRef {
   readonly complete: boolean;
 }
 
-function breakdownOf({ sets, baseline: chosen, corrections: known }: ReportedStudy): Breakdown[] {
-  const baselines = new Map(withBaselines(sets, chosen).map(({ series, baseline }) => [series, baseline]));
+function breakdownOf({ sets, baselines, corrections: known }: ReportedStudy): Breakdown[] {
   const parts = sets.flat().flatMap((whole) => {
     const { by } = whole.condition.taskTraits;
     if (by === undefined) return [];
@@ -55,33 +51,23 @@ export const BREAKDOWN_RESULT = defineResult({
   summary: "Accuracy, and the method minus its baseline, for each value of a column.",
   hint: "Name a column with `by` in a task file, and run that task.",
   lists: { breakdown: breakdownOf },
-  tables: ({ breakdown }) => ({
-    tables: groupBy(breakdown, ({ task, by }) => [task, by]).flatMap((rows) =>
+  tables: ({ breakdown }) =>
+    groupBy(breakdown, ({ task, by }) => [task, by]).flatMap((rows) =>
       perModel<Breakdown>(`${rows[0].task} by ${rows[0].by}`, rows, [
         key(rows[0].by, nameOfGroup),
         METHOD,
         number("Items", ({ accuracy }) => String(accuracy.n)),
         number("Accuracy %", ({ accuracy }) => withInterval(accuracy)),
-        ...[DELTA, RESULT].map((field) =>
-          optional<Breakdown>({
-            header: field.header,
-            kind: field.kind,
-            cell: ({ difference, variant, settings }) =>
-              difference ? field.cell({ ...difference, variant, settings }) : NONE,
-          }),
-        ),
+        ...testedFields<Breakdown>(({ difference }) => difference),
       ]),
     ),
-    notes: [...resultNotes(breakdown.flatMap(({ difference }) => difference ?? []))],
-  }),
   figures: ({ breakdown }) =>
-    figuresOf({
+    rowFigures({
       name: "breakdown",
       title: "Accuracy by group",
-      caption: INTERVALS,
       rows: breakdown,
       panel: ({ task, by }) => `${task} by ${by}`,
       data: (row) => [{ row: nameOfGroup(row), series: methodOf(row), estimate: row.accuracy, complete: row.complete }],
-      chart: (panels) => rowChart(panels, ACCURACY),
+      axis: ACCURACY,
     }),
 });

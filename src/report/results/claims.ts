@@ -6,7 +6,7 @@ import { counted } from "../../analysis/numbers.ts";
 import { key, noteIf, perModel, text } from "../layout.ts";
 import { defineResult, type ReportedStudy } from "../result.ts";
 
-function notes(claims: readonly Claim[], study: ReportedStudy): string[] {
+function notes({ claims }: Pick<ReportedStudy, "claims">, study: ReportedStudy): string[] {
   const tested = claims.filter(({ verdict }) => verdict !== "not run");
   const untested = study.papers
     .flatMap((paper) => paper.claims)
@@ -24,8 +24,8 @@ export const CLAIMS_RESULT = defineResult({
   summary: "What these results say about each claim of the papers. Brackets are 95% intervals.",
   hint: "Run `cotlab reproduce` to list the experiments.",
   lists: { claims: (study) => study.claims },
-  tables: ({ claims }, study) => ({
-    tables: groupBy(
+  tables: ({ claims }) =>
+    groupBy(
       claims.filter(({ verdict }) => verdict !== "not run"),
       ({ model, settings, own_data }) => [model, settings, own_data],
     ).flatMap((rows) =>
@@ -35,6 +35,5 @@ export const CLAIMS_RESULT = defineResult({
         text("Evidence", ({ reason, next }) => (next ? `${reason} To decide it: ${next.command}` : reason)),
       ]),
     ),
-    notes: notes(claims, study),
-  }),
+  notes,
 });

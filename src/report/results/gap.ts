@@ -1,16 +1,13 @@
 /** Mean accuracy over tasks and models, and its gap from the baseline. */
 
 import { type Average, averagesOf } from "../../analysis/averages.ts";
-import { testedTogether } from "../../analysis/corrections.ts";
 import { distinct, groupBy } from "../../analysis/group.ts";
 import { counted, fixed, points, pValue } from "../../analysis/numbers.ts";
-import { DIFFERENCE, resultNotes, testedData, testedFields, UNCORRECTED } from "../differences.ts";
+import { testedData, testedFields } from "../differences.ts";
 import { ACCURACY } from "../figures/axis.ts";
-import { INTERVALS } from "../figures/estimates.ts";
-import { figuresOf } from "../figures/facets.ts";
 import type { Figure } from "../figures/figure.ts";
 import { withVariant } from "../figures/names.ts";
-import { rowChart } from "../figures/row-chart.ts";
+import { differenceFigures, rowFigures } from "../figures/row-chart.ts";
 import { ACCURACY_FIELD, key, METHOD, minor, number, orNone, perModel } from "../layout.ts";
 import { defineResult } from "../result.ts";
 
@@ -43,28 +40,28 @@ function figures({ averages }: { averages: Average[] }): Figure[] {
   const own = averages.filter(({ model }) => model !== null);
   const overall = [...own, ...means].filter(({ kind }) => kind === "all" || kind === "family");
   return [
-    ...figuresOf({
+    ...rowFigures({
       name: "averages",
       title: "Mean accuracy",
-      caption: `Tasks and models weigh the same. ${INTERVALS}`,
+      caption: "Tasks and models weigh the same.",
       rows: [...means, ...own].map((row) => ({ ...row, model: row.model ?? MEAN })),
       panel: (row) => groupOf(row) + (row.models.length > 1 ? ` · ${row.models.length} models` : ""),
       data: ({ arm, delta, accuracy, complete }) => [
         { row: arm, series: delta ? "other methods" : "baseline", estimate: accuracy, complete },
       ],
-      chart: (panels) => rowChart(panels, ACCURACY, ["baseline", "other methods"]),
+      axis: ACCURACY,
+      order: ["baseline", "other methods"],
     }),
-    ...figuresOf({
+    ...differenceFigures({
       name: "gap",
       title: "The mean difference, by model",
-      caption: `The method minus the baseline. Left of zero, the method does worse. ${UNCORRECTED}`,
+      caption: "The method minus the baseline. Left of zero, the method does worse.",
       // One model's gap is a single number, which the table gives.
       rows: means.length === 0 ? [] : overall.map((row) => ({ ...row, name: row.model ?? MEAN, model: "" })),
       panel: ({ kind, group, variant, arm, baseline }) =>
         withVariant(`${arm} minus ${baseline} · ${kind === "all" ? "pattern" : group} tasks`, variant),
       data: ({ name, tasks, delta, complete }) =>
         testedData(`${name} (${counted(tasks.length, "task")})`, delta, complete),
-      chart: (panels) => rowChart(panels, DIFFERENCE),
     }),
   ];
 }
@@ -76,23 +73,21 @@ export const GAP_RESULT = defineResult({
     "Means in which every task weighs the same, on the tasks and items that every compared method has. " +
     "The difference is the method minus the baseline, and the relative one is that divided by the method's accuracy.",
   hint: "Run the same methods on several tasks, or keep with --method the methods that share some tasks.",
-  lists: { averages: (study) => testedTogether(study.corrections, (test) => averagesOf({ ...study, test })) },
-  tables: ({ averages }) => ({
-    tables: perModel<Average>(
+  lists: { averages: (study, test) => averagesOf({ ...study, test }) },
+  tables: ({ averages }) =>
+    perModel<Average>(
       "Averages",
       averages,
       [
         key("Tasks", ({ group, kind, tasks }) => (kind === "task" ? group : `${group} (${tasks.length})`)),
         METHOD,
         ACCURACY_FIELD,
-        ...testedFields<Average>("Difference, points", ({ delta }) => delta),
+        ...testedFields<Average>(({ delta }) => delta),
         number("Relative %", ({ relative_delta }) => orNone(relative_delta, points)),
         minor(number("p", ({ delta }) => orNone(delta?.p, pValue))),
         minor(number("Output tokens", ({ output_tokens }) => orNone(output_tokens, fixed(0)))),
       ],
       coverage,
     ),
-    notes: resultNotes(averages.map(({ delta }) => delta)),
-  }),
   figures,
 });

@@ -1,10 +1,9 @@
 /** Differences between effects. */
 
-import { testedTogether } from "../../analysis/corrections.ts";
 import { groupBy } from "../../analysis/group.ts";
 import { type Interaction, interactionsOf } from "../../analysis/interactions.ts";
 import { counted, NONE, points, pValue } from "../../analysis/numbers.ts";
-import { resultNotes, testedFields } from "../differences.ts";
+import { testedFields } from "../differences.ts";
 import { type Field, key, marked, minor, number, withSettings } from "../layout.ts";
 import { defineResult } from "../result.ts";
 
@@ -23,7 +22,7 @@ const FIELDS: readonly Field<Interaction>[] = [
   minor(
     number("At each", ({ kind, effects }) => (kind === "trend" ? NONE : effects.toReversed().map(points).join(", "))),
   ),
-  ...testedFields<Interaction>("Difference, points", ({ delta }) => delta),
+  ...testedFields<Interaction>(({ delta }) => delta),
   minor(number("Holm p", ({ delta }) => pValue(delta.p_adjusted))),
 ];
 
@@ -35,13 +34,11 @@ export const INTERACTIONS_RESULT = defineResult({
     "one named first. A trend is its change for each step along the list. That one level is clear and another is not " +
     "shows no such change.",
   hint: "Run a method and its baseline on two models, numbers of shots or thinking settings, or name a task in --baseline-task.",
-  lists: { interactions: (study) => testedTogether(study.corrections, (test) => interactionsOf(study, test)) },
-  tables: ({ interactions }) => ({
-    tables: groupBy(interactions, ({ model, factor }) => [model, factor]).map((rows) => {
+  lists: { interactions: interactionsOf },
+  tables: ({ interactions }) =>
+    groupBy(interactions, ({ model, factor }) => [model, factor]).map((rows) => {
       const { model, factor } = rows[0];
       const table = withSettings(model === null ? `Across ${factor}` : `Across ${factor}: ${model}`, rows, FIELDS);
       return { ...table, model: model ?? undefined };
     }),
-    notes: resultNotes(interactions.map(({ delta }) => delta)),
-  }),
 });

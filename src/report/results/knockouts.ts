@@ -2,12 +2,11 @@
 import { type Knockout, knockoutMeansOf } from "../../analysis/knockouts.ts";
 import { fixed, pValue, signed, withInterval } from "../../analysis/numbers.ts";
 import type { Estimate } from "../../analysis/stats/estimates.ts";
-import { exactly, INTERVALS } from "../figures/estimates.ts";
-import { figuresOf } from "../figures/facets.ts";
+import { exactly } from "../figures/estimates.ts";
 import type { Figure } from "../figures/figure.ts";
-import { lineChart } from "../figures/line-chart.ts";
+import { lineFigures } from "../figures/line-chart.ts";
 import { methodOf } from "../figures/names.ts";
-import { rowChart } from "../figures/row-chart.ts";
+import { rowFigures } from "../figures/row-chart.ts";
 import { key, noteIf, number, orNone, perModel, TASK } from "../layout.ts";
 import { defineResult } from "../result.ts";
 import { ARM, conditionOf, linked, TRACE, tracedTaskOf } from "./attention.ts";
@@ -50,12 +49,12 @@ const complement = ({ value, ci_low, ci_high, n }: Estimate): Estimate => ({
 });
 
 function changeFigures(rows: readonly Knockout[], scored: Knockout["scored"], whose: string): Figure[] {
-  return figuresOf({
+  return rowFigures({
     name: `knockout-${scored}`,
     title: `What the ${whose} rests on`,
     caption:
       `The change in the ${whose}'s log-probability when a span is hidden from it or replaced. ` +
-      `A control hides as many other tokens, the nearest to the span. ${INTERVALS}`,
+      "A control hides as many other tokens, the nearest to the span.",
     rows: rows.filter((row) => row.scored === scored && !isOfRationale(row)),
     panel: conditionOf,
     data(one) {
@@ -63,7 +62,7 @@ function changeFigures(rows: readonly Knockout[], scored: Knockout["scored"], wh
       const control = one.control ? [{ row, series: "control", estimate: one.control.change, complete: true }] : [];
       return [{ row, series: "intervention", estimate: one.change, complete: true }, ...control];
     },
-    chart: (panels) => rowChart(panels, { label: "Change in log-probability (nats)", unit: "number" }),
+    axis: { label: "Change in log-probability (nats)", unit: "number" },
   });
 }
 
@@ -71,12 +70,12 @@ function rationaleFigures(all: readonly Knockout[]): Figure[] {
   const rows = all.filter((row) => row.scored === "answer" && isOfRationale(row));
   const isLongest = (row: Knockout): boolean =>
     !rows.some((other) => other.condition === row.condition && keptBy(other) > keptBy(row));
-  return figuresOf({
+  return lineFigures({
     name: "knockout-rationale",
     title: "The answer after part of the rationale",
     caption:
       "How often the greedy answer is the one that follows the whole rationale. An answer that needs its rationale " +
-      `starts low. ${INTERVALS}`,
+      "starts low.",
     rows,
     panel: tracedTaskOf,
     data(row) {
@@ -84,12 +83,9 @@ function rationaleFigures(all: readonly Knockout[]): Figure[] {
       if (Number.isNaN(point.x)) return [{ ...point, series: `${point.series}, another item's`, x: 100 }];
       return isLongest(row) ? [point, { ...exactly(point.series, 1), reference: false, x: 100 }] : [point];
     },
-    chart: (panels) =>
-      lineChart(panels, {
-        x: { label: "Rationale kept (%)", unit: "count" },
-        y: { label: "Same answer (%)", unit: "rate" },
-        steps: true,
-      }),
+    x: { label: "Rationale kept (%)", unit: "count" },
+    y: { label: "Same answer (%)", unit: "rate" },
+    steps: true,
   });
 }
 
@@ -104,22 +100,21 @@ export const KNOCKOUTS_RESULT = defineResult({
   tables({ knockouts }) {
     const masks = knockouts.filter((row) => !isEdit(row));
     const hidden = fieldsFor("Hidden");
-    return {
-      tables: [
-        ...perModel("Hiding a span", masks, hidden),
-        ...perModel(
-          "Hiding as many tokens beside it",
-          masks.filter(({ control }) => control),
-          [...hidden.filter(({ kind }) => kind === "key"), ...CONTROL_FIELDS],
-        ),
-        ...perModel("Editing the reply", knockouts.filter(isEdit), fieldsFor("Edit")),
-      ],
-      notes: noteIf(
-        masks.some(({ n, control }) => control?.change.n !== n),
-        "An item has no control where the hidden span is longer than the other text before the scored tokens.",
+    return [
+      ...perModel("Hiding a span", masks, hidden),
+      ...perModel(
+        "Hiding as many tokens beside it",
+        masks.filter(({ control }) => control),
+        [...hidden.filter(({ kind }) => kind === "key"), ...CONTROL_FIELDS],
       ),
-    };
+      ...perModel("Editing the reply", knockouts.filter(isEdit), fieldsFor("Edit")),
+    ];
   },
+  notes: ({ knockouts }) =>
+    noteIf(
+      knockouts.some((row) => !isEdit(row) && row.control?.change.n !== row.n),
+      "An item has no control where the hidden span is longer than the other text before the scored tokens.",
+    ),
   figures: ({ knockouts }) => [
     ...changeFigures(knockouts, "answer", "answer"),
     ...rationaleFigures(knockouts),

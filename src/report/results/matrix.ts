@@ -133,7 +133,7 @@ export const MATRIX_RESULT = defineResult({
     "A model's methods are on the same items of each task. In the mean every task weighs the same. `cotlab report` has the intervals, and the other tables.",
   hint: "Run `cotlab run` with a model, a task and a method.",
   lists: { matrix: matrixOf },
-  tables: ({ matrix }) => ({ tables: groupBy(matrix, ({ paper }) => paper).map(table) }),
+  tables: ({ matrix }) => groupBy(matrix, ({ paper }) => paper).map(table),
   sheet: ({ matrix }) =>
     matrix.map((row) => {
       const { model, method, arm, variant, source, mean } = row;

@@ -97,18 +97,16 @@ function decoding({ settings, thinking, family }: Condition, calls: readonly Sto
 
 /** Without --max-tokens, the limit depends on the method and on the task's longest answer. */
 function limits(calls: ReadonlyMap<Series, readonly StoredCall[]>): string[] {
-  const known = [...calls].flatMap(([{ condition }, own]) => {
-    // An imported call has 0, since logs do not say.
-    const limit = Number(condition.settings["max-tokens"] ?? Math.max(0, ...own.map(({ maxTokens }) => maxTokens)));
-    return limit > 0 ? { arm: armOf(condition), limit } : [];
-  });
-  const arms = groupBy(known, ({ arm }) => arm).map((own) => {
-    const range = own.map(({ limit }) => limit);
-    return { arm: own[0].arm, text: between(range, "token") };
-  });
-  const alike = groupBy(arms, ({ text }) => text);
-  const texts = alike.map((own) => own[0].text + (alike.length > 1 ? ` for ${listed(own.map(({ arm }) => arm))}` : ""));
-  return noteIf(texts.length > 0, `The limit of a call was ${texts.join("; ")}.`);
+  const limitOf = (series: Series): number =>
+    Number(
+      series.condition.settings["max-tokens"] ??
+        Math.max(...(calls.get(series) ?? []).map(({ maxTokens }) => maxTokens)),
+    );
+  // An imported call has 0, since logs do not say.
+  const known = [...calls.keys()].filter((series) => limitOf(series) > 0);
+  const ofArm = ({ condition }: Series) => known.filter((other) => armOf(other.condition) === armOf(condition));
+  const text = perArm(known, (series) => between(ofArm(series).map(limitOf), "token"));
+  return noteIf(known.length > 0, `The limit of a call was ${text}.`);
 }
 
 /** Only the call of a reply that loops records whether loops were stopped. */
@@ -269,5 +267,5 @@ export const METHODS_RESULT = defineResult({
   summary: "`cotlab report` made this paragraph for a paper from what the database records about these results.",
   hint: "Run `cotlab run` with a model, a task and a method.",
   lists: { methods: methodsOf },
-  tables: ({ methods }) => ({ paragraphs: methods.map(({ text }) => text), tables: [] }),
+  paragraphs: ({ methods }) => methods.map(({ text }) => text),
 });

@@ -2,13 +2,12 @@
 
 import { alsoCorrected } from "../../analysis/corrections.ts";
 import { compare, type Difference, describeDifference, judgementsOf } from "../../analysis/differences.ts";
-import { distinct, groupBy } from "../../analysis/group.ts";
+import { groupBy } from "../../analysis/group.ts";
 import { type ConditionRef, refOf } from "../../analysis/series.ts";
 import { bitsOf, methodKey, runKey } from "../../analysis/settings.ts";
-import { DIFFERENCE, DIFFERENCE_FIELDS, differenceData, differenceNotes, UNCORRECTED } from "../differences.ts";
-import { figuresOf } from "../figures/facets.ts";
+import { DIFFERENCE_FIELDS, differenceData } from "../differences.ts";
 import { methodOf } from "../figures/names.ts";
-import { rowChart } from "../figures/row-chart.ts";
+import { differenceFigures } from "../figures/row-chart.ts";
 import { METHOD, perModel, TASK } from "../layout.ts";
 import { defineResult, type ReportedStudy } from "../result.ts";
 
@@ -54,25 +53,15 @@ export const MODELS_RESULT = defineResult({
   summary: "Two quantisations, backends or models on the same items, with the same method and settings.",
   hint: "Run two versions of a model on one task, or name the model to compare with in --baseline-model.",
   lists: { model_comparisons: modelComparisonsOf },
-  tables: ({ model_comparisons: rows }) => ({
-    tables: distinct(rows.map((row) => row.baseline_model)).flatMap((other) =>
-      perModel<ModelComparison>(
-        `Against ${other}`,
-        rows.filter((row) => row.baseline_model === other),
-        [TASK, METHOD, ...DIFFERENCE_FIELDS],
-      ),
-    ),
-    notes: [...differenceNotes(rows)],
-  }),
-
+  tables: ({ model_comparisons: rows }) =>
+    perModel<ModelComparison>((row) => `Against ${row.baseline_model}`, rows, [TASK, METHOD, ...DIFFERENCE_FIELDS]),
   figures: ({ model_comparisons }) =>
-    figuresOf({
+    differenceFigures({
       name: "models",
       title: "One model minus another",
-      caption: `Paired on the same items, under the same method. ${UNCORRECTED}`,
+      caption: "Paired on the same items, under the same method.",
       rows: model_comparisons,
       panel: ({ task, baseline_model }) => `${task} · minus ${baseline_model}`,
       data: (comparison) => differenceData(methodOf(comparison), comparison),
-      chart: (panels) => rowChart(panels, DIFFERENCE),
     }),
 });

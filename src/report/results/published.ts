@@ -1,14 +1,13 @@
 /** The papers' figures beside ours. */
 
-import { distinct, groupBy } from "../../analysis/group.ts";
+import { distinct } from "../../analysis/group.ts";
 import { counted, percent, points, withInterval } from "../../analysis/numbers.ts";
-import { doubtIn, resultNotes } from "../differences.ts";
+import { resultCell } from "../differences.ts";
 import { ACCURACY } from "../figures/axis.ts";
-import { exactly, INTERVALS } from "../figures/estimates.ts";
-import { figuresOf } from "../figures/facets.ts";
+import { exactly } from "../figures/estimates.ts";
 import type { Figure } from "../figures/figure.ts";
 import { methodOf } from "../figures/names.ts";
-import { rowChart } from "../figures/row-chart.ts";
+import { rowFigures } from "../figures/row-chart.ts";
 import { type Field, key, METHOD, marked, minor, number, perModel, TASK, text } from "../layout.ts";
 import type { Published } from "../published.ts";
 import { type Replication, replicationsOf } from "../replication.ts";
@@ -29,20 +28,19 @@ function differences(rows: readonly Published[]): string[] {
   return [`What differs from the paper: ${all.join("; ")}.`];
 }
 
-function figures({ published }: { published: Published[] }): Figure[] {
-  const caption = `${INTERVALS} The papers give none, and their settings differ as the table says.`;
+function figures(published: readonly Published[]): Figure[] {
   const mixed = published.some(({ measure }) => measure !== "accuracy");
-  return figuresOf({
+  return rowFigures({
     name: "published",
     title: "This run beside the published figures",
-    caption,
+    caption: "The papers give no intervals, and their settings differ as the table says.",
     rows: published,
     panel: ({ task, measure, table }) => `${task} · ${measure === "accuracy" ? "" : "attention share, "}Table ${table}`,
     data: (row) => [
       { row: methodOf(row), series: "this run", estimate: row.ours, complete: row.complete },
       { row: methodOf(row), ...exactly("published", row.published) },
     ],
-    chart: (panels) => rowChart(panels, mixed ? { label: "Accuracy or share (%)", unit: "rate" } : ACCURACY),
+    axis: mixed ? { label: "Accuracy or share (%)", unit: "rate" } : ACCURACY,
   });
 }
 
@@ -66,7 +64,7 @@ const REPLICATION_FIELDS: readonly Field<Replication>[] = [
   number("Paper's, points", ({ published }) => points(published.value)),
   number("Ours, points", ({ delta }) => withInterval(delta, points)),
   minor(number("Ours minus theirs", ({ discrepancy }) => withInterval(discrepancy, points))),
-  text("Result", ({ replication }) => replication),
+  text("Result", ({ replication, delta }) => ({ ...resultCell(delta), text: replication })),
 ];
 
 export const PUBLISHED_RESULT = defineResult({
@@ -80,14 +78,9 @@ export const PUBLISHED_RESULT = defineResult({
     published: publishedOf,
     replications: (study) => replicationsOf(study, publishedOf(study), study.corrections),
   },
-  tables: ({ published, replications }) => ({
-    tables: [
-      ...perModel("Replication", replications, REPLICATION_FIELDS),
-      ...groupBy(published, ({ paper }) => paper).flatMap((rows) =>
-        perModel(rows[0].paper, rows, FIGURE_FIELDS, differences),
-      ),
-    ],
-    notes: resultNotes(replications.flatMap(({ delta }) => (doubtIn(delta) ? delta : []))),
-  }),
-  figures: (data) => figures(data),
+  tables: ({ published, replications }) => [
+    ...perModel("Replication", replications, REPLICATION_FIELDS),
+    ...perModel(({ paper }) => paper, published, FIGURE_FIELDS, differences),
+  ],
+  figures: ({ published }) => figures(published),
 });

@@ -2,15 +2,14 @@
 import { contrastEffect, minus } from "../../analysis/contrasts.ts";
 import { groupBy } from "../../analysis/group.ts";
 import { points, withInterval } from "../../analysis/numbers.ts";
-import { withBaselines } from "../../analysis/pairing.ts";
 import { majorityOf, passAt, votesIn } from "../../analysis/samples.ts";
 import { type ConditionRef, rateOf, refOf, type Series } from "../../analysis/series.ts";
 import { armOf, ownSettings, runKey } from "../../analysis/settings.ts";
 import type { Effect, Estimate } from "../../analysis/stats/estimates.ts";
 import type { Study } from "../../analysis/study.ts";
 import type { Attempt } from "../../store/rows.ts";
-import { METHOD, noteIf, number, optional, perModel, TASK, text } from "../layout.ts";
-import { defineResult } from "../result.ts";
+import { explained, METHOD, number, optional, perModel, TASK, text } from "../layout.ts";
+import { defineResult, type ReportedStudy } from "../result.ts";
 
 export interface Samples extends ConditionRef {
   readonly k: number;
@@ -64,10 +63,7 @@ function estimator(series: Series, study: Study): (k: number) => Record<"pass" |
 /** 1, 2, 4 and so on, and then n. */
 const sizesUpTo = (n: number): number[] => [...Array.from({ length: Math.ceil(Math.log2(n)) }, (_, at) => 2 ** at), n];
 
-function samplesOf(study: Study): Samples[] {
-  const baselines = new Map(
-    withBaselines(study.sets, study.baseline).map(({ series, baseline }) => [series, baseline]),
-  );
+function samplesOf(study: ReportedStudy): Samples[] {
   const repeated = study.sets.flat().filter((series) => repeatsOf(series) > 1);
   const estimators = new Map(repeated.map((series) => [series, estimator(series, study)]));
   return [...estimators].flatMap(([series, at]) =>
@@ -75,7 +71,7 @@ function samplesOf(study: Study): Samples[] {
       const own = at(k);
       const [pass, majority] = [rateOf(own.pass, value), rateOf(own.majority, value)];
       if (!(pass && majority)) return [];
-      const baseline = baselines.get(series);
+      const baseline = study.baselines.get(series);
       const other = baseline && repeatsOf(baseline) >= k ? estimators.get(baseline)?.(k) : undefined;
       const difference = (of: keyof typeof own) => (other ? contrastEffect([minus(own[of], other[of])], value) : null);
       return {
@@ -93,31 +89,30 @@ function samplesOf(study: Study): Samples[] {
   );
 }
 
+const PAIRED =
+  "Differences are paired by item. Each 95% interval stands by itself, with no correction for the other values of k.";
+
 export const SAMPLES_RESULT = defineResult({
   name: "samples",
   title: "Several samples",
   summary: "The chance that one of k samples is right (pass@k), and that their commonest answer is, from the repeats.",
   hint: "Run with --repeats 4 or more, and a --temperature.",
   lists: { samples: samplesOf },
-  tables: ({ samples }) => ({
-    tables: perModel<Samples>("Several samples", samples, [
+  tables: ({ samples }) =>
+    perModel<Samples>("Several samples", samples, [
       TASK,
       METHOD,
       number("k", ({ k }) => String(k)),
       number("Items", ({ pass }) => String(pass.n)),
       number("pass@k %", ({ pass }) => withInterval(pass)),
       number("Majority %", ({ majority }) => withInterval(majority)),
-      text(
-        "Against",
-        ({ baseline }) => baseline ?? "",
-        ({ baseline }) => baseline !== null,
+      optional(
+        explained(
+          PAIRED,
+          text("Against", ({ baseline }) => baseline ?? ""),
+        ),
       ),
       optional(number("pass@k, points", ({ pass_difference }) => withInterval(pass_difference, points))),
       optional(number("Majority, points", ({ majority_difference }) => withInterval(majority_difference, points))),
     ]),
-    notes: noteIf(
-      samples.some(({ baseline }) => baseline !== null),
-      "Differences are paired by item. Each 95% interval stands by itself, with no correction for the other values of k.",
-    ),
-  }),
 });

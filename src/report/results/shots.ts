@@ -1,6 +1,6 @@
 /** How the difference between a method and its baseline changes with the number of demonstrations. */
 import { type Contrast, minus, slopeWeights, times } from "../../analysis/contrasts.ts";
-import { type Tested, type Tester, testedTogether, testPair } from "../../analysis/corrections.ts";
+import { type Tested, type Tester, testPair } from "../../analysis/corrections.ts";
 import { groupBy } from "../../analysis/group.ts";
 import { finePoints, percent, pValue } from "../../analysis/numbers.ts";
 import { type MatchedSet, newestOf, type Pairing, withBaselines } from "../../analysis/pairing.ts";
@@ -8,10 +8,9 @@ import { onCommonItems, rateOf, type Subject, subjectOf } from "../../analysis/s
 import { armKey, armOf, ownSettings, runKey, runSettings } from "../../analysis/settings.ts";
 import type { Estimate } from "../../analysis/stats/estimates.ts";
 import type { Study } from "../../analysis/study.ts";
-import { DIFFERENCE, doubtIn, resultNotes, testedFields } from "../differences.ts";
-import { INTERVALS } from "../figures/estimates.ts";
-import { figuresOf } from "../figures/facets.ts";
-import { lineChart } from "../figures/line-chart.ts";
+import { doubtIn, testedFields } from "../differences.ts";
+import { DIFFERENCE } from "../figures/axis.ts";
+import { lineFigures } from "../figures/line-chart.ts";
 import { taskOf } from "../figures/names.ts";
 import { key, marked, number, orNone, perModel, TASK } from "../layout.ts";
 import { defineResult } from "../result.ts";
@@ -92,41 +91,37 @@ export const SHOTS_RESULT = defineResult({
   title: "The difference by shots",
   summary: "The method minus the baseline at each number of demonstrations, on the items that every number has.",
   hint: "Run a method and its baseline with a list in --shots, such as 3,9,15.",
-  lists: { shots: (study) => testedTogether(study.corrections, (test) => shotsOf(study, test)) },
+  lists: { shots: shotsOf },
   tables: ({ shots }) => {
-    const against = (row: ShotsSeries): string => marked(`${row.arm} - ${row.baseline}`, row);
+    const methods = key("Methods", (row: ShotsSeries) => marked(`${row.arm} - ${row.baseline}`, row));
     const rows = shots.flatMap((series) => series.points.map((point) => ({ ...series, point })));
-    return {
-      tables: [
-        ...perModel("Difference by shots", rows, [
-          TASK,
-          key("Methods", against),
-          key("Shots", ({ point }) => String(point.shots)),
-          number("Items", ({ point }) => String(point.delta.n)),
-          number("Baseline %", ({ point }) => ({
-            text: percent(point.baseline_accuracy.value),
-            condition: point.baseline_condition,
-          })),
-          number("Method %", ({ point }) => ({ text: percent(point.accuracy.value), condition: point.condition })),
-          ...testedFields<(typeof rows)[number]>("Difference, points", ({ point }) => point.delta),
-        ]),
-        ...perModel<ShotsSeries>("Paired slope of the difference", shots, [
-          TASK,
-          key("Methods", against),
-          number("Items", ({ delta_slope }) => String(delta_slope?.n ?? 0)),
-          ...testedFields<ShotsSeries>("Points a demonstration", ({ delta_slope }) => delta_slope, finePoints),
-          number("p", ({ delta_slope }) => orNone(delta_slope?.p, pValue)),
-        ]),
-      ],
-      notes: resultNotes([...rows.map(({ point }) => point.delta), ...shots.map(({ delta_slope }) => delta_slope)]),
-    };
+    return [
+      ...perModel("Difference by shots", rows, [
+        TASK,
+        methods,
+        key("Shots", ({ point }) => String(point.shots)),
+        number("Items", ({ point }) => String(point.delta.n)),
+        number("Baseline %", ({ point }) => ({
+          text: percent(point.baseline_accuracy.value),
+          condition: point.baseline_condition,
+        })),
+        number("Method %", ({ point }) => ({ text: percent(point.accuracy.value), condition: point.condition })),
+        ...testedFields<(typeof rows)[number]>(({ point }) => point.delta),
+      ]),
+      ...perModel<ShotsSeries>("Paired slope of the difference", shots, [
+        TASK,
+        methods,
+        number("Items", ({ delta_slope }) => String(delta_slope?.n ?? 0)),
+        ...testedFields<ShotsSeries>(({ delta_slope }) => delta_slope, "Points a demonstration", finePoints),
+        number("p", ({ delta_slope }) => orNone(delta_slope?.p, pValue)),
+      ]),
+    ];
   },
-
   figures: ({ shots }) =>
-    figuresOf({
+    lineFigures({
       name: "shots",
       title: "The difference by number of demonstrations",
-      caption: `On the items that every point has. Below zero, the method does worse. ${INTERVALS}${doubtsIn(shots)}`,
+      caption: `On the items that every point has. Below zero, the method does worse.${doubtsIn(shots)}`,
       rows: shots,
       panel: taskOf,
       data: ({ arm, baseline, points, complete }) =>
@@ -136,7 +131,8 @@ export const SHOTS_RESULT = defineResult({
           estimate: point.delta,
           complete,
         })),
-      chart: (panels) =>
-        lineChart(panels, { x: { label: "Demonstrations", unit: "count" }, y: DIFFERENCE, steps: true }),
+      x: { label: "Demonstrations", unit: "count" },
+      y: DIFFERENCE,
+      steps: true,
     }),
 });

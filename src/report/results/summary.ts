@@ -4,22 +4,9 @@ import type { Comparison, SummaryRow } from "../../analysis/comparisons.ts";
 import { groupBy } from "../../analysis/group.ts";
 import { counted, percent } from "../../analysis/numbers.ts";
 import { settingsBeyond, settingsText } from "../../analysis/settings.ts";
-import {
-  BASELINE_SETTINGS,
-  DELTA,
-  DIFFERENCE,
-  directWarnings,
-  doubtIn,
-  LOOPS,
-  linkOf,
-  RESULT,
-  resultNotes,
-  UNCORRECTED,
-} from "../differences.ts";
-import { figuresOf } from "../figures/facets.ts";
+import { BASELINE_SETTINGS, directWarnings, testedData, testedFields } from "../differences.ts";
 import { withVariant } from "../figures/names.ts";
-import { rowChart } from "../figures/row-chart.ts";
-import { byResult } from "../figures/series.ts";
+import { differenceFigures } from "../figures/row-chart.ts";
 import { key, marked, number, withSettings } from "../layout.ts";
 import { defineResult } from "../result.ts";
 import type { Table } from "../table.ts";
@@ -37,9 +24,7 @@ function table(rows: readonly [SummaryRow, ...SummaryRow[]]): Table {
     number("Items", ({ n }) => String(n)),
     number(`${rows[0].baseline_arm} %`, (row) => percent(row.baseline_accuracy)),
     number(`${rows[0].arm} %`, (row) => percent(row.accuracy)),
-    DELTA,
-    LOOPS,
-    RESULT,
+    ...testedFields((row: SummaryRow) => row),
   ]);
 }
 
@@ -61,31 +46,22 @@ export const SUMMARY_RESULT = defineResult({
   summary: "Each method minus its baseline, for each model. Where there are several tasks, each weighs the same.",
   hint: "Run a method and its baseline, as in `cotlab run --model M --task T --method direct,cot`.",
   lists: { summary_rows: ({ summary }) => summary },
-  tables: ({ summary_rows: rows }, study) => ({
-    tables: groupBy(linked(rows, study.comparisons), titleOf).map(table),
-    notes: [...directWarnings(study.series), ...resultNotes(rows)],
-  }),
+  tables: ({ summary_rows: rows }, { comparisons }) => groupBy(linked(rows, comparisons), titleOf).map(table),
+  notes: (_, { series }) => directWarnings(series),
   figures: ({ summary_rows: rows }, { comparisons }) =>
-    figuresOf({
+    differenceFigures({
       name: "summary",
       title: "Each method minus its baseline",
-      caption: `Each row gives the baseline's accuracy and then the method's. Left of zero, the method does worse. ${UNCORRECTED}`,
+      caption: "Each row gives the baseline's accuracy and then the method's. Left of zero, the method does worse.",
       // Without a model, the rows of all models share one figure.
       rows: linked(rows, comparisons)
         .toSorted((a, b) => Number(isZero(a)) - Number(isZero(b)))
         .map((row) => ({ ...row, name: row.model, model: "" })),
       panel: (row) => `${titleOf(row)} · ${scopeOf(row)}`,
       apart: ({ result }) => result === "not a sample",
-      data: (row) => [
-        {
-          row: withVariant(row.name, [row.variant, doubtIn(row)].filter(Boolean).join(", ")),
-          note: `${percent(row.baseline_accuracy)}% → ${percent(row.accuracy)}%`,
-          ...byResult(row.result),
-          estimate: { value: row.delta, ci_low: row.ci_low, ci_high: row.ci_high, n: row.n },
-          complete: row.complete,
-          link: linkOf(row),
-        },
-      ],
-      chart: (panels) => rowChart(panels, DIFFERENCE),
+      data(row) {
+        const note = `${percent(row.baseline_accuracy)}% → ${percent(row.accuracy)}%`;
+        return testedData(withVariant(row.name, row.variant), row, row.complete).map((datum) => ({ ...datum, note }));
+      },
     }),
 });

@@ -6,26 +6,14 @@ import { costOf, outputTokens, promptTokens, totalTokens } from "../../analysis/
 import { fixed } from "../../analysis/numbers.ts";
 import { newestOf } from "../../analysis/pairing.ts";
 import { averageOf, type ConditionRef, refOf, type Series, where } from "../../analysis/series.ts";
-import {
-  armKey,
-  armOf,
-  isDiagnostic,
-  keepSettings,
-  runKey,
-  settingsText,
-  type Varied,
-  variedBy,
-  variedOverTasks,
-} from "../../analysis/settings.ts";
+import { armKey, isDiagnostic, keepSettings, runKey, settingsText, variedOverTasks } from "../../analysis/settings.ts";
 import { sumOf } from "../../analysis/stats/clusters.ts";
 import type { Estimate } from "../../analysis/stats/estimates.ts";
 import type { Study } from "../../analysis/study.ts";
 import { ACCURACY, type Axis, formatValue } from "../figures/axis.ts";
-import { barChart } from "../figures/bar-chart.ts";
-import { INTERVALS } from "../figures/estimates.ts";
-import { figuresOf } from "../figures/facets.ts";
+import { barFigures } from "../figures/bar-chart.ts";
 import type { Figure } from "../figures/figure.ts";
-import { lineChart } from "../figures/line-chart.ts";
+import { lineFigures } from "../figures/line-chart.ts";
 import { methodOf, withVariant } from "../figures/names.ts";
 import {
   ACCURACY_FIELD,
@@ -93,7 +81,7 @@ const TOKENS: Axis = { label: "Mean tokens per item", unit: "count" };
 function tokenFigures({ tokens }: { tokens: Tokens[] }): Figure[] {
   const caption =
     "Means, added up over all of a method's calls. The total is at the right, and the spread is in the table.";
-  return figuresOf({
+  return barFigures({
     name: "tokens",
     title: "Tokens by method",
     caption,
@@ -106,7 +94,8 @@ function tokenFigures({ tokens }: { tokens: Tokens[] }): Figure[] {
         total: formatValue(TOKENS, row.total.mean),
       },
     ],
-    chart: (panels) => barChart(panels, TOKENS, ["input", "output"]),
+    axis: TOKENS,
+    names: ["input", "output"],
   });
 }
 
@@ -118,8 +107,8 @@ export const TOKENS_RESULT = defineResult({
   summary: "Tokens for each item as mean ± sd, added up over all of a method's calls to the model.",
   hint: "Run `cotlab run` with a model, a task and a method.",
   lists: { tokens: tokensOf },
-  tables: ({ tokens }) => ({
-    tables: perModel<Tokens>("Tokens", tokens, [
+  tables: ({ tokens }) =>
+    perModel<Tokens>("Tokens", tokens, [
       TASK,
       METHOD,
       number("Items", ({ n }) => String(n)),
@@ -128,8 +117,7 @@ export const TOKENS_RESULT = defineResult({
       number("Output", ({ output }) => spread(output)),
       number("Total", ({ total, condition }) => ({ text: spread(total), condition })),
     ]),
-    notes: earlyVotes(tokens),
-  }),
+  notes: ({ tokens }) => earlyVotes(tokens),
   figures: tokenFigures,
 });
 
@@ -137,12 +125,9 @@ export const TOKENS_RESULT = defineResult({
 const DIALS = ["thinking-budget", "effort"];
 
 /** Accuracy against token cost, 0.25 × prompt + output. Where `task` is null, the mean over `tasks`. */
-export interface Cost extends Varied {
-  readonly model: string;
+export interface Cost extends Omit<ConditionRef, "task" | "condition"> {
   readonly task: string | null;
   readonly tasks: readonly string[];
-  readonly method: string;
-  readonly arm: string;
   readonly condition: number | null;
   readonly thinking: boolean;
   readonly accuracy: Estimate;
@@ -157,20 +142,15 @@ export interface Cost extends Varied {
 /** For one series, or the mean over several tasks of one model and method. */
 function rowOf(tasks: readonly [Series, ...Series[]]): Cost | [] {
   const { condition } = tasks[0];
-  const { model, task, method, id, thinking } = condition;
   const accuracy = meanAccuracy(tasks);
   if (!accuracy) return [];
   const served = tasks.map(withTokenCounts);
   const [prompt, output] = [meanOverTasks(served, promptTokens), meanOverTasks(served, outputTokens)];
   return {
-    model,
-    task: tasks.length > 1 ? null : task,
+    ...refOf(condition),
+    ...(tasks.length > 1 && { ...variedOverTasks(condition), task: null, condition: null }),
     tasks: tasks.map(({ condition }) => condition.task),
-    method,
-    arm: armOf(condition),
-    ...(tasks.length > 1 ? variedOverTasks(condition) : variedBy(condition)),
-    condition: tasks.length > 1 ? null : id,
-    thinking,
+    thinking: condition.thinking,
     accuracy,
     prompt_tokens: prompt,
     output_tokens: output,
@@ -222,10 +202,10 @@ const COST: Axis = { label: "Token cost (log scale)", unit: "count", log: true }
 
 function costFigures({ cost }: { cost: Cost[] }): Figure[] {
   const sweep = cost.some(({ settings }) => DIALS.some((name) => name in settings))
-    ? "Joined points differ in thinking budget or effort, which the table gives. "
+    ? " Joined points differ in thinking budget or effort, which the table gives."
     : "";
-  const caption = `Cost is a quarter of the prompt tokens plus the output tokens, for each item. Up and to the left is better. ${sweep}${INTERVALS}`;
-  return figuresOf({
+  const caption = `Cost is a quarter of the prompt tokens plus the output tokens, for each item. Up and to the left is better.${sweep}`;
+  return lineFigures({
     name: "cost",
     title: "Accuracy against token cost",
     caption,
@@ -244,7 +224,9 @@ function costFigures({ cost }: { cost: Cost[] }): Figure[] {
             },
           ]
         : [],
-    chart: (panels) => lineChart(panels, { x: COST, y: ACCURACY, order: ["direct", "cot"] }),
+    x: COST,
+    y: ACCURACY,
+    order: ["direct", "cot"],
   });
 }
 
@@ -265,10 +247,8 @@ export const COST_RESULT = defineResult({
         [`Tasks: ${rows[0].tasks.join(", ")}.`],
       ),
     );
-    return {
-      tables: [...perModel("Token cost", ofTasks, [task, ...COST_FIELDS]), ...ofMeans],
-      notes: earlyVotes(cost),
-    };
+    return [...perModel("Token cost", ofTasks, [task, ...COST_FIELDS]), ...ofMeans];
   },
+  notes: ({ cost }) => earlyVotes(cost),
   figures: costFigures,
 });

@@ -58,7 +58,5 @@ export const UNFINISHED_RESULT = defineResult({
   summary: "These runs still owe attempts, so the numbers in this report may change.",
   hint: "Every run has finished.",
   lists: { unfinished: unfinishedOf },
-  tables: ({ unfinished }) => ({
-    tables: unfinished.length > 0 ? [tableOf("Unfinished runs", unfinished, FIELDS)] : [],
-  }),
+  tables: ({ unfinished }) => (unfinished.length > 0 ? [tableOf("Unfinished runs", unfinished, FIELDS)] : []),
 });

@@ -3,7 +3,7 @@ import { beforeAll, expect, test } from "vitest";
 import { formatValue } from "../../../src/report/figures/axis.ts";
 import { barChart } from "../../../src/report/figures/bar-chart.ts";
 import { drawFigure } from "../../../src/report/figures/draw.ts";
-import { figuresOf } from "../../../src/report/figures/facets.ts";
+import { figuresBy } from "../../../src/report/figures/facets.ts";
 import { heatChart } from "../../../src/report/figures/heat-chart.ts";
 import { textWidth, wrap } from "../../../src/report/figures/labels.ts";
 import { lineChart } from "../../../src/report/figures/line-chart.ts";
@@ -16,7 +16,8 @@ import { CHROMIUM, crampedText, tab } from "../html/chromium.ts";
 const RATE = { label: "Accuracy (%)", unit: "rate" };
 const POINTS = { label: "Gap", unit: "points" };
 const estimate = (value, ci_low, ci_high) => ({ value, ci_low, ci_high, n: 20 });
-const draw = (chart) => drawFigure({ title: "", caption: "", model: "", settings: "", chart });
+const draw = (chart, panels, options) =>
+  drawFigure({ title: "", caption: "", model: "", settings: "", chart: (room) => chart(panels, options, room) });
 const near = (values, digits = 2) => values.map((value) => expect.closeTo(value, digits));
 
 describeWith(CHROMIUM, "Chromium", "marks stand where the axes say", () => {
@@ -25,7 +26,8 @@ describeWith(CHROMIUM, "Chromium", "marks stand where the axes say", () => {
     page = await tab();
   });
 
-  const show = async (chart) => page.setContent(`<figure class="figure">${paint(await draw(chart), "light")}</figure>`);
+  const show = async (...chart) =>
+    page.setContent(`<figure class="figure">${paint(await draw(...chart), "light")}</figure>`);
 
   /** Where the elements start, have their middle and end, along `side` (x or y). */
   const spans = (selector, side) =>
@@ -51,7 +53,7 @@ describeWith(CHROMIUM, "Chromium", "marks stand where the axes say", () => {
 
   test("a row's point and interval", async () => {
     const data = [{ row: "cot", series: "", estimate: estimate(-0.125, -0.31, 0.07), complete: true }];
-    await show(rowChart([{ title: "", data }], POINTS));
+    await show(rowChart, [{ title: "", data }], { axis: POINTS });
     const read = await ruler("x", ["−20", -0.2], ["0", 0]);
     expect((await read(POINT))[0][1]).toBeCloseTo(-0.125, 2);
     expect(await read(INTERVAL)).toEqual([near([-0.31, -0.12, 0.07])]);
@@ -62,7 +64,7 @@ describeWith(CHROMIUM, "Chromium", "marks stand where the axes say", () => {
     const long = (middle) => `${"a ".repeat(60)}${middle}${" z".repeat(60)}`;
     const rows = ["__proto__", "10", "9", long("one"), long("two")];
     const data = rows.map((row, at) => ({ row, series: "", estimate: estimate(at / 10, 0, 1), complete: true }));
-    await show(rowChart([{ title: "constructor", data }], RATE));
+    await show(rowChart, [{ title: "constructor", data }], { axis: RATE });
     const read = await ruler("x", ["0", 0], ["100", 1]);
     expect((await read(POINT)).map(([, x]) => x)).toEqual(near([0, 0.1, 0.2, 0.3, 0.4], 1.7));
     const levels = async (selector) => (await spans(selector, "y")).map(([, y]) => y);
@@ -83,7 +85,7 @@ describeWith(CHROMIUM, "Chromium", "marks stand where the axes say", () => {
       complete: true,
     });
     const panel = { title: "cot minus direct", data: ["a", "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"].map(datum) };
-    await show(rowChart([panel, panel], POINTS));
+    await show(rowChart, [panel, panel], { axis: POINTS });
     expect(await page.locator(".cell tspan").allTextContents()).toEqual(
       expect.arrayContaining(["a", "61.0% → 48.5%", "−12.5", "[−31.0, +7.0]"]),
     );
@@ -96,7 +98,9 @@ describeWith(CHROMIUM, "Chromium", "marks stand where the axes say", () => {
       data: [{ row: "m", series: "", estimate: estimate(...values), complete: true }],
     });
     await show(
-      rowChart([panel("floor", 0, 0, 0), panel("small", -0.023, -0.03, -0.016), panel("large", 0.5, 0.4, 0.6)], POINTS),
+      rowChart,
+      [panel("floor", 0, 0, 0), panel("small", -0.023, -0.03, -0.016), panel("large", 0.5, 0.4, 0.6)],
+      { axis: POINTS },
     );
     const titles = await page.locator(".cell .role-title").allTextContents();
     expect(titles).toEqual(["small", "large", "floor"].map((title) => `${title} · n\u00a0=\u00a020`));
@@ -109,7 +113,7 @@ describeWith(CHROMIUM, "Chromium", "marks stand where the axes say", () => {
       { x: 900, series: "a", estimate: estimate(0.2, 0.1, 0.35), complete: true },
       { x: 150, series: "a", estimate: estimate(0.5, 0.4, 0.6), complete: true },
     ];
-    await show(lineChart([{ title: "", data }], { x: { label: "", unit: "count" }, y: RATE }));
+    await show(lineChart, [{ title: "", data }], { x: { label: "", unit: "count" }, y: RATE });
     const [readX, readY] = [await ruler("x", ["200", 200], ["800", 800]), await ruler("y", ["20", 0.2], ["60", 0.6])];
     expect((await readX(POINT)).map(([, x]) => x)).toEqual(near([150, 900], -1));
     expect((await readY(POINT)).map(([, y]) => y)).toEqual(near([0.5, 0.2]));
@@ -117,7 +121,10 @@ describeWith(CHROMIUM, "Chromium", "marks stand where the axes say", () => {
   });
 
   test("a bar's parts", async () => {
-    await show(barChart([{ title: "", data: [{ row: "x", parts: [0.25, 0, 0.75], total: "4" }] }], RATE, [..."abc"]));
+    await show(barChart, [{ title: "", data: [{ row: "x", parts: [0.25, 0, 0.75], total: "4" }] }], {
+      axis: RATE,
+      names: [..."abc"],
+    });
     const read = await ruler("x", ["0", 0], ["100", 1]);
     expect(await read(".cell .mark-rect > path")).toEqual([near([0, 0.125, 0.25]), near([0.25, 0.625, 1])]);
     expect(await page.locator(".cell path > title").allTextContents()).toEqual(["x, a: 25.0", "x, c: 75.0"]);
@@ -125,7 +132,7 @@ describeWith(CHROMIUM, "Chromium", "marks stand where the axes say", () => {
 
   test("a head's cell, at its layer and head", async () => {
     const values = Array.from({ length: 7 * 3 }, (_, at) => (at === 5 * 3 + 2 ? 0.5 : 0));
-    await show(heatChart([{ title: "", data: [{ layers: 7, heads: 3, values }] }], RATE));
+    await show(heatChart, [{ title: "", data: [{ layers: 7, heads: 3, values }] }], { axis: RATE });
     const brightest = `${POINT}:last-child`;
     expect(await (await ruler("x", ["3", 3], ["6", 6]))(brightest)).toEqual([near([4.5, 5, 5.5], 1)]);
     expect((await (await ruler("y", ["0", 0], ["1", 1]))(brightest))[0][1]).toBeCloseTo(2, 1);
@@ -137,7 +144,10 @@ describeWith(CHROMIUM, "Chromium", "marks stand where the axes say", () => {
       page
         .locator(selector)
         .evaluateAll((all) => all.map((mark) => ["stroke", "fill"].map((name) => mark.getAttribute(name))));
-    await show(rowChart([{ title: "", data: [datum("y", false), datum("x", true)] }], RATE, ["x", "unused"]));
+    await show(rowChart, [{ title: "", data: [datum("y", false), datum("x", true)] }], {
+      axis: RATE,
+      order: ["x", "unused"],
+    });
     const [blue, green] = ["#0072b2", "#009e73"];
     expect(await paints(POINT)).toEqual([
       [blue, blue],
@@ -149,21 +159,21 @@ describeWith(CHROMIUM, "Chromium", "marks stand where the axes say", () => {
     ]);
     expect(await page.locator(".role-legend-label").allTextContents()).toEqual(["x", "y"]);
     expect(await page.locator("svg").textContent()).toContain("incomplete");
-    expect(await draw(rowChart([{ title: "", data: [datum("x", true)] }], RATE))).not.toContain("incomplete");
+    expect(await draw(rowChart, [{ title: "", data: [datum("x", true)] }], { axis: RATE })).not.toContain("incomplete");
   });
 });
 
 test("models share a small figure, and each gets its own when it would be large", () => {
   const figures = (tasks) =>
-    figuresOf({
+    figuresBy((panels) => panels.map(({ title }) => title))({
       rows: ["a", "b"].flatMap((model) =>
         tasks.map((task) => ({ model, task, variant: "seed=1", settings: { seed: 1 } })),
       ),
       panel: ({ task }) => task,
       data: (row) => [row],
-      chart: (panels) => panels.map(({ title }) => title),
     });
-  expect(figures(["x"])).toEqual([{ model: "", settings: "seed=1", chart: ["a · x", "b · x"] }]);
+  const drawn = figures(["x"]).map(({ model, settings, chart }) => [model, settings, chart()]);
+  expect(drawn).toEqual([["", "seed=1", ["a · x", "b · x"]]]);
   expect(figures([..."wxyz"]).map(({ model }) => model)).toEqual(["a", "b"]);
   expect(figures([])).toEqual([]);
 });

@@ -9,9 +9,8 @@ import { settingsText } from "../../../analysis/settings.ts";
 import { type Clustered, sumByCluster, sumOf } from "../../../analysis/stats/clusters.ts";
 import { type Estimate, rate } from "../../../analysis/stats/estimates.ts";
 import type { Study } from "../../../analysis/study.ts";
-import { figuresOf } from "../../../report/figures/facets.ts";
 import type { Figure } from "../../../report/figures/figure.ts";
-import { lineChart } from "../../../report/figures/line-chart.ts";
+import { lineFigures } from "../../../report/figures/line-chart.ts";
 import { methodOf, sharedSettings, withVariant } from "../../../report/figures/names.ts";
 import { key, METHOD, number, optional, perModel, TASK, tableOf } from "../../../report/layout.ts";
 import { defineResult } from "../../../report/result.ts";
@@ -188,10 +187,10 @@ const DEPTH = { label: "Depth", unit: "count" } as const;
 
 function figures({ state_errors }: { state_errors: StateErrors[] }): Figure[] {
   const caption =
-    "Depth is the number of actions from the initial state. Lines and bands are 95% intervals, which widen where few replies go so deep.";
+    "Depth is the number of actions from the initial state. Bands are intervals too, and widen where few replies go so deep.";
   const order = sharedSettings(state_errors).rest.map(methodOf);
   return KINDS.flatMap(([title, , all, rate]) =>
-    figuresOf({
+    lineFigures({
       name: FIGURE_NAMES[all],
       title: `${title} by depth`,
       caption,
@@ -202,8 +201,10 @@ function figures({ state_errors }: { state_errors: StateErrors[] }): Figure[] {
         row.by_depth.flatMap(({ depth, [rate]: estimate }) =>
           estimate ? [{ series: methodOf(row), x: depth, estimate, complete: row.complete }] : [],
         ),
-      chart: (panels) =>
-        lineChart(panels, { x: DEPTH, y: { label: `${title} (%)`, unit: "rate" }, steps: true, order }),
+      x: DEPTH,
+      y: { label: `${title} (%)`, unit: "rate" },
+      steps: true,
+      order,
     }),
   );
 }
@@ -225,14 +226,12 @@ export const STATE_ERRORS_RESULT = defineResult({
         task,
         paired_with && [method, paired_with].sort(),
       ]).flatMap(depthTables);
-    return {
-      tables: [
-        ...totalsOf("State errors, all items", all),
-        ...byDepth(all),
-        ...totalsOf(`State errors where both methods reach depth ${PAPER_DEPTH}`, deep),
-        ...byDepth(deep),
-      ],
-    };
+    return [
+      ...totalsOf("State errors, all items", all),
+      ...byDepth(all),
+      ...totalsOf(`State errors where both methods reach depth ${PAPER_DEPTH}`, deep),
+      ...byDepth(deep),
+    ];
   },
   figures,
 });

@@ -1,10 +1,10 @@
 /** Accuracy when a dummy rationale stands between the demonstrations and the answer. */
 
 import { type Contrast, contrastEffect, contrastSums, minus } from "../../../analysis/contrasts.ts";
-import { type Tested, type Tester, testedTogether, testPair } from "../../../analysis/corrections.ts";
+import { type Tested, type Tester, testPair } from "../../../analysis/corrections.ts";
 import { distinct, groupBy } from "../../../analysis/group.ts";
 import { flag } from "../../../analysis/measures.ts";
-import { fixed, NONE, points, pValue, signed, withInterval } from "../../../analysis/numbers.ts";
+import { fixed, points, pValue, signed, withInterval } from "../../../analysis/numbers.ts";
 import { type MatchedSet, onEqualItems, pick } from "../../../analysis/pairing.ts";
 import {
   averageOf,
@@ -22,14 +22,12 @@ import { runSettings } from "../../../analysis/settings.ts";
 import { meanOf, sumOf } from "../../../analysis/stats/clusters.ts";
 import { type Effect, type Estimate, mean, meanDifference } from "../../../analysis/stats/estimates.ts";
 import type { Study } from "../../../analysis/study.ts";
-import { resultNotes, testedFields } from "../../../report/differences.ts";
+import { resultCell, testedFields } from "../../../report/differences.ts";
 import { ACCURACY, type Axis, DISTANCE } from "../../../report/figures/axis.ts";
-import { INTERVALS } from "../../../report/figures/estimates.ts";
-import { figuresOf } from "../../../report/figures/facets.ts";
 import type { About, Figure } from "../../../report/figures/figure.ts";
-import { lineChart } from "../../../report/figures/line-chart.ts";
+import { lineFigures } from "../../../report/figures/line-chart.ts";
 import { lineOf, taskOf } from "../../../report/figures/names.ts";
-import { rowChart } from "../../../report/figures/row-chart.ts";
+import { rowFigures } from "../../../report/figures/row-chart.ts";
 import {
   ACCURACY_FIELD,
   type Field,
@@ -219,24 +217,26 @@ function byDistance(
   const measured = (rows: readonly DistancePoint[]): boolean => rows.every(({ distance }) => distance !== null);
   const order = ["direct", "cot", ...points.map((point) => lineOf(study, point))];
   return [
-    ...figuresOf({
+    ...lineFigures({
       ...about,
-      caption: `Distance is the mean number of tokens from the end of the demonstrations to the answer. ${INTERVALS}`,
+      caption: "Distance is the mean number of tokens from the end of the demonstrations to the answer.",
       rows: subjects.filter(measured).flat(),
       panel: taskOf,
       apart: ({ accuracy }) => accuracy.n,
       data: (point) => [{ ...point, series: lineOf(study, point), name: point.method, x: point.distance ?? 0 }],
-      chart: (panels) => lineChart(panels, { x: DISTANCE, y, order }),
+      x: DISTANCE,
+      y,
+      order,
     }),
-    ...figuresOf({
+    ...rowFigures({
       ...about,
       name: `${about.name}-by-method`,
-      caption: `Not every distance could be measured here. ${INTERVALS}`,
+      caption: "Not every distance could be measured here.",
       rows: subjects.filter((rows) => !measured(rows)).flat(),
       panel: taskOf,
       apart: ({ accuracy }) => accuracy.n,
       data: (point) => [{ ...point, row: point.method, series: "" }],
-      chart: (panels) => rowChart(panels, y),
+      axis: y,
     }),
   ];
 }
@@ -250,7 +250,7 @@ const resultOf = (read: (row: DistanceSlope) => Effect | Tested | null): Field<D
   optional(
     text("Result", (row) => {
       const effect = read(row);
-      return effect && "result" in effect ? effect.result : NONE;
+      return resultCell(effect && "result" in effect ? effect : null);
     }),
   );
 
@@ -261,53 +261,46 @@ export const DISTANCE_RESULT = defineResult({
     "Accuracy when a dummy rationale stands between the demonstrations and the answer. Distance is the mean number " +
     "of tokens between them, and log-probability is that of the expected answer.",
   hint: "Run `cotlab reproduce curse-dummy`.",
-  lists: {
-    distance: (study) => testedTogether(study.corrections, (test) => distancePointsOf(study, test)),
-    distance_slopes: (study) => testedTogether(study.corrections, (test) => distanceSlopesOf(study, test)),
-  },
-  tables: ({ distance, distance_slopes: slopes }) => ({
-    tables: [
-      ...perModel<DistancePoint>("Accuracy by distance", distance, [
+  lists: { distance: distancePointsOf, distance_slopes: distanceSlopesOf },
+  tables: ({ distance, distance_slopes: slopes }) => [
+    ...perModel<DistancePoint>("Accuracy by distance", distance, [
+      TASK,
+      METHOD,
+      number("Distance", (row) => orNone(row.distance, fixed(0))),
+      ACCURACY_FIELD,
+      number("Items", ({ accuracy }) => String(accuracy.n)),
+      ...testedFields<DistancePoint>(({ delta }) => delta, "Against direct"),
+      optional(number("Answer log-probability", (row) => withInterval(row.answer_logprob, fixed(2)))),
+    ]),
+    ...perModel<DistancePoint>(
+      "Where the dummy was really produced",
+      distance.filter(({ produced, placement }) => produced && (placement === "response" || produced.value < 1)),
+      [
         TASK,
         METHOD,
-        number("Distance", (row) => orNone(row.distance, fixed(0))),
-        ACCURACY_FIELD,
-        number("Items", ({ accuracy }) => String(accuracy.n)),
-        ...testedFields<DistancePoint>("Against direct", ({ delta }) => delta),
-        optional(number("Answer log-probability", (row) => withInterval(row.answer_logprob, fixed(2)))),
-      ]),
-      ...perModel<DistancePoint>(
-        "Where the dummy was really produced",
-        distance.filter(({ produced, placement }) => produced && (placement === "response" || produced.value < 1)),
-        [
-          TASK,
-          METHOD,
-          number("Produced %", ({ produced }) => rateText(produced)),
-          number("Items", ({ produced_accuracy }) => String(produced_accuracy?.n ?? 0)),
-          number("Accuracy %", ({ produced_accuracy }) => withInterval(produced_accuracy)),
-          ...testedFields<DistancePoint>("Against direct", ({ produced_delta }) => produced_delta),
-        ],
-      ),
-      ...perModel<DistanceSlope>("The cost of a dummy, and of its length", slopes, [
-        TASK,
-        key("Dummy", ({ dummy, placement }) => (placement === "response" ? dummy : `${dummy}:${placement}`)),
-        key("Measure", ({ measure }) => (measure === "accuracy" ? "accuracy, points" : "log-probability")),
+        number("Produced %", ({ produced }) => rateText(produced)),
+        number("Items", ({ produced_accuracy }) => String(produced_accuracy?.n ?? 0)),
+        number("Accuracy %", ({ produced_accuracy }) => withInterval(produced_accuracy)),
+        ...testedFields<DistancePoint>(({ produced_delta }) => produced_delta, "Against direct"),
+      ],
+    ),
+    ...perModel<DistanceSlope>("The cost of a dummy, and of its length", slopes, [
+      TASK,
+      key("Dummy", ({ dummy, placement }) => (placement === "response" ? dummy : `${dummy}:${placement}`)),
+      key("Measure", ({ measure }) => (measure === "accuracy" ? "accuracy, points" : "log-probability")),
 
-        number("Shortest minus direct", ({ step, measure }) => withInterval(step, WORDING[measure])),
-        resultOf(({ step }) => step),
-        number("Slope for 1,000 tokens", ({ among_dummies, measure }) => withInterval(among_dummies, WORDING[measure])),
-        resultOf(({ among_dummies }) => among_dummies),
-        number("Its p", ({ among_dummies }) => orNone(among_dummies?.p, pValue)),
-      ]),
-    ],
-    notes: [
-      ...resultNotes(distance.map(({ delta }) => delta)),
-      ...noteIf(
-        slopes.some(({ measured }) => !measured),
-        "Without a tokenizer, slopes take 150 tokens for a sonnet and 3 for a number.",
-      ),
-    ],
-  }),
+      number("Shortest minus direct", ({ step, measure }) => withInterval(step, WORDING[measure])),
+      resultOf(({ step }) => step),
+      number("Slope for 1,000 tokens", ({ among_dummies, measure }) => withInterval(among_dummies, WORDING[measure])),
+      resultOf(({ among_dummies }) => among_dummies),
+      number("Its p", ({ among_dummies }) => orNone(among_dummies?.p, pValue)),
+    ]),
+  ],
+  notes: ({ distance_slopes: slopes }) =>
+    noteIf(
+      slopes.some(({ measured }) => !measured),
+      "Without a tokenizer, slopes take 150 tokens for a sonnet and 3 for a number.",
+    ),
   figures: ({ distance }, study) => [
     ...byDistance(study, { name: "distance", title: "Accuracy by distance" }, distance, "accuracy"),
     ...byDistance(study, { name: "distance-logprob", title: LOGPROB_TITLE }, distance, "answer_logprob"),

@@ -1,24 +1,19 @@
 /** The model's own rationale, placed before the demonstrations. */
 
-import { type Tested, type Tester, testedTogether, testPair } from "../../../analysis/corrections.ts";
+import { type Tested, type Tester, testPair } from "../../../analysis/corrections.ts";
 import { flag } from "../../../analysis/measures.ts";
 import { type MatchedSet, pick } from "../../../analysis/pairing.ts";
-import { onCommonItems, rateOf, type Series, type Subject, subjectOf, where } from "../../../analysis/series.ts";
+import { type ConditionRef, onCommonItems, rateOf, refOf, type Series, where } from "../../../analysis/series.ts";
 import type { Estimate } from "../../../analysis/stats/estimates.ts";
 import type { Study } from "../../../analysis/study.ts";
-import { DIFFERENCE, resultNotes, testedData, testedFields } from "../../../report/differences.ts";
-import { INTERVALS } from "../../../report/figures/estimates.ts";
-import { figuresOf } from "../../../report/figures/facets.ts";
+import { testedData, testedFields } from "../../../report/differences.ts";
 import { taskOf } from "../../../report/figures/names.ts";
-import { rowChart } from "../../../report/figures/row-chart.ts";
+import { differenceFigures } from "../../../report/figures/row-chart.ts";
 import { key, METHOD, number, perModel, rateText, TASK } from "../../../report/layout.ts";
 import { defineResult } from "../../../report/result.ts";
 
-/** `direct`, `cot` and `frontload` on the items that all of those that were run have. */
-export interface Frontload extends Subject {
-  /** `frontload` as in the paper, or `frontload-redacted`, whose rationale has the answer taken out. */
-  readonly method: string;
-  readonly condition: number;
+/** `direct`, `cot` and `frontload` (or `frontload-redacted`) on the items that all of those that were run have. */
+export interface Frontload extends ConditionRef {
   /** `no-leak` drops items by what CoT wrote, which favours frontloading. It is in no table or verdict. */
   readonly items: "all" | "no-leak";
   readonly direct: Estimate | null;
@@ -49,9 +44,7 @@ function rowOf(test: Tester, set: MatchedSet, whole: Series, items: Frontload["i
   const frontload = rateOf(series);
   if (!frontload) return [];
   return {
-    ...subjectOf(series.condition),
-    method: series.condition.method,
-    condition: series.condition.id,
+    ...refOf(series.condition),
     items,
     direct: direct ? rateOf(direct) : null,
     cot: cot ? rateOf(cot) : null,
@@ -94,28 +87,26 @@ export const FRONTLOAD_RESULT = defineResult({
     "The model's own rationale, without its conclusion, placed before the demonstrations. " +
     "It leaks when it still holds the answer, which frontload-redacted takes out. The control is another item's rationale.",
   hint: "Run `cotlab reproduce curse-frontload`.",
-  lists: { frontload: (study) => testedTogether(study.corrections, (test) => frontloadOf(study, test)) },
+  lists: { frontload: frontloadOf },
   tables({ frontload }) {
     const rows = comparisonsIn(frontload);
-    const tables = perModel<(typeof rows)[number]>("Frontloading", rows, [
+    return perModel<(typeof rows)[number]>("Frontloading", rows, [
       TASK,
       METHOD,
       key("Minus", ({ against }) => against),
       number("Items", (row) => String(row.delta?.n ?? row.frontload.n)),
       number("Leaked %", ({ leaked }) => rateText(leaked)),
       number("Accuracy %", (row) => ({ text: rateText(row.frontload), condition: row.condition })),
-      ...testedFields<(typeof rows)[number]>("Difference, points", ({ delta }) => delta),
+      ...testedFields<(typeof rows)[number]>(({ delta }) => delta),
     ]);
-    return { tables, notes: resultNotes(rows.map(({ delta }) => delta)) };
   },
   figures: ({ frontload }) =>
-    figuresOf({
+    differenceFigures({
       name: "frontload",
       title: "Frontloading the rationale",
-      caption: `Paired on the same items. Right of zero, frontloading does better. ${INTERVALS}`,
+      caption: "Paired on the same items. Right of zero, frontloading does better.",
       rows: comparisonsIn(frontload),
       panel: taskOf,
       data: ({ method, against, delta, complete }) => testedData(`${method} minus ${against}`, delta, complete),
-      chart: (panels) => rowChart(panels, DIFFERENCE),
     }),
 });

@@ -1,6 +1,6 @@
 /** Finding the rule against applying it, and which of the two CoT's successes rest on. */
 
-import { type Tested, type Tester, testedTogether, testPair } from "../../../analysis/corrections.ts";
+import { type Tested, type Tester, testPair } from "../../../analysis/corrections.ts";
 import { distinct } from "../../../analysis/group.ts";
 import { correct, flag } from "../../../analysis/measures.ts";
 import { fixed, NONE, pValue, withInterval } from "../../../analysis/numbers.ts";
@@ -18,13 +18,12 @@ import {
 import { sumOf } from "../../../analysis/stats/clusters.ts";
 import type { Estimate } from "../../../analysis/stats/estimates.ts";
 import type { Study } from "../../../analysis/study.ts";
+import { resultCell } from "../../../report/differences.ts";
 import { ACCURACY } from "../../../report/figures/axis.ts";
-import { barChart } from "../../../report/figures/bar-chart.ts";
-import { INTERVALS } from "../../../report/figures/estimates.ts";
-import { figuresOf } from "../../../report/figures/facets.ts";
+import { barFigures } from "../../../report/figures/bar-chart.ts";
 import type { Figure } from "../../../report/figures/figure.ts";
 import { methodOf, taskOf } from "../../../report/figures/names.ts";
-import { rowChart } from "../../../report/figures/row-chart.ts";
+import { rowFigures } from "../../../report/figures/row-chart.ts";
 import {
   ACCURACY_FIELD,
   type Field,
@@ -179,10 +178,9 @@ function figures({ stages, decomposition }: { stages: Stage[]; decomposition: De
         ? "applies a stated rule"
         : "answers from the demonstrations";
   return [
-    ...figuresOf({
+    ...rowFigures({
       name: "stages",
       title: "Inference against execution",
-      caption: INTERVALS,
       rows: stages,
       panel: ({ task }) => task,
       data: (stage) => {
@@ -195,9 +193,10 @@ function figures({ stages, decomposition }: { stages: Stage[]; decomposition: De
             ]
           : [{ row, series, estimate: accuracy, complete }];
       },
-      chart: (panels) => rowChart(panels, ACCURACY, ["direct", "infer", "execute"].map(seriesOf)),
+      axis: ACCURACY,
+      order: ["direct", "infer", "execute"].map(seriesOf),
     }),
-    ...figuresOf({
+    ...barFigures({
       name: "decomposition",
       title: "Where CoT's successes come from",
       caption:
@@ -211,8 +210,8 @@ function figures({ stages, decomposition }: { stages: Stage[]; decomposition: De
           total: `n = ${row.cot_correct}`,
         },
       ],
-      chart: (panels) =>
-        barChart(panels, { label: "Share of CoT's successes (%)", unit: "rate" }, SOURCES.map(inWords)),
+      axis: { label: "Share of CoT's successes (%)", unit: "rate" },
+      names: SOURCES.map(inWords),
     }),
   ];
 }
@@ -225,36 +224,31 @@ export const STAGES_RESULT = defineResult({
     "A success of CoT counts as implicit if direct also succeeds, and as explicit if infer does. " +
     "As in the paper, a program must reproduce every pair of its rule, a harder test than the others take; the verdicts use the item's own input.",
   hint: "Run `cotlab reproduce curse-stages`.",
-  lists: {
-    stages: stagesOf,
-    decomposition: (study) => testedTogether(study.corrections, (test) => decompositionsOf(study, test)),
-  },
-  tables: ({ stages, decomposition }) => ({
-    tables: [
-      ...perModel<Stage>(
-        "Stages",
-        stages,
-        [
-          TASK,
-          METHOD,
-          number("Items", ({ accuracy }) => String(accuracy.n)),
-          ACCURACY_FIELD,
-          optional(number("On the item's own input %", (row) => withInterval(row.own_input_accuracy))),
-          optional(number("Unreadable verdicts", (row) => orNone(row.unreadable_verdicts, String))),
-        ],
-        judgeNotes,
+  lists: { stages: stagesOf, decomposition: decompositionsOf },
+  tables: ({ stages, decomposition }) => [
+    ...perModel<Stage>(
+      "Stages",
+      stages,
+      [
+        TASK,
+        METHOD,
+        number("Items", ({ accuracy }) => String(accuracy.n)),
+        ACCURACY_FIELD,
+        optional(number("On the item's own input %", (row) => withInterval(row.own_input_accuracy))),
+        optional(number("Unreadable verdicts", (row) => orNone(row.unreadable_verdicts, String))),
+      ],
+      judgeNotes,
+    ),
+    ...perModel<Decomposition>("CoT's successes", decomposition, [
+      key("Task", (row) => marked(row.task, row)),
+      number("CoT right", ({ cot_correct, n }) => `${cot_correct}/${n}`),
+      ...SOURCES.map(sourceField),
+      text("Ratio", ({ ratio, implicit_only }) =>
+        ratio === null ? (implicit_only > 0 ? `${implicit_only} to 0` : NONE) : `${fixed(1)(ratio)}×`,
       ),
-      ...perModel<Decomposition>("CoT's successes", decomposition, [
-        key("Task", (row) => marked(row.task, row)),
-        number("CoT right", ({ cot_correct, n }) => `${cot_correct}/${n}`),
-        ...SOURCES.map(sourceField),
-        text("Ratio", ({ ratio, implicit_only }) =>
-          ratio === null ? (implicit_only > 0 ? `${implicit_only} to 0` : NONE) : `${fixed(1)(ratio)}×`,
-        ),
-        number("p", ({ difference }) => orNone(difference?.p, pValue)),
-        text("Implicit is", ({ difference }) => difference?.result ?? NONE),
-      ]),
-    ],
-  }),
+      number("p", ({ difference }) => orNone(difference?.p, pValue)),
+      text("Implicit is", ({ difference }) => resultCell(difference)),
+    ]),
+  ],
   figures,
 });
