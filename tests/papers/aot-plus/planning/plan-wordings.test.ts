@@ -88,6 +88,17 @@ describe("a plan", () => {
     ["after a check that failed", `${fenced(WRONG)}\nCheck: (stack c a) fails.\nSo the plan is:\n${PLAN}`],
   ])("is read %s", (_, reply) => expect(answerOf(reply)?.text).toBe(PLAN));
 
+  it("is asked for where a step is denied in mid-line, but not where a remark has a denial", () => {
+    const ending = (rest) => `1. Unstack A from B\n2. Put down A\n3. Pick up B\n4. Stack B on C${rest}`;
+    expect(answerOf(ending(" is not correct, so put it down"))).toBeNull();
+    expect(answerOf(ending(" since it is not covered"))?.text).toBe(PLAN);
+  });
+
+  it("is in doubt where it has names of its own, unless it is a code block", () => {
+    const steps = "Unstack(R, B)\nPutDown(R)";
+    expect([steps, fenced(steps), PLAN].map((reply) => answerOf(reply).doubtful)).toEqual([true, undefined, undefined]);
+  });
+
   it("is strict only as a block of PDDL that ends the reply", () => {
     const replies = [
       `So:\n${fenced(PLAN.toUpperCase())}\n`,

@@ -17,6 +17,8 @@ export interface PlanLine {
   readonly opensPlan: boolean;
   /** On a line of form `none`: a command that the domain has no action for, such as "move B onto A". In a plan it is a step. */
   readonly unknownAction?: Action;
+  /** True when an action names an object that the problem does not have. */
+  readonly hasOtherNames?: boolean;
   /** True after `#`, which opens a comment inside a code block and a heading outside. */
   readonly afterHash: boolean;
 }
@@ -157,6 +159,7 @@ export function readPlanLines(reply: string, world: World, wording: Wording): Pl
   return readTraceLines(reply).map((line) => {
     const afterHash = /#[# ]*$/.test(reply.slice(Math.max(previous, line.start - 8), line.start));
     previous = line.end;
-    return readLine(line, afterHash, world, wording);
+    const read = readLine(line, afterHash, world, wording);
+    return { ...read, hasOtherNames: read.actions.some(({ args }) => args.some((arg) => !world.names.has(arg))) };
   });
 }

@@ -232,15 +232,23 @@ export function extentOf({ first, last }: Run, lines: readonly PlanLine[]): { st
   return { start: lines[first]?.line.start ?? 0, end: lines[last]?.line.end ?? 0 };
 }
 
+/** "Stack A on B is not possible, so…" speaks of an action, and may or may not take it. */
+const isDenied = (one: PlanLine): boolean =>
+  one.form === "words" &&
+  /^(?:(?! [-–—] | (?:since|as|because|so|which|that|if) )[^,.:;(])* is(?: not|n't)\b/i.test(textOf(one));
+
 /** The final plan as an answer. It is strict when it is a code block of PDDL, an action to a line, that ends the reply. */
 export function readPlan(lines: readonly PlanLine[], cutOff: boolean): Answer | null {
   const run = finalRun(lines, cutOff);
   if (run === null) return null;
   const text = planText(run.actions);
   const written = lines.slice(run.first, run.last + 1);
+  if (written.some(isDenied)) return null;
   const isBlock = isFence(lines[run.first - 1]) && isFence(lines[run.last + 1]) && run.last + 2 === lines.length;
   const strict = isBlock && written.map(textOf).join("\n").toLowerCase() === text;
-  return { text, ...extentOf(run, lines), strict };
+  // Outside a code block, a name that the problem lacks may be the model's own for an object, such as Y for yellow.
+  const doubtful = !run.fenced && written.some(({ hasOtherNames }) => hasOtherNames);
+  return { text, ...extentOf(run, lines), strict, ...(doubtful && { doubtful }) };
 }
 
 /** A model that loops writes its plan again and again, and the text stops in the middle of one copy. */
