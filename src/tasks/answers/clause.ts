@@ -14,7 +14,8 @@ export const QUALIFIED =
 const REMARK =
   /,? (?:because|since)\b|, (?:as|which|where|not|\p{L}{2,20}ing)\b|(?:;| [-–]| ?—) ?(?=\p{Ll}{2,20} [\p{L}\d])| \((?=[^()]{0,300}(?<![\\\p{L}])\p{L}?\p{Ll}{3}[^()]{0,300}\)[\s.⟧]*$)/u;
 /** A remark that changes the value before it. */
-const AMENDS = /\b(?:at (?:least|most)|approximately|thousand|[mb]illion)\b|\((?:squared|cubed|negative)\)/i;
+const AMENDS =
+  /\b(?:at (?:least|most)|approximately|thousand|[mb]illion)\b|\((?:squared|cubed|negative|max|m(?:ax|in)imum)\)/i;
 const COPULA = /\b(?:is|are|be)\b/i;
 const LEAD_IN =
   /^[\s\S]{0,4000}(?:[=→]|->|=>|(?<=\p{L}):|\b(?:is|are|(?:would|will|should) be|equals|becomes|gives(?: us)?|we get|(?:translates|maps) to)\b:?)/u;

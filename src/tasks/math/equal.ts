@@ -2,7 +2,7 @@
 import { createRequire } from "node:module";
 import { createContext, Script } from "node:vm";
 import type { ComputeEngine } from "@cortex-js/compute-engine";
-import { unitsAgree } from "../answers/kinds/units.ts";
+import { isStray, unitsAgree } from "../answers/kinds/units.ts";
 import { type Complex, Evaluator, multiply, size, subtract } from "./evaluate.ts";
 import { respelled, type Shape, shapeOf } from "./latex.ts";
 
@@ -131,8 +131,16 @@ function sameShape(answer: Shape, target: Shape, question: string): boolean {
   }
   if (answer.type === "set" || target.type === "set") {
     const [given = [], wanted = []] = [answer, target].map((shape) => (shape.type === "set" ? shape.parts : [shape]));
-    const matches = given.map((one) => wanted.map((other) => same(one, other)));
-    return matches.every((row) => row.includes(true)) && wanted.every((_, at) => matches.some((row) => row[at]));
+    if (answer.type === "set" && answer.areAlternatives && target.type !== "set")
+      return given.every((one) => same(one, target));
+    // Each item needs a match of its own, so that `1, 2, 2` is not `1, 2`.
+    const unmatched = [...wanted];
+    for (const one of given) {
+      const at = unmatched.findIndex((other) => same(one, other));
+      if (at < 0) return false;
+      unmatched.splice(at, 1);
+    }
+    return unmatched.length === 0;
   }
   if (answer.type === "equation") return isAssignment(answer) && same(shapeOf(answer.right), target);
   if (target.type === "equation") return isAssignment(target) && same(answer, shapeOf(target.right));
@@ -141,6 +149,7 @@ function sameShape(answer: Shape, target: Shape, question: string): boolean {
     return isAlike && target.parts.every((part, at) => same(answer.parts[at] ?? part, part));
   }
   if (answer.type !== "formula" || target.type !== "formula") return false;
+  if (answer.nouns?.some((noun) => isStray(noun, `${question} ${target.nouns?.join(" ") ?? ""}`))) return false;
   const isPercentage = [answer, target].map(({ unit }) => unit?.name === "%");
   const [a = "", b = ""] = [answer, target].map(({ latex }, at) =>
     isPercentage[at] ? `\\frac{${latex}}{100}` : latex,

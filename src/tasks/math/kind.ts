@@ -3,7 +3,7 @@ import { readClause } from "../answers/clause.ts";
 import { REFUSAL } from "../answers/final-answer.ts";
 import type { Kind, Value } from "../answers/kinds/kind.ts";
 import { number } from "../answers/kinds/numbers.ts";
-import { unitFit } from "../answers/kinds/units.ts";
+import { isStray, unitFit } from "../answers/kinds/units.ts";
 import { plain, unwrapped } from "../answers/markup.ts";
 import { equalMath } from "./equal.ts";
 import { FUNCTION_NAMES, respelled, withoutUnit } from "./latex.ts";
@@ -19,9 +19,10 @@ function parseMath(written: string, question: string): Value | null {
   const latex = respelled(text);
   if (latex === "" || (/\bI\b/.test(latex) && REFUSAL.test(latex))) return null;
   const isName = /^\p{L}+(?: \p{L}+)?$/u.test(latex);
-  const { latex: formula, unit } = withoutUnit(latex);
-  const isProse = !isName && (PROSE.test(formula.replace(NO_PROSE, " ")) || /≈|\\approx/.test(latex));
-  return { text, doubtful: isProse || (unit !== undefined && unitFit(unit, question) === "another") };
+  const { latex: formula, unit, nouns = [] } = withoutUnit(latex);
+  const isProse = !isName && (PROSE.test(formula.replace(NO_PROSE, " ")) || /[≈`]|\\approx/.test(latex));
+  const isOtherUnit = unit !== undefined && unitFit(unit, question) === "another";
+  return { text, doubtful: isProse || isOtherUnit || nouns.some((noun) => isStray(noun, question)) };
 }
 
 export const math: Kind = {

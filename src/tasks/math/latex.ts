@@ -2,12 +2,19 @@
 import { HEDGE, QUALIFIED } from "../answers/clause.ts";
 import { OPERATOR, type Unit, unitOf } from "../answers/kinds/units.ts";
 
+interface Formula {
+  readonly latex: string;
+  readonly unit?: Unit;
+  /** The words after it, of which the first may be its unit. */
+  readonly nouns?: readonly string[];
+}
+
 export type Shape =
-  | { readonly type: "formula"; readonly latex: string; readonly unit?: Unit }
+  | ({ readonly type: "formula" } & Formula)
   /** A tuple, an interval or a matrix's row. `brackets` is such as `(]`. */
   | { readonly type: "sequence"; readonly brackets: string; readonly parts: readonly Shape[] }
-  /** Several solutions, a set or a union, in any order. */
-  | { readonly type: "set"; readonly parts: readonly Shape[] }
+  /** Several solutions, a set or a union, in any order. Alternatives, joined by "or", may spell one value twice. */
+  | { readonly type: "set"; readonly parts: readonly Shape[]; readonly areAlternatives?: boolean }
   | { readonly type: "equation"; readonly left: string; readonly right: string };
 
 const TEXT = String.raw`\\(?:text\w{0,2}|mbox|math(?:rm|bf|it)|operatorname)\s?\{([^{}]*)\}`;
@@ -86,13 +93,14 @@ const TRAILING_WORDS = /^(.*?[\d})]|.*?\\pi) ?(?:([%°])| ([a-zA-Z]{2,}(?:[ /][a
 const BOUNDS = /^(?:([^<≤]+)([<≤]))?\s*[a-zA-Z]\s*(?:([<≤])([^<≤]+))?$/;
 
 /** A formula without the unit after it. Other words, such as a product `ab` or "or more", stay in it. */
-export function withoutUnit(latex: string): { readonly latex: string; readonly unit?: Unit } {
+export function withoutUnit(latex: string): Formula {
   const [, formula, sign, words = ""] = TRAILING_WORDS.exec(latex) ?? [];
-  const unit = unitOf(sign ?? words.replace(/^(?:square|cubic|sq) /, "").split(/[ /]/)[0]);
+  const nouns = words.replace(/^(?:square|cubic|sq) /, "").split(/[ /]/);
+  const unit = unitOf(sign ?? nouns[0]);
   const changesValue = HEDGE.test(words) || QUALIFIED.test(words) || (!unit && OPERATOR.test(words));
   return formula === undefined || changesValue || (!unit && words.length < 4 && words !== "mph")
     ? { latex }
-    : { latex: formula.trim(), unit };
+    : { latex: formula.trim(), unit, nouns };
 }
 
 /** `1 < x ≤ 3` is the interval `(1, 3]`. */
@@ -111,7 +119,7 @@ function asInterval(latex: string): string | undefined {
 
 const sequence = (brackets: string, parts: readonly Shape[]): Shape => ({ type: "sequence", brackets, parts });
 
-function setOf(parts: readonly string[]): Shape {
+function setOf(parts: readonly string[]): Extract<Shape, { type: "set" }> {
   return { type: "set", parts: parts.map(shapeOf).flatMap((part) => (part.type === "set" ? part.parts : part)) };
 }
 
@@ -128,7 +136,7 @@ function matrixOf(body: string): Shape {
 export function shapeOf(written: string): Shape {
   const latex = written.trim().replace(GROUPED_DIGITS, (digits) => digits.replaceAll(",", ""));
   const listed = split(latex, /(?:, ?)?\b(?:and|or)\b(?! (?:more|less|fewer))|[,;]|\\cup/);
-  if (listed.length > 1) return setOf(listed);
+  if (listed.length > 1) return { ...setOf(listed), areAlternatives: /\bor\b/.test(latex) };
   const sides = split(latex, /=|\\in\b/);
   const [left = "", right = ""] = [sides[0], sides.at(-1)];
   // Working such as `3 × 8 = 24` gives its last value.

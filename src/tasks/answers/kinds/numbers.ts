@@ -1,8 +1,8 @@
 /** One number, compared by its exact value and its unit. */
 import { HEDGE, hasNewNumber, QUALIFIED, readClause } from "../clause.ts";
-import { plain, type Range, withoutEmphasis } from "../markup.ts";
+import { plain, type Range, withoutEmphasis, wordsOf } from "../markup.ts";
 import type { Asked, Kind, Value } from "./kind.ts";
-import { OPERATOR, type Unit, unitFit, unitOf, unitsAgree } from "./units.ts";
+import { isStray, OPERATOR, type Unit, unitFit, unitOf, unitsAgree } from "./units.ts";
 
 const DECIMAL = String.raw`(?:(?:[1-9]\d{0,2}(?:,\d{2}){0,9}(?:,\d{3}){1,20}(?!\d)|[1-9]\d{0,2}(?: \d{3}){1,20}(?![\d-])|\d{1,200})(?:\.\d{1,200})?|\.\d{1,200})`;
 const NUMBER = new RegExp(
@@ -82,6 +82,8 @@ function numberInWords(text: string): ReturnType<typeof numbersIn> {
 interface Quantity {
   readonly value: string;
   readonly unit: Unit | undefined;
+  /** The words that say what it counts: all those after it, or in a sentence only the first. */
+  readonly nouns: readonly string[];
   /** How many words stand before it, and after it. */
   readonly words: readonly [number, number];
 }
@@ -98,27 +100,32 @@ function quantityIn(text: string, question = ""): Quantity | null {
   if (isQualified || !BEFORE.test(before) || !AFTER.test(after) || before.endsWith("<") !== after.endsWith(">"))
     return null;
   const sign = /[$€£]/.exec(text.slice(Math.max(0, only.start - 2), only.end))?.[0];
-  const word = /^ ?(?:(?:more|square|cubic|US) )?([%°$€£¢]|\p{L}+)/u.exec(after.replace("per cent", "percent"))?.[1];
+  const word = /^\s*(?:(?:more|square|cubic|US) +)?([%°$€£¢]|\p{L}+)/u.exec(after.replace("per cent", "percent"))?.[1];
   // In `3xy` the letters are factors.
   if (/^(?!st|nd|rd|th|mph)[a-z]/.test(after) && !unitOf(word)) return null;
   const count = (words: string): number => words.match(/\p{L}+/gu)?.length ?? 0;
-  return { value: only.text, unit: unitOf(sign ?? word), words: [count(before), count(after)] };
+  const nouns = count(before) === 0 ? wordsOf(after) : [word ?? ""];
+  return { value: only.text, unit: unitOf(sign ?? word), nouns, words: [count(before), count(after)] };
 }
 
 const spelled = ({ value, unit }: Quantity): string => (unit ? `${value} ${unit.name}`.replace(" %", "%") : value);
 
-/** The unit stays in the answer, unless it is the one that the question asks for. */
+/** The unit stays in the answer, unless it is the one that the question asks for. With a stray word, all of it stays. */
 function parseNumber(text: string, { input }: Asked): Value | null {
   const quantity = quantityIn(text, input);
   if (quantity === null) return null;
   const [before, after] = quantity.words;
   // "It depends on the 16 eggs" only repeats the question.
   if (before > 1 && !hasNewNumber(text, input)) return null;
+  const [lead = ""] = wordsOf(text);
+  if (before === 1 && isStray(lead, input) && exactValue(lead) !== quantity.value) return null;
+  const embedded = before + after > 2;
+  if (quantity.nouns.some((noun) => isStray(noun, input))) return { text, doubtful: true, embedded };
   const fit = quantity.unit && unitFit(quantity.unit, input);
   return {
     text: fit === "asked" ? quantity.value : spelled(quantity),
     doubtful: fit === "another" || MAYBE_GROUPED.test(text),
-    embedded: before + after > 2,
+    embedded,
   };
 }
 
@@ -151,7 +158,7 @@ export const number = {
   read: (sentence, asked) => readClause(withUnitUnbracketed(sentence), asked, (text) => parseNumber(text, asked)),
   equals(answer, target, { input }) {
     const [given, wanted] = [quantityOf(answer), quantityOf(target, input)];
-    if (!given || !wanted) return false;
+    if (!given || !wanted || given.nouns.some((noun) => isStray(noun, `${input} ${target}`))) return false;
     if (given.value !== wanted.value) return isHundredfold(given, wanted) || isHundredfold(wanted, given);
     return unitsAgree(given.unit, wanted.unit, input);
   },

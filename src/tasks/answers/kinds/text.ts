@@ -23,7 +23,7 @@ function canonicalText(written: string): string | null {
 
 /** A verdict and then its reason, as in "Yes, it is prime". A list such as "yes, no, yes" is none. */
 const VERDICT =
-  /^(yes|no|true|false)(?:[,.!;:]| [-–—]) (?!(?:or|and|yes|no|true|false)\b)(?![\s\S]*\b(?:yes|no|true|false)(?:[,.]|$))[^\s,;]+ \S/i;
+  /^(yes|no|true|false)(?:[,.!;:]| [-–—]) (?!(?:or|and|yes|no|true|false)\b)(?![\s\S]*\b(?:yes|no|true|false)(?:[,.]|$))([^\s,;]+ \S[\s\S]*)/i;
 const EXPLANATION = /,? because\b|, (?:since|as|which)\b|\. (?=(?:It|This|That|They|I) )/;
 const VERB = /\b(?:is|are|was|were|has|have|had|does|do|did|can|will|would|means|lies)\b/i;
 const PRONOUN = /^(?:it|they|he|she|there|this|that|i|we|so|therefore|thus)\b/i;
@@ -50,8 +50,10 @@ function nameIn(clause: string, question: string): string | undefined {
 function readText(sentence: string, asked: Asked): Value | null {
   const whole = withoutEmphasis(sentence).trim();
   if (/\bI\b/.test(whole) && REFUSAL.test(whole)) return null;
-  const verdict = VERDICT.exec(whole)?.[1];
-  if (verdict) return { text: verdict.toLowerCase(), written: verdict };
+  const [, verdict, reason = ""] = VERDICT.exec(whole) ?? [];
+  // "No. 10 Downing Street" and "Yes, Prime Minister" are names.
+  const isReason = VERB.test(reason) || PRONOUN.test(reason) || /^(?:\p{Ll}|The |Because )/u.test(reason);
+  if (verdict && isReason) return { text: verdict.toLowerCase(), written: verdict };
   const [clause = ""] = HEDGE.test(whole) ? [sentence] : sentence.split(EXPLANATION, 1);
   const isWordy = (text: string): boolean => isSentence(text, asked.input);
   const emphasised = isWordy(clause) && VERB.test(clause) ? emphasisedIn(clause, asked) : undefined;
@@ -88,7 +90,7 @@ export const text: Kind = {
     if (given === wanted || given === `a ${wanted}` || (/^a /.test(target) && `a ${given}` === wanted)) return true;
     // A file that mixes words with numbers is scored as text.
     return (
-      /^[-+−$€£]{0,2}(?:[\d.,/]+%?|\\[dt]?frac[{}\d]+)$/.test(target) &&
+      /^[-+−$€£]{0,2}(?:[\d.,/]+%?|\\[dt]?frac[{}\d]+)(?: \([^()]+\))?$/.test(target) &&
       !/^0\d/.test(target) &&
       number.equals(answer, target, asked)
     );

@@ -32,6 +32,20 @@ const UNITS = new Map(
 
 export const unitOf = (word = ""): Unit | undefined => UNITS.get(word.toLowerCase());
 
+/** Words beside a figure that say nothing about its size. */
+const NEUTRAL =
+  /^(?:an|the|in|of|per|each|every|for|at|on|to|from|by|with|as|and|is|are|was|were|more|left|total|altogether|overall|remain\w*|units?|times|ways|items|pieces|people|person|celsius|fahrenheit|points|all|square|cubic|us|mph|st|nd|rd|th|so|thus|about|around|approximately|roughly|exactly|only|just)$/;
+
+/**
+ * Whether an English word beside a figure may change it, as in "7 max" and "7 quarters". It cannot if it is a unit, or
+ * if `known`, such as the question, has it in some form and so names what is counted.
+ */
+export function isStray(word: string, known: string): boolean {
+  const lower = word.toLowerCase();
+  if (!/^[a-z]{2,}$/.test(lower) || unitOf(lower) || NEUTRAL.test(lower)) return false;
+  return !known.toLowerCase().includes(lower.replace(/(?<=...)(?:ies|es|s|y)$/, "").slice(0, 5));
+}
+
 /** What is boxed or emphasised, with the unit `after` it if it is a figure, as in `$\boxed{7}$ cents`. */
 export function withUnit(marked: string, after: string): string {
   const [, word = ""] = /^(?:\$|\\[), ]|\*\*|\\text\{| ){0,6}\\?(%|[a-z]+\b(?!-))/.exec(after) ?? [];
