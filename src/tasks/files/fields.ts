@@ -24,12 +24,13 @@ export const TARGET = [
   "label",
   "correctanswer",
   "correct",
+  "finalanswer",
 ];
 /** Shown before the question, in this order. */
 export const CONTEXT = ["context", "passage", "paragraph", "article", "story", "body", "premise"];
 /** Long text that is known to be no part of the question. */
 export const NOT_FOR_THE_MODEL =
-  /solution|explanation|rationale|reasoning|equation|^(?:seed|meta)|^(?:exp|comment|note|source|title)s?$/;
+  /solution|explanation|rationale|reasoning|equation|^(?:seed|meta)|^(?:exp|comment|note|source|title|licen[cs]e)s?$/;
 export const OPTIONS = ["choices", "options"];
 /** `A`, `option_b`, `answerC`, `opd` or `choice 3`. */
 export const OPTION_COLUMN = /^(?:(?:option|choice|answer|op)?([a-z])|(?:option|choice)([1-9]\d?))$/;

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { stringify } from "yaml";
 import type { Json } from "../../json.ts";
 import { parseValue, shown } from "../answers/answer-kinds.ts";
-import { letterOf } from "../question/types.ts";
+import { letterOf, splitSolution } from "../question/types.ts";
 import { CONTEXT, NOT_FOR_THE_MODEL, OPTIONS, QUESTION, RATIONALE, TARGET } from "./fields.ts";
 import { isListOfOptions, optionColumns } from "./options.ts";
 import { type FileRecord, fault, fieldName, fieldsIn, isBlank, isObject, listed, quoted } from "./records.ts";
@@ -17,6 +17,8 @@ export interface QuestionLayout {
   readonly rationale?: RowValue;
   readonly cluster?: RowValue;
   readonly examplesBy?: RowValue;
+  /** True when a task file computes the target as an option's index, which then counts from 0. */
+  readonly isIndexed?: boolean;
 }
 
 /** BIG-bench gives each option a score. Its `target`, if it has one, is then an explanation. */
@@ -56,6 +58,12 @@ function withContext(context: readonly RowValue[], question: RowValue): RowValue
   };
 }
 
+/** A column of worked solutions holds the answers too. One that marks no answer counts as missing. */
+function solutionsIn(column: RowValue | undefined, records: readonly FileRecord[]): RowValue | undefined {
+  const of = (record: FileRecord) => (splitSolution(column?.of(record)) ? column?.of(record) : undefined);
+  return column && records.some(of) ? { ...column, of } : undefined;
+}
+
 /** The layout that the names of the fields suggest, as far as they suggest one. */
 export function usualLayout(records: readonly FileRecord[]): Partial<QuestionLayout> {
   const fields = fieldsIn(records);
@@ -66,7 +74,7 @@ export function usualLayout(records: readonly FileRecord[]): Partial<QuestionLay
   const [question, context, scores] = [named(QUESTION), all(CONTEXT).filter(isFilled), named(["target_scores"])];
   return {
     question: question && context.length > 0 ? withContext(context, question) : question,
-    target: named(TARGET),
+    target: named(TARGET) ?? solutionsIn(named(["solution"]), records),
     options: named(OPTIONS) ?? optionColumns(fields),
     rationale: named(RATIONALE),
     cluster: named(["cluster"]),
@@ -94,8 +102,11 @@ export const unplaced = (layout: Partial<QuestionLayout>, records: readonly File
 export function longColumns(layout: Partial<QuestionLayout>, records: readonly FileRecord[]): string[] {
   return unplaced(layout, records).filter((field) => {
     if (NOT_FOR_THE_MODEL.test(fieldName(field)) || TARGET.includes(fieldName(field))) return false;
-    const filled = records.map(({ fields }) => fields[field]).filter((value) => !isBlank(value));
-    return filled.filter(isLongText).length * 10 > filled.length;
+    const filled = records.filter(({ fields }) => !isBlank(fields[field]));
+    // A copy of the question holds nothing that the model would miss.
+    const isLeftOut = (record: FileRecord): boolean =>
+      isLongText(record.fields[field]) && record.fields[field] !== layout.question?.of(record);
+    return filled.filter(isLeftOut).length * 10 > filled.length;
   });
 }
 

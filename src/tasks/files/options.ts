@@ -82,11 +82,13 @@ const NAMINGS: Readonly<Record<string, (row: ChoiceRow) => number>> = {
   "an option's text": (row) => row.options.texts.findIndex((text) => text.toLowerCase() === textOf(row).toLowerCase()),
 };
 
-/**
- * The position of each row's right option. One way of naming it must fit the whole file, since `2` alone may mean three.
- * `areTexts` says that the target's column is one of the options'.
- */
-export function rightOptions(rows: readonly ChoiceRow[], areTexts: boolean): { positions: number[]; naming: string } {
+const FROM_ONE = `If they count from 1, write target: "{{ answer | int - 1 }}" in a task file, with your column for \`answer\`.`;
+
+/** The position of each row's right option. One way of naming it must fit the whole file, since `2` alone may mean three. */
+export function rightOptions(
+  rows: readonly ChoiceRow[],
+  { areTexts, isIndexed }: { readonly areTexts: boolean; readonly isIndexed?: boolean },
+): { positions: number[]; naming: string } {
   const candidates = Object.entries(NAMINGS)
     .slice(areTexts ? -1 : 0)
     .map(([naming, positionIn]) => {
@@ -101,9 +103,7 @@ export function rightOptions(rows: readonly ChoiceRow[], areTexts: boolean): { p
       best.misfits.length < rows.length
         ? `Other rows give ${best.naming}`
         : "Give a letter, an index from 0 or its text";
-    const shift = /^\d+$/.test(indexOf(misfit))
-      ? ' If they count from 1, write target: "{{ answer | int - 1 }}" in a task file, with your column for `answer`.'
-      : "";
+    const shift = /^\d+$/.test(indexOf(misfit)) ? ` ${FROM_ONE}` : "";
     const count = misfit.options.texts.length;
     throw fault(
       misfit.where,
@@ -119,6 +119,11 @@ export function rightOptions(rows: readonly ChoiceRow[], areTexts: boolean): { p
       twofold.where,
       `the answer ${quoted(textOf(twofold))} may be ${best.naming} or an option's text. Give letters in brackets, such as (B).`,
     );
+  }
+  const [first] = rows;
+  if (first && best.naming === "an index from 0" && !isIndexed && !best.positions.includes(0)) {
+    const problem = `no answer is 0, so ${quoted(textOf(first))} may count the options from 0 or from 1`;
+    throw fault(first.where, `${problem}. ${FROM_ONE} If from 0, write "{{ answer | int }}". Or give letters.`);
   }
   return { positions: best.positions, naming: best.naming };
 }

@@ -2,6 +2,7 @@
 import type { Task } from "../../core/task.ts";
 import type { Json } from "../../json.ts";
 import { type AnswerKind, parseValue, shown } from "../answers/answer-kinds.ts";
+import { exactValue } from "../answers/kinds/numbers.ts";
 import { isLiteral, isNumber, kindsOf } from "../guess-kind.ts";
 import { defineQuestionTask } from "../question/define.ts";
 import { kindScorer, type Scorer } from "../question/scorers.ts";
@@ -122,7 +123,7 @@ function rowsOf(file: QuestionFile): { rows: QuestionRow[]; naming?: string; isS
   const choices = read.flatMap(({ row: { where }, options, target }) => (options ? [{ where, options, target }] : []));
   const isOptionColumn =
     layout.options.fields.length > 1 && layout.options.fields.includes(layout.target.fields.join());
-  const { positions, naming } = rightOptions(choices, isOptionColumn);
+  const { positions, naming } = rightOptions(choices, { areTexts: isOptionColumn, isIndexed: layout.isIndexed });
   const isAlwaysSame = records.length >= SAME_BY_DESIGN && new Set(positions.slice(0, records.length)).size === 1;
   const isShuffled = file.shuffle ?? (isOptionColumn || isAlwaysSame);
   const rows = read.map(({ row }, at) => {
@@ -140,9 +141,10 @@ function rowsOf(file: QuestionFile): { rows: QuestionRow[]; naming?: string; isS
   return { rows, naming, isShuffled };
 }
 
-/** A spreadsheet's way with a number, such as `3,5`, `(7)` or `6 500`, or its mark for a missing one. */
+/** A number that is not written plainly, such as `3,5`, `(7)`, `about 7` or `seven`, or a mark for a missing one. */
 const isOddNumber = (text: string): boolean =>
-  !isNumber(text) && /^(?:[-(]?\p{Nd}[\p{Nd}\s.,']*[-)]?|n\/?a|nan|null|-?inf(?:inity)?|[-?])$/iu.test(text);
+  !isNumber(text) &&
+  (/(?<![\p{L}\p{Nd}])\p{Nd}|^(?:n\/?a|nan|null|-?inf(?:inity)?|[-?])$/iu.test(text) || exactValue(text) !== undefined);
 
 /** One odd cell must not turn a file of numbers into a file of text, so it is refused. */
 function kindOf(rows: readonly QuestionRow[]): AnswerKind {
@@ -161,7 +163,7 @@ function kindOf(rows: readonly QuestionRow[]): AnswerKind {
         .replace(/(?<=\d),(?=\d)/, "."),
     );
   if (!isMostlyNumbers && !pairs.every(({ output }) => isNumber(output) || isNumeric(output))) return kind;
-  const advice = "Write it as in -6500.5, or set `scorer` in a task file";
+  const advice = "Write it as in -6500.5, or set `scorer` in a task file: `text` takes both numbers and words";
   throw fault(odd.where, `the answer ${quoted(odd.output)} is not a plain number. ${advice}.`);
 }
 
@@ -187,14 +189,14 @@ export function questionTask(file: QuestionFile): Task {
   const items = clusters > 1 ? asked : asked.map((row) => ({ ...row, cluster: undefined }));
 
   const unseen = unplaced(layout, records);
-  const form = naming ?? (records.some((one) => splitSolution(layout.target.of(one) ?? "")) ? "after ####" : "");
+  const form = naming ?? records.map((one) => splitSolution(layout.target.of(one))?.place).find(Boolean);
   const words = asked.filter(({ targets }) => !targets.every(isNumber));
   const isForced = file.scorer === undefined && scorer.kind === "text" && words.length * 2 < asked.length;
   const summary = [
     `${name}: ${items.length} ${items.length === 1 ? "item" : "items"}`,
     `question from ${listed(layout.question.fields)}`,
     layout.options?.fields.length && `options from ${listed(layout.options.fields)}`,
-    `answer from ${listed(layout.target.fields)}${form && ` (${form})`}`,
+    `answer from ${listed(layout.target.fields)}${form ? ` (${form})` : ""}`,
     `scorer ${scorer.name}${isForced ? ` (${words[0]?.where} is not a number)` : ""}`,
     isShuffled && "options shuffled",
     clusters > 1 && `${clusters} clusters`,
@@ -217,7 +219,7 @@ export function usualQuestionTask(file: Omit<QuestionFile, "layout">, isFromDisk
   const all = [...file.records, ...(file.examples ?? [])];
   const layout = wholeLayout(usualLayout(all), all, file.path);
   if (isFromDisk) checkNothingLeftOut(layout, all, file.path);
-  const isWorked = all.some((record) => splitSolution(layout.target.of(record) ?? ""));
+  const isWorked = all.some((record) => splitSolution(layout.target.of(record)));
   const rationale = layout.rationale ?? (isWorked ? layout.target : undefined);
   return questionTask({ ...file, layout: { ...layout, rationale } });
 }

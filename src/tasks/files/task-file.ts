@@ -121,6 +121,7 @@ export async function openTaskFile(path: string): Promise<Task> {
     rationale: value("rationale", file.rationale),
     cluster: value("cluster", file.cluster) ?? usual.cluster,
     examplesBy: value("examples-by", file.examplesBy),
+    isIndexed: /\|\s*int\b/.test(file.target ?? ""),
   };
   const layout = wholeLayout(given, all, beside(file.data));
   if (file.question === undefined) checkNothingLeftOut(layout, all, beside(file.data));

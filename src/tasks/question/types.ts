@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from "../../json.ts";
+import { closingBrace } from "../answers/markup.ts";
 
 export interface QuestionText {
   readonly question: string;
@@ -40,12 +41,32 @@ export type QuestionKey = Pick<QuestionRow, "targets" | "fields">;
 export const letterOf = (index: number): string => String.fromCharCode(65 + index);
 export const MAX_OPTIONS = 26;
 
-/** A worked solution in GSM8K's layout: steps with `<<6*2=12>>` calculator notes, then a line `#### 12`. */
-export function splitSolution(value: Json): { readonly rationale: string; readonly target: string } | undefined {
-  if (typeof value !== "string") return undefined;
-  const at = value.lastIndexOf("####");
-  const target = value.slice(at + 4).trim();
-  if (at < 0 || /\S/.test(value.charAt(at - 1)) || target === "" || target.includes("\n")) return undefined;
-  const steps = value.slice(0, at).replace(/<<[^<>\n]*>>/g, "");
-  return { rationale: steps.trim(), target };
+export interface Solution {
+  readonly rationale: string;
+  readonly target: string;
+  /** Where the target stands, for a summary. */
+  readonly place: string;
+}
+
+/** GSM8K's layout: steps with `<<6*2=12>>` calculator notes, then a line `#### 12`. */
+function endingInMark(text: string): Solution | undefined {
+  const at = text.lastIndexOf("####");
+  const target = text.slice(at + 4).trim();
+  if (at < 0 || /\S/.test(text.charAt(at - 1)) || target === "" || target.includes("\n")) return undefined;
+  const steps = text.slice(0, at).replace(/<<[^<>\n]*>>/g, "");
+  return { rationale: steps.trim(), target, place: "after ####" };
+}
+
+/** MATH's layout, whose authors take the last box for the answer. A few boxes have no braces, as in `\boxed 2$`. */
+function withBox(text: string): Solution | undefined {
+  const box = [...text.matchAll(/\\(?:boxed|fbox)(?:\s?\{| (\w+)(?=\.?\$))/g)].at(-1);
+  if (box === undefined) return undefined;
+  const inside = text.slice(box.index + box[0].length);
+  const target = box[1] ?? inside.slice(0, Math.max(0, closingBrace(inside)));
+  return { rationale: text.trim(), target: target.trim(), place: "its last box" };
+}
+
+/** The answer in a worked solution, and the steps to it. */
+export function splitSolution(value: Json | undefined): Solution | undefined {
+  return typeof value === "string" ? (endingInMark(value) ?? withBox(value)) : undefined;
 }

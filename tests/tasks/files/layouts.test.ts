@@ -1,11 +1,12 @@
 /** Files in the layouts of published benchmarks. The rows were written for this test. */
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { packageFile } from "../../../src/paths.ts";
 import { openOwnTask } from "../../../src/tasks/files/index.ts";
 import { scratch } from "../../support/cli.ts";
+import { describeShared, UPSTREAM } from "../../support/shared.ts";
 
 const folder = scratch();
 const lines = (...rows) => rows.map((row) => JSON.stringify(row)).join("\n");
@@ -89,9 +90,21 @@ it.each([
     { qID: "x", sentence: STEM, option1: "lake", option2: "drawer", answer: "2" },
     /no field holds the question/,
   ],
-  ["HellaSwag", { ind: 4, ctx_a: "Where", ctx: STEM, endings: ITEM.options, split: "val", label: 1 }, /no field holds/],
 ])("the refusal of %s shows the task file that reads it", async (_, row, cause) => {
   expect(await itemsAsAdvised(saved("rows.jsonl", lines(row)), cause)).toMatchObject([{ question: STEM, ...ITEM }]);
+});
+
+it("the refusal of HellaSwag shows the task file that reads it", async () => {
+  const rows = [1, 0].map((label) => ({
+    ind: 4,
+    ctx_a: "Where",
+    ctx: STEM,
+    endings: ITEM.options,
+    split: "val",
+    label,
+  }));
+  const [first] = await itemsAsAdvised(saved("rows.jsonl", lines(...rows)), /no field holds/);
+  expect(first).toMatchObject({ question: STEM, ...ITEM });
 });
 
 it("the refusal of a table with no header, as MGSM's, shows its task file", async () => {
@@ -147,9 +160,9 @@ it("a context beside input and output is shown, and so is a premise", async () =
 });
 
 it("the task file shown for MedMCQA keeps the explanation out of the question", async () => {
-  const row = { question: "Where?", opa: "lake", opb: "drawer", cop: 1, exp: STEM };
+  const row = { question: "Where?", opa: "lake", opb: "drawer", cop: 0, exp: STEM };
   const items = await itemsAsAdvised(saved("rows.jsonl", lines(row)), /no field holds the answer/);
-  expect(items).toMatchObject([{ question: "Where?", ...ITEM }]);
+  expect(items).toMatchObject([{ question: "Where?", ...ITEM, expected: "A" }]);
 });
 
 it("options before `none of the above` are shuffled, and it stays last", async () => {
@@ -167,4 +180,55 @@ it("options before `none of the above` are shuffled, and it stays last", async (
 it("answers that all start with a zero are numbers", async () => {
   const rows = rowsOf(2, (at) => ({ question: `${at}?`, answer: ["025", "073"][at] }));
   expect((await itemsOf(saved("rows.jsonl", rows)))[0].scorer).toBe("number");
+});
+
+it("indices with no 0 among them are refused until a task file says where they start", async () => {
+  const rows = rowsOf(3, (at) => ({ question: `${at}?`, choices: [..."wxyz"], answer: [2, 3, 2][at] }));
+  await expect(itemsOf(saved("rows.jsonl", rows))).rejects.toThrow("from 0 or from 1");
+  const lettersUnder = async (target) =>
+    (await itemsOf(saved("from.yaml", `data: rows.jsonl\ntarget: "${target}"`))).map(({ expected }) => expected);
+  expect(await lettersUnder("{{ answer | int }}")).toEqual([..."CDC"]);
+  expect(await lettersUnder("{{ answer | int - 1 }}")).toEqual([..."BCB"]);
+});
+
+it.each(["about 1195", "3 or 4", "12 apples", "~7", "twelve"])("%j among numbers is refused", async (odd) => {
+  const rows = rowsOf(4, (at) => ({ question: `${at}?`, answer: at === 2 ? odd : at }));
+  await expect(itemsOf(saved("rows.jsonl", rows))).rejects.toThrow(/line 3: .* is not a plain number/);
+});
+
+it("words among numbers make a file text", async () => {
+  const rows = rowsOf(5, (at) => ({ question: `${at}?`, answer: ["None", "H2O"][at] ?? at }));
+  expect((await itemsOf(saved("rows.jsonl", rows)))[0].scorer).toBe("text");
+});
+
+it("a column that repeats the question is no cause for refusal", async () => {
+  const row = { problem: STEM, question: STEM, final_answer: ["7"] };
+  expect(await itemsOf(saved("rows.jsonl", lines(row)))).toMatchObject([{ question: STEM, expected: "7" }]);
+});
+
+describe("a solution with a box and no answer column", () => {
+  const solved = (...solutions) => lines(...solutions.map((solution, at) => ({ problem: `${at}?`, solution })));
+
+  it("gives its last box, with or without a task file", async () => {
+    const path = saved("rows.jsonl", solved("So $\\boxed{1}$, halved: $\\boxed{\\frac{1}{2}}$.", "It is $\\boxed 9$."));
+    const items = await itemsOf(path);
+    expect(items).toMatchObject([{ expected: "\\frac{1}{2}", scorer: "math" }, { expected: "9" }]);
+    expect(await itemsOf(saved("named.yaml", "data: rows.jsonl\ntarget: solution"))).toEqual(items);
+  });
+
+  it.each(["It is 4.", "It is $\\boxed{}$.", "It is $\\boxed{4$."])(
+    "is refused where a row has only %j",
+    async (row) => {
+      await expect(itemsOf(saved("rows.jsonl", solved("$\\boxed{3}$", row)))).rejects.toThrow(/line 2: .*empty/);
+    },
+  );
+});
+
+describeShared("MATH-500 without its answer column", () => {
+  it("has the same answers", async () => {
+    const text = readFileSync(join(UPSTREAM, "GAIR-NLP/LIMO/eval/data/math/test.jsonl"), "utf8");
+    const rows = text.trim().split("\n").map(JSON.parse);
+    const items = await itemsOf(saved("math.jsonl", lines(...rows.map(({ answer: _, ...row }) => row))));
+    expect(items.map(({ expected }) => expected)).toEqual(rows.map(({ answer }) => answer.trim()));
+  });
 });

@@ -61,8 +61,8 @@ describe("question files", () => {
       { answerA: "x", answerB: "y" },
       { opa: "x", opb: "y" },
     ]) {
-      const path = save("o.jsonl", [{ question: "q", ...options, label: 1 }]);
-      expect(essentials(await itemsIn(path))).toEqual([["q", ["x", "y"], "B"]]);
+      const path = save("o.jsonl", [{ question: "q", ...options, label: 0 }]);
+      expect(essentials(await itemsIn(path))).toEqual([["q", ["x", "y"], "A"]]);
     }
   });
 
