@@ -1,8 +1,8 @@
 description: AoT+ against its ablations and every baseline, with token counts
 paper: LLMs Can Plan Only If We Tell Them, Tables 3–6
 notice: >
-  These tasks are too small to show that random traces cost nothing, which takes about 1,500 items of each. They can
-  show that random traces cost a lot, and they suffice for the paper's other claims.
+  These tasks are too small to show that random traces cost nothing. In simulation that takes about 2,500 items of each, even
+  if they change nothing at all. The tasks can show that random traces cost a lot, and suffice for the paper's other claims.
 thinking: off # none of the paper's models thought
 # The numbers of worked examples are those of Appendix B. cot-sc is CoT at a higher token cost.
 grids:

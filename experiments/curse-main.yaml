@@ -1,8 +1,9 @@
 description: Direct answers against CoT, ReAct and Tree of Thoughts on the nine pattern tasks
 paper: The Curse of CoT, Figure 2 and Tables 7–15
 notice: >
-  The paper's gap between direct and cot, 5 points, is hard to detect. In simulation, a run on every item finds it about two
-  times in three, and always finds the larger gaps of react and tot. A smaller sample can show only a larger gap.
+  The paper's gap between direct and cot, 5 points, is hard to establish, since guessed and cut-off answers could explain
+  part of it. In simulation, a run on every item does so about seven times in ten, and less often under --until settled. It
+  nearly always establishes the larger gaps of react and tot. A smaller sample can show only a larger gap.
 thinking: off # none of the paper's models in this experiment thought
 tasks:
   - arc-agi

@@ -8,7 +8,9 @@ const [count = "100", only] = process.argv.slice(2);
 const seeds = Array.from({ length: Number(count) }, (_, seed) => seed);
 
 for (const [preset, model] of Object.entries(PAPER_EFFECTS).filter(([name]) => only === undefined || name === only)) {
-  const runs = seeds.flatMap((seed) => claimsOn(model, seed).filter(({ verdict }) => verdict !== "not run"));
+  const runs = seeds.flatMap((seed) =>
+    claimsOn(model, `${preset} ${seed}`).filter(({ verdict }) => verdict !== "not run"),
+  );
   for (const { id } of PAPERS.flatMap(({ claims }) => claims).filter((claim) => claim.preset === preset)) {
     const failed = runs.filter((claim) => claim.id === id && claim.verdict !== "holds");
     const held = runs.filter((claim) => claim.id === id).length - failed.length;

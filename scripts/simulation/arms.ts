@@ -1,5 +1,6 @@
 /** Simulated models, as stored results. They skip the database, so that thousands can be ruled on. */
 
+import normalQuantile from "@stdlib/stats-base-dists-normal-quantile";
 import type { Claim } from "../../src/analysis/claims/definition.ts";
 import { matchedSetsOf } from "../../src/analysis/pairing.ts";
 import { type Series, seriesOf } from "../../src/analysis/series.ts";
@@ -10,6 +11,7 @@ import { AOT_PLUS } from "../../src/papers/aot-plus/results/index.ts";
 import { CURSE_OF_COT } from "../../src/papers/curse-of-cot/results/index.ts";
 import { seeded } from "../../src/random.ts";
 import type { Attempt, Condition } from "../../src/store/rows.ts";
+import type { Instrument } from "./instruments.ts";
 import { traitsOf } from "./traits.ts";
 
 export const PAPERS = [CURSE_OF_COT, AOT_PLUS];
@@ -54,6 +56,7 @@ export interface Arm {
   readonly right: number;
   readonly each?: Behaviour | null;
   readonly condition?: Partial<Condition>;
+  readonly instrument?: Instrument;
 }
 
 export type Model = readonly (Arm & {
@@ -116,9 +119,24 @@ function seriesFor(
   return seriesOf(about, attempts, items);
 }
 
+function measuredOn({ condition, attempts }: Series, instrument: Instrument | undefined, seed: number | string) {
+  if (!instrument) return [];
+  const own = seeded("instrument", condition.id, seed);
+  return attempts.map(({ item, cluster }) => {
+    const shared = seeded("cluster", cluster ?? item, condition.id, seed);
+    const noise = () => normalQuantile(shared.float(), 0, 0.5) + normalQuantile(own.float(), 0, Math.sqrt(0.75));
+    const { attention, knockouts = [] } = instrument(noise);
+    return {
+      attention: attention ? [{ ...attention, item, cluster }] : [],
+      knockouts: knockouts.map((one) => ({ ...one, item, cluster })),
+    };
+  });
+}
+
 /** One sample of a simulated model's results. */
 export function studyOf(model: Model, seed: number | string): Study {
   const series = model.map((one, id) => seriesFor(one, id, seed));
+  const measured = series.map((one, id) => measuredOn(one, model[id]?.instrument, seed));
   return {
     series,
     sets: matchedSetsOf(series),
@@ -131,9 +149,9 @@ export function studyOf(model: Model, seed: number | string): Study {
     averaged: ({ taskTraits }) => taskTraits.role === undefined,
     unfinished: () => [],
     missingShards: () => [],
-    attention: () => [],
+    attention: ({ id }) => measured[id]?.flatMap(({ attention }) => attention) ?? [],
     answer: () => null,
-    knockouts: () => [],
+    knockouts: ({ id }) => measured[id]?.flatMap(({ knockouts }) => knockouts) ?? [],
   };
 }
 

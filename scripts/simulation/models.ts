@@ -4,6 +4,7 @@
  */
 import type { Outcome } from "../../src/core/task.ts";
 import { type Arm, arm, type Behaviour, type Model, on } from "./arms.ts";
+import { attends, type Instrument, knockedOut } from "./instruments.ts";
 
 interface Models {
   readonly true: Readonly<Record<string, Model>>;
@@ -116,6 +117,12 @@ const atShots = (direct: number[], cot: number[], each?: (Behaviour | null)[]): 
       arm("cot", cot[at] ?? 0, each?.[at], { settings: { shots } }),
     ),
   );
+
+/** It fails on the easiest 40% of the items, and on the others stops half way in a share of its replies. */
+const failsEasy =
+  (share: number): Behaviour =>
+  (item) =>
+    item.hardness < 0.4 ? { outcome: "wrong" } : guesses(share)(item);
 
 const dummy = (
   method: string,
@@ -230,6 +237,22 @@ const bothTasks = (blocksworld: number, logistics: number) =>
     on(task, [arm("aot", 0.5), arm("aot-r", random)], { items: 4000 }),
   );
 
+const measured = (method: string, instrument: Instrument): Arm => ({ ...arm(method, 0.4), instrument });
+const attention = (beyond: number, spread?: number) =>
+  on(
+    "blocksworld",
+    [measured("aot", attends(0.86, 0.5, spread)), measured("aot-m", attends(0.27, 0.5 + beyond, spread))],
+    { items: 200, clusters: 80 },
+  );
+const edited = (ofFalse: number, ofStale: number) =>
+  on(
+    "blocksworld",
+    [measured("aot-plus", knockedOut("actions", 0.3, { "state:false": ofFalse, "state:stale": ofStale }))],
+    { items: 100 },
+  );
+const hidden = (demonstrations: number, rationale: number) =>
+  on("cogs", [measured("cot", knockedOut("answer", 7, { demonstrations, rationale }))], { items: 200 });
+
 export const MODELS: Readonly<Record<string, Models>> = {
   "cot-loses": losesToDirect("cot"),
   "react-loses": losesToDirect("react"),
@@ -241,6 +264,14 @@ export const MODELS: Readonly<Record<string, Models>> = {
       "CoT always wins, by less and less": [atShots([0.2, 0.35, 0.5], [0.6, 0.6, 0.6]), /control/],
       "CoT stops half way more often with more shots": [
         atShots([0.5, 0.5, 0.5], [0.4, 0.4, 0.4], [null, guesses(0.25), guesses(0.5)]),
+        /asked for/,
+      ],
+      "both gain from more shots, and CoT stops half way more often": [
+        atShots([0.3, 0.5, 0.7], [0.2, 0.4, 0.6], [null, guesses(0.25), guesses(0.5)]),
+        /asked for/,
+      ],
+      "the gap is on the easier items, and at the most shots CoT stops half way on the others": [
+        atShots([0.7, 0.7, 0.7], [0.7, 0.7, 0.7], [0, 0, 0.8].map(failsEasy)),
         /asked for/,
       ],
       "direct reasons first, which gains more with more shots": [
@@ -505,6 +536,30 @@ export const MODELS: Readonly<Record<string, Models>> = {
         traces(trace(12, 0.06), trace(12, 0, { unread: 12 })),
         /could not be read/,
       ],
+    },
+  },
+  "memoisation-moves-attention": {
+    true: { "the steps lose more than distance predicts": attention(-0.5) },
+    false: {
+      "their share falls from 86% to 27% by distance alone": [attention(0)],
+      "the fit of distance leaves a small residue, on items that are much alike": [
+        attention(-0.05, 0.02),
+        /Distance could explain/,
+      ],
+    },
+  },
+  "model-reads-its-state": {
+    true: { "a false state and a stale one both mislead it": edited(-0.5, -0.3) },
+    false: {
+      "it ignores the state": [edited(0, 0)],
+      "it ignores the state, but a false one reads oddly": [edited(-0.5, 0), /control/],
+    },
+  },
+  "answer-rests-on-demonstrations": {
+    true: { "hiding them costs far more": hidden(-8, -1) },
+    false: {
+      "it needs both as much": [hidden(-5, -5)],
+      "it ignores them, and its rationale misleads it": [hidden(0, 5), /control/],
     },
   },
   "fewer-tokens": {

@@ -4,6 +4,7 @@
  */
 import { readPublished } from "../../src/report/published.ts";
 import { type Arm, arm, type Behaviour, type Model, on } from "./arms.ts";
+import { attends, knockedOut } from "./instruments.ts";
 import { followsRule, JUDGED, judgeCheck, programs, spends, trace } from "./models.ts";
 
 /** Items and clusters. */
@@ -80,8 +81,10 @@ const CURSE_MAIN = PATTERNS.flatMap(([task, name]) =>
 
 /** Figure 1b has no numbers. The gap is assumed to grow from 2 points at 3 demonstrations to 8 at 15. */
 const SHOTS = among("cogs", "list-functions").flatMap(([task, name]) =>
-  [3, 6, 9, 12, 15].flatMap((shots) => {
-    const [base, condition] = [main(name, "direct"), { settings: { shots } }];
+  [3, 4, 6, 9, 12, 14, 15].flatMap((shots) => {
+    const base = main(name, "direct");
+    // A task's default number is no setting of its condition.
+    const condition = task === "list-functions" && shots === 3 ? { shots } : { settings: { shots } };
     return whole(task, [direct(base, condition), untidy(arm("cot", base - 0.005 * (shots + 1), null, condition))]);
   }),
 );
@@ -160,6 +163,43 @@ const STATE_ERRORS = whole("logistics", [
   untidy(arm("aot-m", 0.73, trace(20, 0.02))),
 ]);
 
+/** Table 2 has no distance baseline. Of the fall in log odds, about 2.5, all but 0.3 is assumed to come from distance. */
+const ATTENTION = [
+  ["blocksworld", "Blocksworld", 0.863, 0.27] as const,
+  ["list-programs", "List Functions", 0.785, 0.263] as const,
+].flatMap(([task, name, plain, restating]) =>
+  whole(task, [
+    { ...untidy(arm("aot", table5(name, "AoT"))), instrument: attends(plain, 0.5) },
+    { ...untidy(arm("aot-m", table5(name, "AoT+M"))), instrument: attends(restating, 0.2) },
+    { ...untidy(arm("aot-r", table5(name, "AoT+R"))), instrument: attends(plain, 0.5) },
+    { ...untidy(arm("aot-plus", table5(name, "AoT+"))), instrument: attends(restating, 0.2) },
+  ]),
+);
+
+/** The knockout presets take 100 items of each task. Four to a cluster is more than a sample of that size has. */
+const sampled = (task: string, arms: readonly Arm[]): Model => on(task, arms, { items: 100, clusters: 25, alike: 0.5 });
+
+/** The paper does not intervene. The means and their spread are assumed to be SmolLM2-1.7B's, from docs/evidence.md. */
+const STATE_KNOCKOUT = ["blocksworld", "logistics"].flatMap((task) =>
+  sampled(task, [
+    {
+      ...arm("aot-plus", 0.5),
+      instrument: knockedOut("actions", 0.3, { "state:false": -0.44, "state:stale": -0.26 }),
+    },
+  ]),
+);
+
+/** Nor does this one. The demonstrations are assumed to be worth 3 nats more than the rationale, at SmolLM2-1.7B's spread. */
+const ANSWER_KNOCKOUT = among("mini-arc", "cogs", "list-functions").flatMap(([task, name]) =>
+  sampled(task, [
+    direct(main(name, "direct")),
+    {
+      ...untidy(arm("cot", main(name, "cot"))),
+      instrument: knockedOut("answer", 7, { demonstrations: -6, rationale: -3 }),
+    },
+  ]),
+);
+
 /** By preset. */
 export const PAPER_EFFECTS: Readonly<Record<string, Model>> = {
   "curse-main": CURSE_MAIN,
@@ -168,6 +208,9 @@ export const PAPER_EFFECTS: Readonly<Record<string, Model>> = {
   "curse-frontload": FRONTLOAD,
   "curse-stages": STAGES,
   "curse-long-cot": LONG_COT,
+  "curse-knockout": ANSWER_KNOCKOUT,
   "aot-main": AOT_MAIN,
+  "aot-attention": ATTENTION,
+  "aot-knockout": STATE_KNOCKOUT,
   "aot-state-errors": STATE_ERRORS,
 };

@@ -2,7 +2,7 @@ import type { Attempt, Condition } from "../store/rows.ts";
 import { groupBy } from "./group.ts";
 import { answered, correct, lostToLoop, type Measure } from "./measures.ts";
 import { onCommonItems, type Series } from "./series.ts";
-import { type ClusterSums, sumByCluster, sumOf } from "./stats/clusters.ts";
+import { type ClusterSums, meanOf, sumByCluster, sumOf } from "./stats/clusters.ts";
 import { rateDifference, scaled } from "./stats/estimates.ts";
 
 export interface Part {
@@ -124,4 +124,39 @@ export function againstEffect(
     if (value === null || !unknown(attempt, condition)) return value;
     return Number(weight * direction < 0 && known.get(condition)?.has(attempt.item) === true);
   };
+}
+
+function meansByItem({ series: { attempts, condition }, weight }: Part, measure: PartMeasure): Map<number, number> {
+  const means = new Map<number, number>();
+  for (const draws of groupBy(attempts, ({ item }) => item)) {
+    const value = meanOf(draws, (attempt) => measure(attempt, condition, weight));
+    if (value !== null) means.set(draws[0].item, value);
+  }
+  return means;
+}
+
+/**
+ * `measure` without the `doubtful` attempts, which leaves out their items. A trend over shots has so many attempts for an
+ * item that it would lose most items. There only that number of shots is left out: each side is given its mean on that item
+ * over the other numbers. This draws the slope towards zero, and fakes none where the doubtful items are the harder ones.
+ */
+export function without(contrasts: readonly Contrast[], doubtful: Unknown, measure: PartMeasure): PartMeasure {
+  const kept: PartMeasure = (attempt, condition, weight) =>
+    doubtful(attempt, condition) ? null : measure(attempt, condition, weight);
+  const trends = contrasts
+    .map((contrast) => groupBy(contrast, ({ series }) => series.condition.shots))
+    .filter((levels) => levels.length > 2 && levels.every((sides) => sides.length === 2));
+  const filled = new Map<Condition, (item: number) => number | null>();
+  for (const trend of trends) {
+    const levels = trend.map((sides) => sides.map((part) => ({ ...part, means: meansByItem(part, kept) })));
+    for (const level of levels) {
+      level.forEach(({ series }, side) => {
+        filled.set(series.condition, (item) => {
+          const whole = levels.filter((sides) => sides.every(({ means }) => means.has(item)));
+          return meanOf(whole.includes(level) ? [level] : whole, (sides) => sides[side]?.means.get(item) ?? null);
+        });
+      });
+    }
+  }
+  return (attempt, condition, weight) => filled.get(condition)?.(attempt.item) ?? kept(attempt, condition, weight);
 }

@@ -2,12 +2,12 @@
 
 import type { Attempt } from "../store/rows.ts";
 import type { Contrast, Estimator, RateEffect, Unknown } from "./contrasts.ts";
-import { againstEffect, contrastEffect, seriesIn } from "./contrasts.ts";
+import { againstEffect, contrastEffect, seriesIn, without } from "./contrasts.ts";
 import { distinct } from "./group.ts";
 import { type Loops, loopsIn } from "./loops.ts";
-import { correct, type Measure, unless } from "./measures.ts";
+import { correct, type Measure } from "./measures.ts";
 import { pClause, points, type Wording, withInterval } from "./numbers.ts";
-import { directionOf, type Effect } from "./stats/estimates.ts";
+import { directionOf, type Effect, pBeyond } from "./stats/estimates.ts";
 import { ALPHA } from "./stats/significance.ts";
 import { rangeOverWordings, type WordingRange } from "./wordings.ts";
 
@@ -66,12 +66,15 @@ export interface Judgement extends Test {
 export const wasAsked = ({ extracted }: Attempt): boolean => extracted;
 
 /**
- * The p of an effect in `direction`. It is significant only if the interval excludes zero too. A one-sided test would
- * have more power, and would let twice as many confounded effects through.
+ * The p of `effect` once a doubt is allowed for, which leaves `rest`. The truth lies between the two, and chance can put it
+ * beyond only one of them, so each gives one tail (Imbens and Manski, Econometrica 72, 2004). The test is two-sided where
+ * the doubt changes nothing and one-sided where it changes much, and errs in at most 5% of runs either way.
  */
-export function pTowards(effect: Effect | null, direction: number): number {
-  if (!effect || effect.value * direction <= 0) return 1;
-  return directionOf(effect) === 0 ? Math.max(effect.p, ALPHA) : effect.p;
+export function pDespite(effect: Effect, rest: Effect | null): number {
+  if (!rest || rest.value * effect.value <= 0) return 1;
+  // With few clusters the interval can be more cautious than the test.
+  const ofInterval = directionOf(rest) === 0 ? pBeyond(rest, 0, Math.sign(rest.value)) : 0;
+  return (effect.p + Math.max(rest.p, ofInterval)) / 2;
 }
 
 /** Null where no item has all sides. */
@@ -80,14 +83,10 @@ export function judge(question: Question): Judgement | null {
   const effect = estimator(contrasts, measure);
   if (!effect) return null;
   const all = seriesIn(contrasts);
-  const direction = Math.sign(effect.value);
-  const atWorst = (of: Measure): Effect | null => {
-    const bounded = againstEffect(contrasts, direction, of, unknown?.is);
-    return bounded && estimator(contrasts, bounded);
-  };
-  const worstCase = atWorst(measure);
+  const bounded = againstEffect(contrasts, Math.sign(effect.value), measure, unknown?.is);
+  const worstCase = bounded && estimator(contrasts, bounded);
   const someAsked = all.some(({ attempts }) => attempts.some(wasAsked));
-  const unasked = someAsked ? estimator(contrasts, unless(wasAsked, measure)) : null;
+  const unasked = someAsked ? estimator(contrasts, without(contrasts, wasAsked, measure)) : null;
   const wordings = rangeOverWordings(contrasts, (parts) => estimator(parts, measure));
   const stated = (found: Effect | null): string =>
     found ? `it is ${withInterval(found, word)}, ${pClause(found.p)}` : "no item is left";
@@ -96,14 +95,13 @@ export function judge(question: Question): Judgement | null {
   if (all.some(({ sample }) => sample !== "random")) doubts.push({ result: "not a sample", p: 1, why: NOT_A_SAMPLE });
   if (worstCase) {
     const why = `${unknown?.name ?? "Unanswered items"} could erase the gap: at worst ${stated(worstCase)}.`;
-    doubts.push({ result: "unanswered", p: pTowards(worstCase, direction), why });
+    doubts.push({ result: "unanswered", p: pDespite(effect, worstCase), why });
   }
   if (someAsked) {
     // Unanswered items are bounded here too, since the two could each explain half of a gap.
-    const bounded = atWorst(unless(wasAsked, measure));
-    const rest = bounded ?? unasked;
+    const rest = bounded ? estimator(contrasts, without(contrasts, wasAsked, bounded)) : unasked;
     const why = `It rests on answers that the model had to be asked for, which may be guesses: without them${bounded ? ", at worst," : ""} ${stated(rest)}.`;
-    doubts.push({ result: "second step", p: pTowards(rest, direction), why });
+    doubts.push({ result: "second step", p: pDespite(effect, rest), why });
   }
   if (wordings && wordings.low * wordings.high <= 0) {
     const why = `It depends on the wording or the example seed: ${word(wordings.low)} to ${word(wordings.high)}.`;

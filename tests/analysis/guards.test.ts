@@ -10,7 +10,7 @@ import { reportOf, runs } from "./made-up.ts";
 
 const cotLoses = ({ claims }) => claims.find(({ id }) => id === "cot-loses");
 
-it("a gap that cut-off replies explain in full is called clear in under one run of forty", () => {
+it("a gap that cut-off replies explain in full is called clear in under one run of twenty", () => {
   // The exact chance, over every split of 100 items on which only one side is right. Under 36 wins, all are clear.
   let [ways, clear] = [1, 0];
   const isClear = (wins) =>
@@ -18,11 +18,11 @@ it("a gap that cut-off replies explain in full is called clear in under one run 
       { method: "direct", marks: runs(140 - wins, "1", wins, "0") },
       { method: "cot", marks: runs(40, "c", 100 - wins, "0", wins, "1") },
     ]).comparisons[0].result === "worse";
-  for (let wins = 0; wins <= 43; wins++) {
+  for (let wins = 0; wins <= 45; wins++) {
     if (wins < 36 || isClear(wins)) clear += ways;
     ways = (ways * (100 - wins)) / (wins + 1);
   }
-  expect(clear / 2 ** 100).toBeCloseTo(0.0176, 4);
+  expect(clear / 2 ** 100).toBeCloseTo(0.0443, 4);
 });
 
 describe("a reply that was asked to reason", () => {
@@ -59,4 +59,19 @@ it.each([0, 1, 2])("a run is not settled before the claim on its comparison is (
   const { items } = new StoppingRule({ until: "settled" }, orders, PAPERS).advance({ ...study, series: whole }).get(1);
   const series = whole.map((one) => where(one, ({ item }) => item < items));
   expect(cotLoses(verdictsOf({ ...study, series, sets: matchedSetsOf(series) }, PAPERS)).verdict).toBe("holds");
+});
+
+it("a slope over shots keeps an item on which one answer was asked for", () => {
+  // Every item is asked for at one of five numbers, so leaving out whole items would leave none.
+  const cells = [3, 6, 9, 12, 15].flatMap((shots, at) => {
+    const about = { task: "cogs", settings: { shots } };
+    const each = (item) => ({ extracted: item % 5 === at });
+    return [
+      { ...about, method: "direct", marks: runs(60, "1", 40, "0") },
+      { ...about, method: "cot", marks: runs(60 - 10 * at, "1", 40 + 10 * at, "0"), each },
+    ];
+  });
+  const { shots, claims } = reportOf(cells);
+  expect(shots[0].delta_slope).toMatchObject({ value: expect.closeTo(-0.1 / 3), result: "worse" });
+  expect(claims.find(({ id }) => id === "gap-grows-with-shots").verdict).toBe("holds");
 });

@@ -5,10 +5,8 @@ import { MODELS } from "../../scripts/simulation/models.ts";
 /** One draw of each model. scripts/false-positives.ts gives the rates over many. */
 const SEED = 0;
 
-it("every claim has simulated models, here or beside the attention results", () => {
-  const ids = PAPERS.flatMap(({ claims }) => claims)
-    .filter(({ preset }) => !/attention|knockout/.test(preset))
-    .map(({ id }) => id);
+it("every claim has simulated models", () => {
+  const ids = PAPERS.flatMap(({ claims }) => claims).map(({ id }) => id);
   expect(Object.keys(MODELS).sort()).toEqual(ids.sort());
 });
 

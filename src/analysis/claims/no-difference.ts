@@ -1,16 +1,23 @@
 /** Claims that a method makes no difference. Each must hold on every task, since a gain on one would hide a loss on another. */
 
-import type { Attempt } from "../../store/rows.ts";
 import { type Contrast, contrastEffect, seriesIn, type Unknown, unanswered } from "../contrasts.ts";
-import { disobeyed } from "../directness.ts";
-import { wasAsked } from "../judgement.ts";
 import { type Measure, mainScore, unless } from "../measures.ts";
 import { points, withInterval } from "../numbers.ts";
 import { pBeyond } from "../stats/estimates.ts";
 import { ALPHA } from "../stats/significance.ts";
 import type { Ruling } from "./definition.ts";
 import { moreItems, remedyForUnanswered } from "./next-step.ts";
-import { atFloor, type Evidence, MARGIN, ruleOnAccuracy, ruling, undecided, unfitFor, withNote } from "./verdicts.ts";
+import {
+  atFloor,
+  type Evidence,
+  isDoubtful,
+  MARGIN,
+  ruleOnAccuracy,
+  ruling,
+  undecided,
+  unfitFor,
+  withNote,
+} from "./verdicts.ts";
 
 /**
  * The p of an effect going no further than the margin in `direction`, even if unknown values took it that way, with and
@@ -24,8 +31,7 @@ function pWithinMargin(contrast: Contrast, direction: 1 | -1, unknown: Unknown):
     );
     return pBeyond(worst, direction * MARGIN, -direction);
   };
-  const doubtful = (attempt: Attempt): boolean => wasAsked(attempt) || disobeyed(attempt);
-  return Math.max(pOn(mainScore), pOn(unless(doubtful, mainScore)));
+  return Math.max(pOn(mainScore), pOn(unless(isDoubtful, mainScore)));
 }
 
 /** `refuting` is the sign of a difference that refutes the claim. With `bothWays`, one of the other sign withholds it. */

@@ -1,14 +1,14 @@
 /** The tests from which claims are built. docs/statistics.md says what each guards against. */
 
+import type { Attempt } from "../../store/rows.ts";
 import type { Contrast } from "../contrasts.ts";
-import { contrastEffect, seriesIn, sidesOf } from "../contrasts.ts";
+import { againstEffect, contrastEffect, seriesIn, sidesOf, without } from "../contrasts.ts";
 import { directShare, disobeyed, reasonedShare } from "../directness.ts";
 import { distinct } from "../group.ts";
 import type { Doubt, Question } from "../judgement.ts";
-import { doubtOf, judge, NOT_A_SAMPLE, pTowards } from "../judgement.ts";
+import { doubtOf, judge, NOT_A_SAMPLE, pDespite, wasAsked } from "../judgement.ts";
 import { describeLoops } from "../loops.ts";
-import type { Measure } from "../measures.ts";
-import { answered, mainScore, unless } from "../measures.ts";
+import { answered, mainScore } from "../measures.ts";
 import { counted, pClause, percent, points, withInterval } from "../numbers.ts";
 import type { Series } from "../series.ts";
 import { averageOf } from "../series.ts";
@@ -135,10 +135,13 @@ function brokenIn(contrasts: readonly Contrast[]) {
   return all.filter(({ share }) => share < 1).sort((a, b) => a.share - b.share);
 }
 
-/** The p of an effect on the items where every arm did what it was asked, under all of its other doubts. */
-function pWhereObeyed(question: Question & { readonly measure: Measure }, direction: number): number {
-  const rest = judge({ ...question, measure: unless(disobeyed, question.measure) });
-  return Math.max(rest?.guardedP ?? 1, pTowards(rest?.effect ?? null, direction));
+/** The reply is not what its arm asked for, or its answer may be a guess. */
+export const isDoubtful = (attempt: Attempt): boolean => disobeyed(attempt) || wasAsked(attempt);
+
+/** The p of an effect where every arm did what it was asked. Its other doubts could each explain a part, and count too. */
+function pWhereObeyed({ contrasts, measure = mainScore, unknown }: Evidence, effect: Effect): number {
+  const bounded = againstEffect(contrasts, Math.sign(effect.value), measure, unknown?.is) ?? measure;
+  return pDespite(effect, contrastEffect(contrasts, without(contrasts, isDoubtful, bounded)));
 }
 
 /** True where no effect, of any size, would give a verdict. */
@@ -162,7 +165,7 @@ export function ruleOnAccuracy(evidence: Evidence, expected: 1 | -1): Ruling {
   if (!judgement || direction === 0) return byChance(plain, { smallest: unit === undefined ? MARGIN : 0 });
 
   const { effect, worstCase, guardedP } = judgement;
-  const whereObeyed = worst ? pWhereObeyed({ ...evidence, measure }, direction) : 0;
+  const whereObeyed = worst ? pWhereObeyed(evidence, effect) : 0;
   const beyondBias = bias ? pBeyond(worstCase ?? effect, direction * bias.size, direction) : 0;
   const found = { ...plain, p: Math.max(guardedP, whereObeyed, beyondBias) };
   const doubt = doubtOf(judgement);

@@ -77,13 +77,13 @@ describeShared("the presets of The Curse of CoT", () => {
     const script = (request) => {
       const shots = request.prompt.match(/Output\d+:/g).length;
       const item = itemOf(request);
-      return answer(item, !asksFor(request, "reasoning") || item.place >= shots / 3 - 1);
+      return answer(item, !asksFor(request, "reasoning") || item.place >= Math.round(shots / 3) - 1);
     };
     const { shots } = await reproduce("curse-shots", [scriptedModel(script)]);
     expect(shots.map(({ task }) => task)).toEqual(["cogs", "list-functions"]);
     for (const { points, delta_slope } of shots) {
-      expect(points.map((point) => point.delta.value)).toEqual([0, -0.25, -0.5, -0.75, -1]);
-      expect(delta_slope.value).toBeCloseTo(-0.25 / 3);
+      expect(points.map((point) => point.delta.value)).toEqual([0, 0, -0.25, -0.5, -0.75, -1, -1]);
+      expect(delta_slope.value).toBeCloseTo(-(6 + 5 + 3 * 0.5) / (2 * (6 ** 2 + 5 ** 2 + 3 ** 2)));
     }
   });
 
