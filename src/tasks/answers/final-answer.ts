@@ -61,7 +61,9 @@ export function finalAnswer(
     const earlier = previous && reader.stated(previous);
     if (!(previous && earlier)) return { ...found, statement };
     const agrees = earlier.text === found.text || reader.same?.(earlier.text, found.text);
-    if (!agrees && (found.tentative || (previous.form === "box" && statement.form === "box"))) return null;
+    // Neither a second box nor mere words, as in "so the answer is correct", replace a box.
+    const isRival = previous.form === "box" && (statement.form === "box" || saysNothing(statement));
+    if (!agrees && (found.tentative || isRival)) return null;
     const isConfirmed = agrees && found.text.split(" ").length <= MAX_CONFIRMED_WORDS;
     return { ...found, doubtful: found.doubtful && !isConfirmed, statement };
   }

@@ -158,8 +158,16 @@ function sameShape(answer: Shape, target: Shape, question: string): boolean {
   return unitsAgree(answer.unit, target.unit, question) && sameFormula(answer.latex, target.latex);
 }
 
+const UNIT_LETTERS: Readonly<Record<string, string>> = { m: "meter", g: "gram", h: "hour", s: "second", L: "liter" };
+
+/** The last letter of `160 m` may be a variable or a unit. This reads it as the unit. */
+const withUnitSpelled = (latex: string): string =>
+  latex.replace(/(?<=[\d}] )\w(?=(?: ?\^\{[23]\}|\/[a-z]+)?$)/, (letter) => UNIT_LETTERS[letter] ?? letter);
+
 export function equalMath(answer: string, target: string, question: string): boolean {
   if (Math.max(answer.length, target.length) > MAX_LENGTH) return squeezed(answer) === squeezed(target);
   const [given, wanted] = [respelled(answer), respelled(target)];
-  return squeezed(given) === squeezed(wanted) || sameShape(shapeOf(given), shapeOf(wanted), question);
+  if (squeezed(given) === squeezed(wanted) || sameShape(shapeOf(given), shapeOf(wanted), question)) return true;
+  const [one, other] = [withUnitSpelled(given), withUnitSpelled(wanted)];
+  return (one !== given || other !== wanted) && sameShape(shapeOf(one), shapeOf(other), question);
 }
