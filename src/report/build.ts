@@ -10,6 +10,7 @@ import type { Store } from "../store/store.ts";
 import type { Figure } from "./figures/figure.ts";
 import { findingsOf } from "./findings.ts";
 import { noteIf } from "./layout.ts";
+import { leadingTo } from "./links.ts";
 import { type BuiltIn, loadStudy, readRuns, whyEmpty } from "./load.ts";
 import type { ReportedStudy, Result } from "./result.ts";
 import { resultsOf } from "./results/index.ts";
@@ -17,7 +18,10 @@ import { SEQUENCE_NOTE, sampleNotes } from "./sample-notes.ts";
 import type { GeneralData, Report, ReportOptions, Section } from "./types.ts";
 
 function listsOf({ lists }: Result, study: ReportedStudy, asked: boolean): Section["lists"] {
-  const rowsOf = (compute: (typeof lists)[string]) => testedTogether(study.corrections, (test) => compute(study, test));
+  const rowsOf = (compute: (typeof lists)[string]) =>
+    testedTogether(study.corrections, (test) =>
+      compute(study, (question) => leadingTo(test(question), question.contrasts, study)),
+    );
   return Object.fromEntries(Object.entries(lists).map(([name, compute]) => [name, asked ? rowsOf(compute) : []]));
 }
 

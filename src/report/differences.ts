@@ -14,8 +14,8 @@ import type { Estimate } from "../analysis/stats/estimates.ts";
 import { withVariant } from "./figures/names.ts";
 import type { RowDatum } from "./figures/row-chart.ts";
 import { byResult } from "./figures/series.ts";
-import { itemsLink } from "./html/browser/data.ts";
 import { explained, type Field, minor, noteIf, number, optional, orNone, text } from "./layout.ts";
+import { linkOf, targetOf } from "./links.ts";
 import type { TableCell } from "./table.ts";
 
 type Row = Varied & Difference & { readonly condition?: number };
@@ -27,7 +27,7 @@ const estimateOf = (found: Decided): Estimate => ("delta" in found ? { ...found,
 
 const PAIRED =
   'A difference is paired on the same items, with its 95% interval. "Unclear" means that chance could explain it: the interval includes zero, or p is 0.05 or more.';
-const CORRECTED = "That p is after Holm's correction for the number of tests on that model.";
+const CORRECTED = "A result allows for the number of tests on its model, by Holm's correction.";
 const LOOPED =
   'A reply that loops is a failure of its method. "Of it loops" is the difference minus that on the items where no reply looped.';
 const STRICT_DISAGREES =
@@ -55,13 +55,8 @@ export function testedFields<Of>(read: (row: Of) => Decided | null, header = "Di
   const size = number(header, (row: Of) => {
     const found = read(row);
     if (!found) return NONE;
-    const { condition, baseline_condition: baseline, p, p_adjusted } = found;
-    return {
-      text: withInterval(estimateOf(found), word),
-      condition,
-      baseline,
-      notes: noteIf(p_adjusted > p, CORRECTED),
-    };
+    const notes = noteIf(found.p_adjusted > found.p, CORRECTED);
+    return { text: withInterval(estimateOf(found), word), ...targetOf(found), notes };
   });
   const loops = number("Of it loops", (row: Of) => {
     const { accounts_for, try_sampling = false } = read(row)?.loops ?? {};
@@ -138,16 +133,6 @@ export function directWarnings(series: readonly Series[]): string[] {
     ];
   });
 }
-
-/** On the HTML page, the items behind a difference. */
-export const linkOf = ({
-  condition,
-  baseline_condition,
-  result,
-}: Sides & { result?: Conclusion }): string | undefined =>
-  condition === undefined
-    ? undefined
-    : itemsLink(condition, baseline_condition, result === "not a sample" ? "picked" : undefined);
 
 export function testedData(name: string, found: Decided | null, complete: boolean): RowDatum[] {
   if (!found) return [];

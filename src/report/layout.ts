@@ -79,7 +79,7 @@ export function withSettings<Row extends Varied>(
   const isPicked = rows.map((row) => PICKED in row.settings);
   return {
     ...table,
-    rows: table.rows.map((cells, at) => (isPicked[at] ? cells.map((cell) => ({ ...cell, picked: true })) : cells)),
+    rows: table.rows.map((cells, at) => (isPicked[at] ? cells.map((cell) => ({ show: "picked", ...cell })) : cells)),
   };
 }
 

@@ -24,7 +24,7 @@ export function sampleNotes(all: readonly Series[]): string[] {
     ...noteIf(marks > 0, `Outcomes marked by hand in these results: ${marks}. --ignore-marks leaves the marks out.`),
     ...noteIf(
       beyond > 0,
-      "Figures use the start of each task's seeded order, as far as every compared arm has finished it. " +
+      "Results use the start of each task's seeded order, as far as every compared arm has finished it. " +
         `Kept for when a run gets that far: ${counted(beyond, "finished attempt")} beyond it.`,
     ),
     ...noteIf(empty !== "", `Left out where an arm has no item in its sample yet: ${empty}.`),

@@ -1,3 +1,5 @@
+import type { Target } from "./html/browser/data.ts";
+
 /** A table for people, as plain text that each format escapes in its own way. */
 export interface Table {
   readonly title: string;
@@ -21,15 +23,9 @@ export interface Column {
   readonly note?: string;
 }
 
-export interface TableCell {
+/** With a `condition`, the HTML page links it to the items that it sums up. */
+export interface TableCell extends Partial<Target> {
   readonly text: string;
   /** For the table's legend. */
   readonly notes?: readonly string[];
-  /** The id of the condition whose items this cell sums up. */
-  readonly condition?: number;
-  /** With `condition`, where the cell is a difference: the id of the other side. */
-  readonly baseline?: number;
-  /** With `condition`: the cell sums up only the items on which attention was measured, or those picked by hand. */
-  readonly attention?: boolean;
-  readonly picked?: boolean;
 }

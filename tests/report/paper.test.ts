@@ -148,6 +148,18 @@ describe("the paragraph on methods", () => {
     expect(latex).toContain("``Unclear''");
   });
 
+  it("explains a table's marks within its float, and prints no flag to try", async () => {
+    const cells = [
+      { method: "direct", marks: "111." },
+      { method: "cot", marks: "cc1.", each: (item) => ({ looped: item < 2 }) },
+    ];
+    const latex = await renderReport(reportOf(cells, { sections: ["matrix", "summary", "methods"] }), "latex");
+    const floats = latex.match(/\\begin\{table.*?\\end\{table/gs);
+    expect(floats.map((float) => float.includes("Rows marked"))).toEqual([true, true]);
+    expect(latex).toMatch(/^%.*try/m);
+    expect(latex.replace(/^%.*/gm, "")).not.toMatch(/try -|made this paragraph/);
+  });
+
   it.each(["table", "md", "latex"])("is in the %s format, and owns up to a stopped run", async (format) => {
     const built = reportOf([{ method: "cot", marks: "10.", quant: "q4_k_m" }], { sections: ["methods"] });
     expect((await renderReport(built, format)).replace(/\s+/g, " ")).toMatch(

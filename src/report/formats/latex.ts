@@ -13,6 +13,9 @@ const CHARACTERS_PER_LINE = 65;
 const LONG_TEXT = 48;
 const PROSE_CHARACTERS = 50;
 
+/** In a line of the notes under a table. */
+const FOOTNOTE_CHARACTERS = 120;
+
 /** LaTeX holds 52 floats that wait for a page. */
 const FLOATS_PER_FLUSH = 20;
 
@@ -74,8 +77,8 @@ function proseText(text: string): string {
     const inner = latexText(part.slice(1, -1));
     return part.startsWith("`") ? `\\texttt{${inner}}` : `\`\`${inner}''`;
   };
-  const lines = text.split(/(?<=\.) (?=[A-Z`])/).map((sentence) => {
-    const isAdvice = /^(?:Run |`cotlab )/.test(sentence);
+  const lines = text.split(/(?<=\.) (?=[A-Z`"]|--)/).map((sentence) => {
+    const isAdvice = /^(?:Run |`cotlab |--)|: try --/.test(sentence);
     return isAdvice
       ? `% ${latexText(sentence.replaceAll("`", ""))}`
       : sentence
@@ -86,7 +89,10 @@ function proseText(text: string): string {
   return lines.join("\n");
 }
 
-function floatsOf({ title, columns, rows, notes }: Table): string[] {
+/** A float is pasted alone, so it has its own legend. */
+function floatsOf({ title, columns, rows, notes, legend }: Table): string[] {
+  const footnote = [...notes.map(latexText), ...legend.map(proseText)].join("\n");
+  const room = LINES_PER_TABLE - Math.ceil(footnote.length / FOOTNOTE_CHARACTERS);
   const lengths = columns.map(({ header }, at) =>
     rows.reduce((most, row) => Math.max(most, row[at]?.text.length ?? 0), header.length),
   );
@@ -99,7 +105,7 @@ function floatsOf({ title, columns, rows, notes }: Table): string[] {
   let used = LINES_PER_TABLE;
   for (const row of rows) {
     const height = Math.max(1, ...row.map(({ text }) => Math.ceil(text.length / PROSE_CHARACTERS)));
-    if (used + height > LINES_PER_TABLE) {
+    if (used + height > room) {
       pages.push([]);
       used = 0;
     }
@@ -121,9 +127,7 @@ function floatsOf({ title, columns, rows, notes }: Table): string[] {
       ...lines,
       "\\bottomrule",
       "\\end{tabular}}",
-      ...(page === pages.length - 1 ? notes : []).map(
-        (note) => `\\par\\smallskip{\\footnotesize ${latexText(note)}\\par}`,
-      ),
+      ...(page === pages.length - 1 && footnote ? [`\\par\\smallskip{\\footnotesize\n${footnote}\n\\par}`] : []),
       `\\end{${float}}`,
     ].join("\n"),
   );
@@ -134,7 +138,7 @@ export function renderLatex({ sections, empty }: Report): string {
   const blocks = sections.flatMap(({ title, summary, paragraphs, tables, notes }) => [
     `\\section*{${latexText(title)}}`,
     ...paragraphs.map(latexText),
-    proseText([summary, ...notes].join(" ")),
+    proseText([summary, ...notes.filter((note) => !tables.some(({ legend }) => legend.includes(note)))].join(" ")),
     ...tables
       .flatMap(floatsOf)
       .map((float, at) => (at > 0 && at % FLOATS_PER_FLUSH === 0 ? `\\clearpage\n${float}` : float)),

@@ -46,7 +46,9 @@ A report on one <code>--task</code> or <code>--model</code> has room for more.</
 
 /** The frame that `browser/item-browser.ts` fills. */
 export function itemsPart(tasks: readonly SampledTask[]): Part {
-  const summary = "What the model wrote. An underlined number in a table leads here, to the items behind it.";
+  const summary =
+    "What the model wrote. An underlined number in a table leads here, to the items behind it. " +
+    "A mean or an interaction leads to its first task, model or level.";
   const content = html`${sampleStatement(tasks)}
 <noscript><p class="notice">Reading the replies needs JavaScript.</p></noscript>
 <div id="items-browser"></div>`;

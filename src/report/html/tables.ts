@@ -3,11 +3,9 @@ import { itemsLink } from "./browser/data.ts";
 import { html, type Markup } from "./markup.ts";
 
 /** On a phone a row is a card, and each value has its column's header above it. */
-function cellView({ text, condition, baseline, attention, picked }: TableCell, { header, kind }: Column): Markup {
-  const content =
-    condition === undefined || text === ""
-      ? text
-      : html`<a href="${itemsLink(condition, baseline, attention ? "attention" : picked ? "picked" : undefined)}">${text}</a>`;
+function cellView({ text, ...target }: TableCell, { header, kind }: Column): Markup {
+  const link = itemsLink(target);
+  const content = link && text !== "" ? html`<a href="${link}">${text}</a>` : text;
   return kind === "key"
     ? html`<th scope="row">${content}</th>`
     : html`<td class="${kind}" data-header="${header}">${content}</td>`;

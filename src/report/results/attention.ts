@@ -35,7 +35,7 @@ export const ARM = key<Traced>("Method", ({ arm }) => arm);
 export const linked = (text: string, { condition }: Pick<Attention, "condition">): TableCell => ({
   text,
   condition,
-  attention: true,
+  show: "attention",
 });
 
 export const TRACE = key(

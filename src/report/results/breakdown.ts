@@ -1,7 +1,7 @@
 /** Accuracy for each value of the column that a task names in `by`, such as a subject. */
 
 import { alsoCorrected } from "../../analysis/corrections.ts";
-import { compare, type Difference, describeDifference, judgementsOf } from "../../analysis/differences.ts";
+import { compare, contrastsOf, type Difference, describeDifference, judgementsOf } from "../../analysis/differences.ts";
 import { groupBy, naturalOrder } from "../../analysis/group.ts";
 import { withInterval } from "../../analysis/numbers.ts";
 import { type ConditionRef, groupsBy, rateOf, refOf } from "../../analysis/series.ts";
@@ -11,6 +11,7 @@ import { ACCURACY } from "../figures/axis.ts";
 import { methodOf } from "../figures/names.ts";
 import { rowFigures } from "../figures/row-chart.ts";
 import { key, METHOD, number, perModel } from "../layout.ts";
+import { leadingTo } from "../links.ts";
 import { defineResult, type ReportedStudy } from "../result.ts";
 
 export interface Breakdown extends ConditionRef {
@@ -23,7 +24,8 @@ export interface Breakdown extends ConditionRef {
   readonly complete: boolean;
 }
 
-function breakdownOf({ sets, baselines, corrections: known }: ReportedStudy): Breakdown[] {
+function breakdownOf(study: ReportedStudy): Breakdown[] {
+  const { sets, baselines, corrections: known } = study;
   const parts = sets.flat().flatMap((whole) => {
     const { by } = whole.condition.taskTraits;
     if (by === undefined) return [];
@@ -35,7 +37,9 @@ function breakdownOf({ sets, baselines, corrections: known }: ReportedStudy): Br
   const corrections = alsoCorrected(known, judgementsOf(parts.flatMap(({ found }) => found ?? [])));
   const rows = parts.flatMap(({ by, group, series, found }) => {
     const accuracy = rateOf(series);
-    const difference = found ? describeDifference(found, corrections) : null;
+    const difference = found
+      ? leadingTo(describeDifference(found, corrections), contrastsOf(found.pairs), study)
+      : null;
     return accuracy ? { ...refOf(series.condition), by, group, accuracy, difference, complete: series.complete } : [];
   });
   return groupBy(rows, ({ model, task }) => [model, task]).flatMap((own) =>

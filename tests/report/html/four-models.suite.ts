@@ -2,6 +2,7 @@ import { copyFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { afterEach, beforeAll, expect, test } from "vitest";
 import { packageFile } from "../../../src/paths.ts";
+import { storeOf } from "../../analysis/made-up.ts";
 import { scratch } from "../../support/cli.ts";
 import { inProcess } from "../../support/in-process.ts";
 import { describeShared, describeWith, sharedData } from "../../support/shared.ts";
@@ -75,6 +76,11 @@ describeShared("four models", () =>
       for (const place of ["#findings .claims", "#gap table", "#figure-gap"]) {
         expect(await page.locator(`${place} ${link}`).count(), place).toBeGreaterThan(0);
       }
+    });
+
+    test("a mean over models and an interaction lead to their first pair", async () => {
+      const rows = [page.locator("#gap .table", { hasText: "mean over models" }), page.locator("#interactions")];
+      for (const place of rows) expect(await place.locator('a[href*="baseline="]').count()).toBeGreaterThan(0);
     });
 
     test("the command that would decide the distance claim runs direct too", () => {
@@ -206,6 +212,48 @@ describeShared("four models", () =>
     });
   }),
 );
+
+describeWith(CHROMIUM, "Chromium", "a difference's link", () => {
+  const open = async (cells, link) => {
+    const db = join(scratch(), "results.db");
+    storeOf(cells, db).close();
+    const { page, problems } = await openFile((await writePage(db)).path);
+    await page.locator(link).first().click();
+    await page.locator("#items-view h3").waitFor();
+    expect(problems).toEqual([]);
+    return page;
+  };
+
+  test("on one value of a column leads to just those items, until all are asked for", async () => {
+    const condition = { taskTraits: { baseline: "direct", by: "level" } };
+    const each = (item) => ({ columns: { level: item % 3 === 1 ? "easy" : "hard" } });
+    const cells = [
+      { method: "direct", marks: "111111", condition, each },
+      { method: "cot", marks: "000010", condition, each },
+    ];
+    const page = await open(cells, '#breakdown tr:has-text("easy") a');
+    const counts = () => page.locator("#items-filters b").allTextContents();
+    await page.locator("#items-next").click();
+    await showing(page, 4);
+    expect([addressed(page).only, await counts()]).toEqual(["1.4", ["2", "1", "0", "1", "0"]]);
+    await page.locator("#items-only button").click();
+    expect([addressed(page).only, await counts()]).toEqual([undefined, ["6", "5", "0", "1", "0"]]);
+  });
+
+  test("between arms with other numbers of demonstrations sets the two side by side", async () => {
+    const arm = (name, shots) => ({
+      method: "direct",
+      marks: "10",
+      settings: { shots },
+      condition: { arm: name, baselineArm: "few" },
+    });
+    const page = await open([arm("few", 3), arm("many", 9)], "#summary table a");
+    expect(await page.locator(".attempt h4").allTextContents()).toEqual([
+      expect.stringMatching(/^few/),
+      expect.stringMatching(/^many/),
+    ]);
+  });
+});
 
 describeWith(CHROMIUM, "Chromium", "an imported log", () => {
   test("shows its prompts and replies, and says where they came from", async () => {

@@ -39,6 +39,7 @@ const MOVES = [
     (now, choice) => ({ item: nth(now.task.embedded, choice) }),
     (now) => ({ allMethods: !now.allMethods }),
     () => ({ baseline: null }),
+    (_, choice) => ({ only: nth([null, [3], [5, 8]], choice) }),
   ].map(
     (change) => (state, choice) =>
       state.selection

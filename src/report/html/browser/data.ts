@@ -47,9 +47,21 @@ export const NOT_RUN = ".";
 
 export const spanName = (label: string): string => label.replaceAll("_", " ");
 
-/** A link to a condition's items. Without `baseline`, they stand beside its own baseline's. */
-export function itemsLink(condition: number, baseline?: number, filter?: string): string {
-  return `#items?cell=${condition}${baseline === undefined ? "" : `&baseline=${baseline}`}${filter ? `&show=${filter}` : ""}`;
+/** Some of a condition's items. */
+export interface Target {
+  readonly condition: number;
+  /** The condition to set beside it: by default its own baseline. */
+  readonly baseline?: number;
+  /** The key of a filter. */
+  readonly show?: string;
+  /** Present where a number is of fewer items than the two conditions share. */
+  readonly only?: readonly number[];
+}
+
+export function itemsLink({ condition, baseline, show, only }: Partial<Target>): string | undefined {
+  const given = Object.entries({ cell: condition, baseline, show, only: only?.join(".") });
+  const query = given.flatMap(([name, value]) => (value === undefined ? [] : `${name}=${value}`));
+  return condition === undefined ? undefined : `#items?${query.join("&")}`;
 }
 
 export const INDEX_ELEMENT = "item-index";

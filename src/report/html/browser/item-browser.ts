@@ -35,6 +35,14 @@ function menusView(tasks: readonly TaskIndex[], now: Selection, select: Select):
     ${menu("items-baseline", "Beside", besides, baseline, (next) => select(settled({ ...now, baseline: next })))}</div>`;
 }
 
+function subsetView(now: Selection, select: Select): View | false {
+  const showAll = () => select(settled({ ...now, only: null }));
+  return (
+    now.only !== null &&
+    html`<p id="items-only" class="notice">Only the ${counted(now.only.length, "item")} behind the number that led here. <button type="button" @click=${showAll}>Show all</button></p>`
+  );
+}
+
 function filterView({ key, label, items }: ItemFilter, now: Selection, select: Select): View {
   return html`<label><input type="radio" name="filter" value=${key} .checked=${live(key === now.filter)}
     @change=${() => select(settled({ ...now, filter: key, item: null }))}
@@ -111,7 +119,7 @@ export function itemBrowser(tasks: readonly TaskIndex[], wanted: Selection, isUn
   const items = filters.find(({ key }) => key === now.filter)?.items ?? [];
   const embedded = new Set(now.task.embedded);
   const [readable, absent] = [items.filter((id) => embedded.has(id)), items.filter((id) => !embedded.has(id))];
-  return html`${menusView(tasks, now, select)}
+  return html`${menusView(tasks, now, select)}${subsetView(now, select)}
     <div id="items-filters" class="filters" role="radiogroup" aria-label="Which items to show">
       ${filters.map((filter) => filterView(filter, now, select))}</div>
     <div id="items-count" aria-live="polite">${countView(now, items.length, absent)}</div>

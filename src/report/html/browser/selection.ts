@@ -7,6 +7,8 @@ export interface Selection {
   readonly condition: ConditionIndex;
   readonly baseline: ConditionIndex | null;
   readonly filter: string;
+  /** The items behind the number that led here, where those are not all. */
+  readonly only: readonly number[] | null;
   readonly item: number | null;
   readonly allMethods: boolean;
 }
@@ -17,9 +19,10 @@ export interface ItemFilter {
   readonly items: readonly number[];
 }
 
-/** The conditions that answered the same questions. */
+/** The conditions that answered the same questions, and the baseline, which as a named arm may have had other shots. */
 export function pairable(task: TaskIndex, condition: ConditionIndex): ConditionIndex[] {
-  return task.conditions.filter((other) => other !== condition && other.data === condition.data);
+  const { data, baseline } = condition;
+  return task.conditions.filter((other) => other !== condition && (other.data === data || other.id === baseline));
 }
 
 export function outcomeAt(condition: ConditionIndex, position: number): Outcome | undefined {
@@ -45,7 +48,8 @@ export function nameBeside(condition: ConditionIndex, other: ConditionIndex | nu
  * The filters on offer. They count what the tables count, whether or not the replies are in the file, and those on a pair
  * cover the items that both sides have. Attempts that the tables leave out or show apart have filters of their own.
  */
-export function filtersOf({ task, condition, baseline }: Selection): ItemFilter[] {
+export function filtersOf({ task, condition, baseline, only }: Selection): ItemFilter[] {
+  const kept = new Set(only ?? task.items);
   const countedOf = (side: ConditionIndex | null): (Outcome | undefined)[] => {
     const uncounted = new Set(side?.uncounted);
     return task.items.map((item, at) => (side && !uncounted.has(item) ? outcomeAt(side, at) : undefined));
@@ -54,7 +58,7 @@ export function filtersOf({ task, condition, baseline }: Selection): ItemFilter[
   const where = (key: string, label: string, keep: (own: Outcome, other?: Outcome) => boolean): ItemFilter => ({
     key,
     label,
-    items: task.items.filter((_, at) => ours[at] !== undefined && keep(ours[at], theirs[at])),
+    items: task.items.filter((item, at) => kept.has(item) && ours[at] !== undefined && keep(ours[at], theirs[at])),
   });
   const pair = (key: string, label: string, ownRight: boolean, otherRight: boolean): ItemFilter =>
     where(
@@ -84,7 +88,7 @@ export function filtersOf({ task, condition, baseline }: Selection): ItemFilter[
     { key: "attention", label: "with attention", items: measured },
     { key: "picked", label: "picked with --items, reported apart", items: picked },
     { key: "beyond", label: "beyond the sample, not counted", items: uncounted.filter((item) => !isPicked.has(item)) },
-  ];
+  ].map((filter) => ({ ...filter, items: filter.items.filter((item) => kept.has(item)) }));
   const attempted = all.items.length > 0 ? [all, ...(baseline ? pairs : [])] : [];
   return [...attempted, ...others.filter(({ items }) => items.length > 0)];
 }

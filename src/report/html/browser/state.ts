@@ -28,7 +28,7 @@ export function settled(wanted: Selection): Selection {
 export function selectionOf(task: TaskIndex, condition: ConditionIndex, from: Selection | null): Selection {
   const baseline = pairable(task, condition).find(({ id }) => id === condition.baseline) ?? null;
   const item = from?.task === task ? from.item : null;
-  return settled({ filter: "all", allMethods: false, ...from, task, condition, baseline, item });
+  return settled({ filter: "all", allMethods: false, ...from, task, condition, baseline, item, only: null });
 }
 
 /** The condition of `model` that is most like the one in `from`, so that changing one choice keeps the others. */
@@ -64,7 +64,15 @@ function readSelection(query: URLSearchParams, tasks: readonly TaskIndex[]): Sel
   const own = selectionOf(task, condition, null);
   const baseline = query.has("baseline") ? (pairable(task, condition).find(isNamed("baseline")) ?? null) : own.baseline;
   if (!baseline && (query.get("baseline") ?? "none") !== "none") return null;
-  const wanted = { ...own, baseline, filter: query.get("show") ?? "all", item: null, allMethods: query.has("all") };
+  const only = query.get("only")?.split(".").map(Number) ?? null;
+  const wanted = {
+    ...own,
+    baseline,
+    only,
+    filter: query.get("show") ?? "all",
+    item: null,
+    allMethods: query.has("all"),
+  };
   if (!query.get("item")) return settled(wanted);
   // A link never shows an item other than its own, so it is the filter that gives way.
   const item = Number(query.get("item"));
@@ -83,9 +91,10 @@ export function stateAt({ search, hash }: Pick<URL, "search" | "hash">, { models
   return { section, model, selection: linked ?? nearest(tasks, model, null), unknown };
 }
 
-export function itemsQuery({ condition, baseline, filter, item, allMethods }: Selection): string {
+export function itemsQuery({ condition, baseline, filter, only, item, allMethods }: Selection): string {
   const query = new URLSearchParams({ cell: String(condition.id), baseline: String(baseline?.id ?? "none") });
   if (filter !== "all") query.set("show", filter);
+  if (only) query.set("only", only.join("."));
   if (item !== null) query.set("item", String(item));
   if (allMethods) query.set("all", "1");
   return String(query);
