@@ -4,7 +4,7 @@ import { REGISTRY } from "../../src/library/registry.ts";
 import { SILENT } from "../../src/progress.ts";
 import { designOf } from "../../src/runner/arms.ts";
 import { expand } from "../../src/runner/expand.ts";
-import { firstRequests } from "../../src/runner/first-requests.ts";
+import { firstRequests } from "../../src/runner/spec.ts";
 import type { Workload } from "./types.ts";
 
 /** The four with the shortest prompts, so that a laptop finishes in minutes. */

@@ -7,16 +7,15 @@ import { SILENT } from "../progress.ts";
 import { attentionPage } from "../report/html/attention-page.ts";
 import { checkAttends, inPlaceOfThinking } from "../runner/attention/check.ts";
 import { viewOf, viewOfItem } from "../runner/attention/view.ts";
-import { checkModel, configure } from "../runner/model.ts";
+import { checkedModel } from "../runner/model.ts";
 import { prepare } from "../runner/prepare.ts";
 import { describeAttention, readConversations } from "./attention-file.ts";
-import { engineOptionsOf } from "./engine-flags.ts";
 import { execute } from "./execute.ts";
 import { interruptSignal } from "./interrupt.ts";
 import { printJsonLine, warn } from "./output.ts";
 import { checkOutputFile, writeOutputFile } from "./output-file.ts";
 import { terminalProgress } from "./progress.ts";
-import { experimentOf, type RunFlags } from "./run-flags.ts";
+import { engineOptionsOf, experimentOf, type RunFlags } from "./run-flags.ts";
 
 interface AttentionFlags extends RunFlags {
   readonly file?: string;
@@ -49,8 +48,7 @@ async function measureFile(file: string, flags: AttentionFlags): Promise<void> {
     model,
     conversations.some(({ request }) => request.probes),
   );
-  checkModel(model, flags.thinking, flags.context, progress);
-  const { thinks } = configure(model, flags.thinking, flags.context);
+  const { thinks } = checkedModel(model, flags.thinking, flags.context, progress);
   const unthinking = conversations.find(({ request }) => thinks && splitThinking(request.reply).thinking === "");
   if (unthinking) progress.note(inPlaceOfThinking(model, `the reply on line ${unthinking.line}`));
 

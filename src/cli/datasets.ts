@@ -1,7 +1,7 @@
 import prettyBytes from "pretty-bytes";
 import { columns } from "../columns.ts";
 import { datasetPath, type PinnedFile, pinnedFile, pinnedFiles, pullDatasets } from "../download/datasets.ts";
-import { unknownName } from "../errors.ts";
+import { findNamed } from "../errors.ts";
 import { TASKS } from "../library/built-in.ts";
 import { PAPERS } from "../library/papers.ts";
 import { print, printJson } from "./output.ts";
@@ -13,15 +13,15 @@ interface Flags {
 }
 
 /** Each dataset's files, under the name of its task or of the methods that read it. */
-function datasets(): Map<string, PinnedFile[]> {
+function datasets(): { name: string; pinned: PinnedFile[] }[] {
   const ofMethods = PAPERS.flatMap(({ methodFiles = {} }) => Object.entries(methodFiles));
   const named = [...TASKS.map(({ name, files = [] }) => [name, files] as const), ...ofMethods];
-  return new Map(named.map(([name, files]) => [name, files.map(pinnedFile)]));
+  return named.map(([name, files]) => ({ name, pinned: files.map(pinnedFile) }));
 }
 
 export async function list({ json }: Flags): Promise<void> {
-  const all = [...datasets()].filter(([, files]) => files.length > 0);
-  const listed = all.map(([name, pinned]) => {
+  const all = datasets().filter(({ pinned }) => pinned.length > 0);
+  const listed = all.map(({ name, pinned }) => {
     const files = pinned.map((file) => ({ ...file, local: datasetPath(file) ?? null }));
     const bytes = files.reduce((sum, file) => sum + file.bytes, 0);
     return { name, bytes, present: files.every(({ local }) => local !== null), files };
@@ -36,11 +36,7 @@ export async function list({ json }: Flags): Promise<void> {
 
 function filesOf(names: readonly string[]): PinnedFile[] {
   const known = datasets();
-  const files = names.flatMap((name) => {
-    const own = known.get(name);
-    if (!own) throw unknownName("dataset", name, [...known.keys()]);
-    return own;
-  });
+  const files = names.flatMap((name) => findNamed("dataset", name, known).pinned);
   return [...new Map(files.map((file) => [file.name, file])).values()];
 }
 

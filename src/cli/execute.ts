@@ -11,11 +11,11 @@ import type { Experiment } from "../runner/experiment.ts";
 import type { RunSummary } from "../runner/run.ts";
 import type { Condition } from "../store/rows.ts";
 import { withStore } from "../store/store.ts";
-import { engineOptionsOf } from "./engine-flags.ts";
 import { interruptSignal } from "./interrupt.ts";
 import { print, printJson, warn, write } from "./output.ts";
 import { describeTokens, terminalProgress } from "./progress.ts";
 import type { RunFlags } from "./run-flags.ts";
+import { engineOptionsOf } from "./run-flags.ts";
 import { recordedArguments } from "./runs.ts";
 
 export interface ExecuteFlags extends RunFlags {

@@ -4,19 +4,17 @@ import { resolveModel } from "../engines/resolve.ts";
 import { MESSAGES, readJsonLines } from "../json-lines.ts";
 import { Caller } from "../runner/caller.ts";
 import { EnginePool } from "../runner/engine-pool.ts";
-import { checkModel, configure } from "../runner/model.ts";
+import { checkedModel } from "../runner/model.ts";
 import { openWidth } from "../runner/pace.ts";
 import { prepareCall } from "../runner/request.ts";
 import type { StoredCall } from "../store/calls.ts";
-import { type EngineFlags, engineOptionsOf } from "./engine-flags.ts";
 import { interruptSignal } from "./interrupt.ts";
 import { printJsonLine, warn } from "./output.ts";
 import { describeTokens, terminalProgress } from "./progress.ts";
+import { type EngineFlags, engineOptionsOf, type RunFlags } from "./run-flags.ts";
 
-interface Flags extends EngineFlags {
+interface Flags extends EngineFlags, Pick<RunFlags, "chatTemplate" | "offline"> {
   readonly model: string;
-  readonly chatTemplate?: string;
-  readonly offline?: boolean;
 }
 
 const describeCall = (call: StoredCall) => ({
@@ -37,8 +35,7 @@ export async function generateReplies(file: string, flags: Flags): Promise<void>
   const signal = interruptSignal("The lines printed so far are whole; give the rest of the file to go on.");
   const progress = terminalProgress();
   const model = await resolveModel(flags.model, { progress, chatTemplate: flags.chatTemplate, offline: flags.offline });
-  checkModel(model, flags.thinking, flags.context, progress);
-  const target = configure(model, flags.thinking, flags.context);
+  const target = checkedModel(model, flags.thinking, flags.context, progress);
   const caller = new Caller(new EnginePool(engineOptionsOf(flags), progress));
   const bar = progress.bar(model.label, lines.length, "items");
   let done = 0;

@@ -14,9 +14,9 @@ import { gradeReply } from "../runner/grade.ts";
 import { configure } from "../runner/model.ts";
 import { prepareCall } from "../runner/request.ts";
 import { templatesOf } from "../runner/spec.ts";
-import { type EngineFlags, engineOptionsOf } from "./engine-flags.ts";
 import { printJsonLine } from "./output.ts";
 import { terminalProgress } from "./progress.ts";
+import { type EngineFlags, engineOptionsOf } from "./run-flags.ts";
 
 interface Flags extends EngineFlags {
   readonly task: string;

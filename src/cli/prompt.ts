@@ -4,8 +4,8 @@ import { UsageError } from "../errors.ts";
 import { REGISTRY } from "../library/registry.ts";
 import { designOf } from "../runner/arms.ts";
 import { expand } from "../runner/expand.ts";
-import { firstRequests } from "../runner/first-requests.ts";
 import { expectedOf } from "../runner/grade.ts";
+import { firstRequests } from "../runner/spec.ts";
 import { print, printJson } from "./output.ts";
 import { terminalProgress } from "./progress.ts";
 

@@ -5,19 +5,16 @@ import { UsageError, unknownName } from "../errors.ts";
 import { buildReport } from "../library/results.ts";
 import { FIGURE_FORMATS, type FileOptions, figureFiles } from "../report/figures/index.ts";
 import { renderReport } from "../report/render.ts";
-import type { ReportFormat } from "../report/types.ts";
+import type { ReportFormat, ReportOptions } from "../report/types.ts";
 import { withStore } from "../store/store.ts";
 import { type FilterFlags, filterOf } from "./options.ts";
 import { warn, write } from "./output.ts";
 import { checkOutputFile, formatFor, writeOutputFile } from "./output-file.ts";
 
-interface Flags extends FilterFlags {
+interface Flags extends FilterFlags, Pick<ReportOptions, "baseline" | "baselineModel" | "baselineTask"> {
   readonly format?: ReportFormat;
   readonly output?: string;
   readonly table?: string[];
-  readonly baseline?: string;
-  readonly baselineModel?: string;
-  readonly baselineTask?: string;
   readonly figures?: string;
   readonly figureFormat?: string[];
   readonly figureWidth?: number;

@@ -4,6 +4,7 @@ import { Template } from "@huggingface/jinja";
 import { CotlabError, messageOf, UsageError, unknownName } from "../errors.ts";
 import { fingerprint } from "../hash.ts";
 import type { Json } from "../json.ts";
+import { memo } from "../memo.ts";
 import { isFolder, packageFile } from "../paths.ts";
 import { readTextFile } from "../text-file.ts";
 import { joinText, type LabelledText } from "./text.ts";
@@ -80,16 +81,15 @@ function strictly(source: string): string {
 
 function fill(template: Template, values: PromptValues): LabelledText {
   const slots: (string | LabelledText)[] = [];
+  const slot = (text: string | LabelledText): string => `\ufdd0${slots.push(text) - 1}\ufdd1`;
   const context: Record<string, unknown> = {
     not_given(name: string) {
       throw new Error(`it is not given "${name}". It is given: ${Object.keys(values).join(", ") || "nothing"}.`);
     },
   };
   for (const [key, value] of Object.entries(values)) {
-    const slotted = isLabelled(value) ? value.content !== "" : typeof value === "string" && SLOT.test(value);
-    if (isLabelled(value) || typeof value === "string") {
-      context[key] = slotted ? `\ufdd0${slots.push(value) - 1}\ufdd1` : isLabelled(value) ? "" : value;
-    } else context[key] = value;
+    if (isLabelled(value)) context[key] = value.content === "" ? "" : slot(value);
+    else context[key] = typeof value === "string" && SLOT.test(value) ? slot(value) : value;
   }
   const pieces = template.render(context).split(SLOT);
   return joinText(pieces.map((piece, index) => (index % 2 === 0 ? piece : (slots[Number(piece)] ?? piece))));
@@ -124,10 +124,11 @@ export function openPrompts(overrideFolder?: string): PromptLibrary {
             );
           }
           try {
-            const template =
-              compiled.get(source) ?? new Template(source === shipped.get(name) ? source : strictly(source));
-            compiled.set(source, template);
-            return fill(template, instruction === undefined ? values : { ...values, instruction });
+            const compile = () => new Template(source === shipped.get(name) ? source : strictly(source));
+            return fill(
+              memo(compiled, source, compile),
+              instruction === undefined ? values : { ...values, instruction },
+            );
           } catch (error) {
             throw new CotlabError(`The prompt template ${name}${EXTENSION} does not render: ${messageOf(error)}`);
           }

@@ -8,7 +8,7 @@ import { kebabCase } from "../names.ts";
 import { packageFile } from "../paths.ts";
 import { gridsOf } from "../runner/arms.ts";
 import type { Experiment, Grid } from "../runner/experiment.ts";
-import { experimentFields, listOf, type MapOf } from "../runner/experiment-schema.ts";
+import { experimentFields, listOf } from "../runner/experiment-schema.ts";
 import { readYamlFile } from "../yaml-file.ts";
 import { SECTION_NAMES } from "./results.ts";
 
@@ -16,6 +16,7 @@ const EXTENSION = ".yaml";
 
 export interface ExperimentFile {
   readonly description: string;
+  /** Which figure or table it makes. */
   readonly paper: string;
   /** What to know before running it, such as a claim for which it is too small. */
   readonly notice: string;
@@ -24,16 +25,10 @@ export interface ExperimentFile {
   readonly experiment: Experiment & { readonly grids: readonly Grid[] };
 }
 
-const mapOf: MapOf = (shape) => fieldsOf(shape, kebabCase);
-
-const { shard: _shard, file: _file, ...EXPERIMENT } = experimentFields(mapOf);
-const FILE = mapOf({
-  description: z.string().nullish(),
-  paper: z.string().nullish(),
-  notice: z.string().nullish(),
-  ...EXPERIMENT,
-  tables: listOf(z.enum(SECTION_NAMES)).default(["accuracy"]),
-});
+const { shard: _shard, file: _file, ...EXPERIMENT } = experimentFields(kebabCase);
+const NOTE = z.preprocess((text) => text ?? "", z.string().trim());
+const TABLES = listOf(z.enum(SECTION_NAMES)).default(["accuracy"]);
+const FILE = fieldsOf({ description: NOTE, paper: NOTE, notice: NOTE, ...EXPERIMENT, tables: TABLES }, kebabCase);
 
 export function presetNames(): string[] {
   return readdirSync(packageFile("experiments"))
@@ -63,9 +58,9 @@ export function readExperiment(spec: string): ExperimentFile {
     (fault) => new UsageError(`${path}: ${fault}`),
   );
   return {
-    description: description?.trim() ?? "",
-    paper: paper?.trim() ?? "",
-    notice: notice?.trim() ?? "",
+    description,
+    paper,
+    notice,
     tables,
     experiment: {
       // A preset is meant for every model, so it does what it can.

@@ -1,16 +1,11 @@
 import { packageFile } from "../paths.ts";
 import { type Progress, SILENT } from "../progress.ts";
 import type { Experiment } from "../runner/experiment.ts";
-import { presetNames, readExperiment } from "./experiment-file.ts";
+import { type ExperimentFile, presetNames, readExperiment } from "./experiment-file.ts";
 import { overlay } from "./overlay.ts";
 
-export interface Preset {
+export interface Preset extends Pick<ExperimentFile, "description" | "paper" | "tables"> {
   readonly name: string;
-  readonly description: string;
-  /** Which figure or table it makes. */
-  readonly paper: string;
-  /** The sections of the report that show its results. */
-  readonly tables: readonly string[];
   readonly file: string;
 }
 

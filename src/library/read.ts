@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { parseFields } from "../fields.ts";
+import { fieldsOf, parseFields } from "../fields.ts";
 import { renderReport } from "../report/render.ts";
 import type { ReportFormat, ReportOptions } from "../report/types.ts";
-import { FILTER } from "../store/filter.ts";
 import { type ResultRow, resultRows } from "../store/results.ts";
 import type { Filter } from "../store/rows.ts";
 import { DEFAULT_DB, openStore, withStore } from "../store/store.ts";
@@ -11,14 +10,22 @@ import { buildReport, type ReportData } from "./results.ts";
 type Options = ReportOptions & { readonly db?: string };
 
 const name = z.string().optional();
+const names = z.array(z.string()).optional();
+
+/** Checks a filter that a program gives. */
+export const FILTER = fieldsOf({
+  models: names,
+  tasks: names,
+  methods: names,
+  arms: names,
+  variant: name,
+  runs: names,
+  oldRevisions: z.boolean().optional(),
+  ignoreMarks: z.boolean().optional(),
+} satisfies Record<keyof Filter, z.ZodType>).optional();
+
 const SOURCE = { db: name, filter: FILTER };
-const REPORT_OPTIONS = {
-  ...SOURCE,
-  baseline: name,
-  baselineModel: name,
-  baselineTask: name,
-  sections: z.array(z.string()).optional(),
-};
+const REPORT_OPTIONS = { ...SOURCE, baseline: name, baselineModel: name, baselineTask: name, sections: names };
 
 /** What `cotlab report --format FORMAT` prints. */
 export async function formatReport(format: ReportFormat, given: Options = {}): Promise<string> {

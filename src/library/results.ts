@@ -7,7 +7,7 @@ import type { GeneralData, Report, ReportOptions } from "../report/types.ts";
 import type { Store } from "../store/store.ts";
 import { PAPERS } from "./papers.ts";
 
-const REPORTS = PAPERS.map(({ report }) => report);
+export const REPORTS = PAPERS.map(({ report }) => report);
 
 type DataOfPapers<Papers> = Papers extends readonly [
   { readonly report: { readonly results: infer Results } },

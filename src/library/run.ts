@@ -10,8 +10,9 @@ import { prepare } from "../runner/prepare.ts";
 import type { Invocation } from "../runner/record-run.ts";
 import * as grading from "../runner/rescore.ts";
 import * as running from "../runner/run.ts";
-import { FILTER } from "../store/filter.ts";
+import { DEFAULT_DB, withStore } from "../store/store.ts";
 import { PAPERS } from "./papers.ts";
+import { FILTER } from "./read.ts";
 import { REGISTRY } from "./registry.ts";
 import { watchRun } from "./stopping.ts";
 
@@ -63,5 +64,5 @@ export async function rescore(options: grading.RescoreOptions = {}): Promise<gra
     filter: FILTER,
     ...allowed("db", "tasks", "methods", "prompts", "data", "progress"),
   });
-  return grading.rescore(options, REGISTRY);
+  return withStore(options.db ?? DEFAULT_DB, { mustExist: true }, (store) => grading.rescore(store, options, REGISTRY));
 }

@@ -1,6 +1,6 @@
 /** Turns an experiment into a flat list of methods, each with its tasks and all its settings. */
 import { ALL_SETTINGS, type Settings } from "../core/settings.ts";
-import { UsageError, unknownName } from "../errors.ts";
+import { UsageError } from "../errors.ts";
 import type { Arm, Experiment, Grid } from "./experiment.ts";
 
 export interface TaskedArm {
@@ -37,8 +37,9 @@ export function gridsOf(
 }
 
 /** An arm's own settings win over the experiment's, and those over a grid's. */
-function armsOf(experiment: Experiment): TaskedArm[] {
-  return gridsOf(experiment).flatMap((grid) =>
+export function designOf(experiment: Experiment): Design {
+  const { tasks: _tasks, methods: _methods, grids: _grids, ...rest } = experiment;
+  const arms = gridsOf(experiment).flatMap((grid) =>
     grid.methods.map((given) => {
       const arm = armNamed(experiment, given);
       const ownSet = Object.keys(arm?.set ?? {});
@@ -53,13 +54,5 @@ function armsOf(experiment: Experiment): TaskedArm[] {
       return { name: arm ? String(given) : null, method: arm?.method ?? given, tasks: grid.tasks, settings, ownSet };
     }),
   );
-}
-
-export function designOf(experiment: Experiment): Design {
-  const { tasks: _tasks, methods: _methods, grids: _grids, ...rest } = experiment;
-  return { ...rest, arms: armsOf(experiment) };
-}
-
-export function checkBaseline(baseline: string | undefined, names: readonly string[]): void {
-  if (baseline !== undefined && !names.includes(baseline)) throw unknownName("baseline", baseline, [...new Set(names)]);
+  return { ...rest, arms };
 }

@@ -5,7 +5,7 @@ import type { FullAttempt } from "../store/attempts.ts";
 import { type Caller, knownSum, Overflow } from "./caller.ts";
 import type { RunnableCondition } from "./condition.ts";
 import { extractAnswer } from "./extract-answer.ts";
-import { expectedOf, gradedFields, gradeReply } from "./grade.ts";
+import { expectedOf, type Grade, gradedFields, gradeReply } from "./grade.ts";
 import { contextFor } from "./spec.ts";
 import { Transcript } from "./transcript.ts";
 
@@ -15,19 +15,8 @@ function ungraded(failure: unknown) {
   // A failed call or a bug in a method costs one attempt; any other error of ours would cost them all.
   if (failure instanceof CotlabError && !(failure instanceof CallError)) throw failure;
   const overflow = failure instanceof Overflow;
-  const outcome = overflow ? ("overflow" as const) : ("error" as const);
-  const error = overflow ? null : messageOf(failure);
-  return {
-    outcome,
-    error,
-    score: 0,
-    answer: null,
-    details: null,
-    distance: null,
-    looped: false,
-    strict: null,
-    extracted: false,
-  };
+  const grade: Grade = { outcome: overflow ? "overflow" : "error", score: 0, answer: null, details: null };
+  return { ...gradedFields(grade, NO_REPLY, undefined, false), error: overflow ? null : messageOf(failure) };
 }
 
 /** Runs one method on one item, and grades its reply. */
@@ -37,6 +26,7 @@ export async function makeAttempt(
   caller: Caller,
   runId: string,
 ): Promise<FullAttempt> {
+  const { extraction, subject } = condition;
   const transcript = new Transcript(condition, item, caller);
   let reply = NO_REPLY;
   const entryOf = ({ callId, text }: Reply) =>
@@ -47,8 +37,14 @@ export async function makeAttempt(
   /** A reply that was cut off, looped or not, is never asked: its reasoning has come to no answer, and one would be a guess. */
   async function askForAnswer(one: Reply): Promise<Completion | undefined> {
     const call = entryOf(one)?.call;
-    if (!(condition.extraction && call) || one.cutOff || asked.has(one.callId)) return undefined;
-    const answered = await extractAnswer(call, condition.extraction, transcript.ask, (next) => read(next) !== null);
+    if (!(extraction && call) || one.cutOff || asked.has(one.callId)) return undefined;
+    const answered = await extractAnswer(
+      call,
+      extraction,
+      subject.model,
+      transcript.ask,
+      (next) => read(next) !== null,
+    );
     asked.add(one.callId);
     if (answered) asked.add(answered.callId);
     return answered && read(answered) ? answered : undefined;

@@ -3,9 +3,9 @@ import type { Completion } from "../core/request.ts";
 import { endsInLoop, holdsLoop } from "../engines/loop.ts";
 import { CallError } from "../errors.ts";
 import { type CallRequest, type StoredCall, unstoredCall } from "../store/calls.ts";
-import type { Store } from "../store/store.ts";
 import type { EnginePool } from "./engine-pool.ts";
-import { engineRequest, type PlannedCall } from "./request.ts";
+import type { PlannedCall } from "./request.ts";
+import type { Stage } from "./stage.ts";
 
 /** Null where a server has left out any of the counts: a partial sum would look like a true one. */
 export const knownSum = (counts: readonly (number | null)[]): number | null =>
@@ -22,11 +22,7 @@ export const NO_CALLS = {
 export type CallTotals = Readonly<typeof NO_CALLS>;
 
 /** Where a run keeps its calls. Any failure but one call's own aborts `stop`, whatever the method then does. */
-export interface CallLog {
-  readonly store: Store;
-  readonly runId: string;
-  readonly stop: AbortController;
-}
+type CallLog = Pick<Stage, "store" | "runId" | "stop">;
 
 /** A prompt did not fit the window. It passes through the method, and the attempt ends as `overflow`. */
 export class Overflow extends Error {
@@ -107,9 +103,12 @@ export class Caller {
     const source = reuses
       ? (this.#log?.store.callTable.findLonger(request) ?? (await longer?.catch(() => undefined)))
       : undefined;
-    const hints = { group, knownTokens: source?.tokens?.replyIds };
-    const sent = engineRequest(request.ifLooping ?? request, hints);
-    const result = await this.pool.use(model, (engine) => engine.complete(sent));
+    const { key, messages, plan, temperature, maxTokens, thinks: thinking, options } = request.ifLooping ?? request;
+    const { repeat: _, ...settings } = options;
+    const seed = Number.parseInt(key.slice(0, 8), 16) >>> 1;
+    const sent = { messages, plan, temperature, seed, maxTokens, thinking, ...settings };
+    const knownTokens = source?.tokens?.replyIds;
+    const result = await this.pool.use(model, (engine) => engine.complete({ ...sent, group, knownTokens }));
     const stored = storedAs(request, result);
     const call =
       this.#log?.store.callTable.add(stored, result, window, this.#log.runId) ?? unstoredCall(stored, result, window);

@@ -7,14 +7,14 @@ import { UNKNOWN_WINDOW, windowGrew } from "../store/calls.ts";
 import { findCondition, type NewCondition } from "../store/conditions.ts";
 import type { Condition } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
-import { checkAbilities, Unsupported } from "./abilities.ts";
-import { firstRequests } from "./first-requests.ts";
 import { type FirstCall, type Identified, recordOf } from "./identity.ts";
 import { itemAt } from "./items.ts";
 import { methodSettings } from "./method-settings.ts";
 import type { ConfiguredModel } from "./model.ts";
+import { checkAbilities, Unsupported } from "./model.ts";
 import { kindOf, prepareCall } from "./request.ts";
 import type { ConditionSpec } from "./spec.ts";
+import { firstRequests } from "./spec.ts";
 
 /** A condition with all that it takes to run it. */
 export interface RunnableCondition extends Identified {
@@ -28,7 +28,7 @@ export interface RunnableCondition extends Identified {
 export function callFor(condition: Identified, request: Request, item: Item, toJudge = request.role === "judge") {
   const { settings, dataset } = condition;
   const target = toJudge ? condition.judge : condition.subject;
-  const own = toJudge ? { maxTokens: condition.judgeSettings.maxTokens, stopLoops: settings.stopLoops } : settings;
+  const own = toJudge ? { maxTokens: condition.judge.maxTokens, stopLoops: settings.stopLoops } : settings;
   return prepareCall(request, target, { ...own, longestAnswer: dataset.longestAnswer }, item.expected);
 }
 
@@ -70,7 +70,7 @@ function resolved(spec: ConditionSpec, { model, thinks }: ConfiguredModel): Cond
 export async function withModels(
   spec: ConditionSpec,
   subject: ConfiguredModel,
-  judge: ConfiguredModel,
+  judge: Identified["judge"],
   stored: readonly Condition[],
 ): Promise<RunnableCondition> {
   const { task, method, dataset } = spec;
@@ -83,9 +83,7 @@ export async function withModels(
   checkAbilities(method, settings, subject);
   // A method with a grader of its own does not answer the item, so the task's lead-in would not fit.
   const asks = settings.extractAnswer !== false && !method.grader;
-  const inNewTurn = subject.model.lacks.force !== undefined;
-  const extraction = asks && task.extraction ? { ...task.extraction, inNewTurn } : undefined;
-  const condition = { ...spec, settings, subject, judge, extraction };
+  const condition = { ...spec, settings, subject, judge, extraction: asks ? task.extraction : undefined };
   const calls = requests.map((request) => ({ ...callFor(condition, request, first), request }));
   checkFirstCalls(condition, calls);
   const given = idle.filter(({ name }) => spec.settings[name] !== undefined);

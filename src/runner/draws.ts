@@ -1,10 +1,9 @@
 /** Repeats, wordings and sets of worked examples: the draws of one result, each of which is a condition. */
 import { UsageError } from "../errors.ts";
 import type { Progress } from "../progress.ts";
-import { firstRequests } from "./first-requests.ts";
 import { itemAt } from "./items.ts";
 import { methodSettings } from "./method-settings.ts";
-import { type ConditionSpec, templatesOf } from "./spec.ts";
+import { type ConditionSpec, firstRequests, templatesOf } from "./spec.ts";
 
 const EXAMPLE_SEED = "example-seed";
 

@@ -7,8 +7,8 @@ import { variantOf } from "../store/conditions.ts";
 import { type Store, withStore } from "../store/store.ts";
 import { callFor, missingItems, type RunnableCondition } from "./condition.ts";
 import { type CountedCall, type Estimate, estimateTime, type Planned, sumOf } from "./estimate.ts";
-import { firstRequests } from "./first-requests.ts";
 import type { Job } from "./prepare.ts";
+import { firstRequests } from "./spec.ts";
 
 /** What the calls that open the missing attempts come to. Null is what only a tokenizer could tell. */
 interface Workload {

@@ -1,29 +1,27 @@
+import { EventEmitter } from "node:events";
 import type { Engine, EngineOptions } from "../core/engine.ts";
 import type { Model } from "../core/model.ts";
 import { CotlabError } from "../errors.ts";
+import { memo } from "../memo.ts";
 import type { Progress } from "../progress.ts";
 
 /** The width of an engine that does not give its own: llama.cpp's on a GPU. */
 const WIDEST = 256;
 
-interface Parked {
-  readonly model: Model;
-  readonly resume: () => void;
-}
-
 /**
  * Loads engines when they are first needed. An engine takes as much memory as helps it, so only one local model is
- * loaded at a time: calls to another are parked, and the weights are swapped when nothing else can go on.
+ * loaded at a time: calls to another are parked, and the weights are swapped when nothing else can go on. It
+ * emits `change` when an engine has been loaded, and when a call has ended.
  */
-export class EnginePool {
+export class EnginePool extends EventEmitter<{ open: [Model, Engine]; change: [] }> {
   readonly #options: EngineOptions;
   readonly #progress: Progress;
-  readonly #onOpen: (model: Model, engine: Engine) => void;
   readonly #engines = new Map<string, Promise<Engine>>();
   readonly #widths = new Map<string, number>();
   #local: string | undefined;
   #unloading: Promise<void> = Promise.resolve();
-  #parked: Parked[] = [];
+  /** What resumes each parked call, by its model's fingerprint. The model that has waited longest is first. */
+  readonly #parked = new Map<string, (() => void)[]>();
   #inFlight = 0;
   #working = 0;
   #closed = false;
@@ -31,13 +29,11 @@ export class EnginePool {
   calls = 0;
   /** The time spent on loading engines. */
   loadingMs = 0;
-  /** Called when an engine has been loaded, and when a call has ended. */
-  onChange = (): void => {};
 
-  constructor(options: EngineOptions, progress: Progress, onOpen: (model: Model, engine: Engine) => void = () => {}) {
+  constructor(options: EngineOptions, progress: Progress) {
+    super();
     this.#options = options;
     this.#progress = progress;
-    this.#onOpen = onOpen;
   }
 
   async use<T>(model: Model, work: (engine: Engine) => Promise<T>): Promise<T> {
@@ -46,7 +42,7 @@ export class EnginePool {
       return await this.#whenLoaded(model, work);
     } finally {
       this.calls--;
-      this.onChange();
+      this.emit("change");
     }
   }
 
@@ -56,7 +52,7 @@ export class EnginePool {
     if (this.#local === model.fingerprint) this.#inFlight++;
     else {
       await new Promise<void>((resume) => {
-        this.#parked.push({ model, resume });
+        memo(this.#parked, model.fingerprint, () => []).push(resume);
         this.#swapWhenIdle();
       });
     }
@@ -81,17 +77,13 @@ export class EnginePool {
 
   async close(): Promise<void> {
     this.#closed = true;
-    for (const { resume } of this.#parked.splice(0)) resume();
+    for (const resume of [...this.#parked.values()].flat()) resume();
+    this.#parked.clear();
     await Promise.all([this.#unloading, ...[...this.#engines.keys()].map((key) => this.#unload(key))]);
   }
 
   async #engine(model: Model): Promise<Engine> {
-    let opening = this.#engines.get(model.fingerprint);
-    if (opening === undefined && !this.#closed) {
-      opening = this.#open(model);
-      this.#engines.set(model.fingerprint, opening);
-    }
-    const engine = await opening;
+    const engine = this.#closed ? undefined : await memo(this.#engines, model.fingerprint, () => this.#open(model));
     if (engine === undefined || this.#closed) throw new CotlabError("The run was stopped.");
     return engine;
   }
@@ -102,9 +94,9 @@ export class EnginePool {
     const engine = await model.open(this.#options, this.#progress);
     this.loadingMs += performance.now() - started;
     try {
-      this.#onOpen(model, engine);
+      this.emit("open", model, engine);
       this.#widths.set(model.fingerprint, Number(engine.describe().parallel ?? this.#options.parallel ?? WIDEST));
-      this.onChange();
+      this.emit("change");
       return engine;
     } catch (error) {
       await engine.close();
@@ -120,18 +112,18 @@ export class EnginePool {
   }
 
   #swapWhenIdle(): void {
-    const idle = () => this.#inFlight === 0 && this.#working === 0 && this.#parked.length > 0;
+    const idle = () => this.#inFlight === 0 && this.#working === 0 && this.#parked.size > 0;
     if (!idle()) return;
     // An attempt that has just got its reply may be about to ask again.
     setImmediate(() => {
-      const next = this.#parked[0]?.model.fingerprint;
-      if (!idle() || next === undefined || this.#local === undefined) return;
+      const [first] = this.#parked;
+      if (!idle() || first === undefined || this.#local === undefined) return;
+      const [next, woken] = first;
       this.#unloading = this.#unload(this.#local);
       this.#local = next;
-      const woken = this.#parked.filter(({ model }) => model.fingerprint === next);
-      this.#parked = this.#parked.filter(({ model }) => model.fingerprint !== next);
+      this.#parked.delete(next);
       this.#inFlight += woken.length;
-      for (const { resume } of woken) resume();
+      for (const resume of woken) resume();
     });
   }
 }

@@ -7,8 +7,8 @@ import { CotlabError } from "../errors.ts";
 import type { Attempt } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import type { RunnableCondition } from "./condition.ts";
-import { describeEnvironment } from "./environment.ts";
 import type { Job } from "./prepare.ts";
+import { describeEnvironment } from "./record-run.ts";
 import { PROMPT_TOKEN_COST } from "./time-left.ts";
 import { type Rates, trial } from "./trial.ts";
 

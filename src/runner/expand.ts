@@ -5,9 +5,10 @@ import type { Registry } from "../core/registry.ts";
 import type { DataSource } from "../core/request.ts";
 import { ALL_SETTINGS, type ConditionSettings, type Settings } from "../core/settings.ts";
 import type { Task } from "../core/task.ts";
-import { CotlabError, UsageError } from "../errors.ts";
+import { CotlabError, UsageError, unknownName } from "../errors.ts";
+import { memo } from "../memo.ts";
 import { type Progress, SILENT } from "../progress.ts";
-import { checkBaseline, type Design } from "./arms.ts";
+import type { Design } from "./arms.ts";
 import { checkShots, loadDataset, taskAt } from "./dataset.ts";
 import { withDraws } from "./draws.ts";
 import { selectItems } from "./items.ts";
@@ -44,15 +45,14 @@ export async function expand(
   data: DataSource,
   progress: Progress = SILENT,
 ): Promise<ConditionSpec[]> {
-  const { arms } = design;
+  const { arms, baseline } = design;
   const names = await findNames(
     arms.map(({ tasks, method }) => ({ tasks, methods: [method] })),
     registry,
   );
   const libraries = new Map<string | undefined, PromptLibrary>();
   const combinations = arms.flatMap((arm) => {
-    const library = libraries.get(arm.settings.prompts) ?? openPrompts(arm.settings.prompts);
-    libraries.set(arm.settings.prompts, library);
+    const library = memo(libraries, arm.settings.prompts, () => openPrompts(arm.settings.prompts));
     return arm.tasks.map(names.task).flatMap((named) =>
       sweepOf({ ...arm.settings, shots: arm.settings.shots ?? named.shots?.default }).map((settings) => {
         const task = taskAt(named, settings.shots);
@@ -71,13 +71,10 @@ export async function expand(
     const own = combinations.filter(({ arm }) => arm === name);
     checkSettingNames(ownSet, own);
   }
-  checkBaseline(
-    design.baseline,
-    combinations.map(({ arm, method }) => arm ?? method.name),
-  );
+  const compared = [...new Set(combinations.map(({ arm, method }) => arm ?? method.name))];
+  if (baseline !== undefined && !compared.includes(baseline)) throw unknownName("baseline", baseline, compared);
 
   const specs: ConditionSpec[] = [];
-  const judgeSettings = { thinking: design.thinking, maxTokens: design.maxTokens };
   for (const named of new Set(combinations.map((one) => one.named))) {
     const loaded = new Map<number | undefined, Pick<ConditionSpec, "dataset" | "items">>();
     const load = async (task: Task, shots: number | undefined) => {
@@ -93,7 +90,7 @@ export async function expand(
     );
     for (const { named: _, ...own } of combinations.filter((one) => one.named === named)) {
       const { dataset, items } = await load(own.task, own.settings.shots);
-      specs.push({ ...own, task: dataset.task, dataset, itemsFingerprint, items, data, judgeSettings, pooled: [] });
+      specs.push({ ...own, task: dataset.task, dataset, itemsFingerprint, items, data, pooled: [] });
     }
   }
   return withDraws(specs, progress);

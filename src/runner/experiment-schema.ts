@@ -50,19 +50,17 @@ const GRID = {
   set: settings.set,
 } satisfies Record<keyof Grid, z.ZodType>;
 
-/** A map with just these fields. A file spells their names otherwise than a program does. */
-export type MapOf = <Shape extends z.ZodRawShape>(shape: Shape) => z.ZodType<z.output<z.ZodObject<Shape>>>;
-
-export function experimentFields(mapOf: MapOf) {
+/** A file spells the fields of its grids and arms otherwise than a program does. */
+export function experimentFields(spell?: (field: string) => string) {
   return {
     ...settings,
     ...schemasOf(SCOPE),
     models: listOf(model, 0).default([]),
     tasks: GRID.tasks.optional(),
     methods: GRID.methods.optional(),
-    grids: z.array(mapOf(GRID)).min(1).optional(),
+    grids: z.array(fieldsOf(GRID, spell)).min(1).optional(),
     arms: z
-      .record(z.string().regex(/^[^,]+$/, "an arm's name has no comma"), mapOf({ method, ...settings }))
+      .record(z.string().regex(/^[^,]+$/, "an arm's name has no comma"), fieldsOf({ method, ...settings }, spell))
       .optional(),
     skipUnsupported: optional(onOrOff),
     judge: model.optional(),
@@ -74,7 +72,7 @@ export function experimentFields(mapOf: MapOf) {
 }
 
 export function checkExperiment(given: Experiment): Design {
-  const design = designOf(parseFields("The experiment", given, experimentFields(fieldsOf)));
+  const design = designOf(parseFields("The experiment", given, experimentFields()));
   const { until, precision, shard, items } = design;
   if (until === undefined && precision === undefined) return design;
   const flag = until ? "--until" : "--precision";

@@ -6,7 +6,6 @@ import { endsInLoop } from "../engines/loop.ts";
 import { CotlabError } from "../errors.ts";
 import type { JsonObject } from "../json.ts";
 import type { StoredCall } from "../store/calls.ts";
-import { contextualDistance } from "./distance.ts";
 
 /** What grading a reply takes. */
 export interface Grading {
@@ -22,7 +21,7 @@ export interface Grade {
   readonly score: number;
   readonly answer: Answer | null;
   /** Where the answer starts in the reply, or else where one was begun. */
-  readonly answerStart: number | undefined;
+  readonly answerStart?: number;
   readonly details: JsonObject | null;
 }
 
@@ -53,6 +52,26 @@ export async function gradeReply(grading: Grading, item: Item, reply: Reply, jud
     answerStart: answer?.start ?? grader.begun?.(reply.text),
     details: Object.keys(details).length > 0 ? details : null,
   };
+}
+
+/**
+ * Contextual distance: the tokens between the last demonstration (or worked example) and the token in which the answer
+ * starts, thinking included. Where none was begun it runs to the end of the reply. Null without a tokenizer, or where
+ * the prompt has no demonstrations.
+ */
+function contextualDistance(call: StoredCall, answerStart: number | undefined): number | null {
+  if (call.tokens === null) return null;
+  const { promptIds, promptSpans, replyOffsets } = call.tokens;
+  const last =
+    promptSpans.findLast(({ label }) => label === "demonstrations") ??
+    promptSpans.findLast(({ label }) => label === "examples");
+  if (last === undefined) return null;
+  const rest = promptIds.length - last.end;
+  if (answerStart === undefined) return rest + replyOffsets.length;
+  const at = call.raw.length - call.text.length + answerStart;
+  // The tokens of one character share an offset, and the answer starts in the first of them.
+  const offset = replyOffsets.findLast((start) => start <= at);
+  return rest + (offset === undefined ? 0 : replyOffsets.indexOf(offset));
 }
 
 /** The fields of an attempt that follow from its grade. `call` is the one whose reply was graded. */

@@ -1,10 +1,10 @@
 /** What the store keeps of a condition: its key, and the settings by which reports name it. */
 import type { Request } from "../core/request.ts";
 import { ALL_SETTINGS, type ConditionSettings, inEffect } from "../core/settings.ts";
+import type { AnswerExtraction } from "../core/task.ts";
 import { fingerprint } from "../hash.ts";
 import type { NewCondition } from "../store/conditions.ts";
 import type { Condition } from "../store/rows.ts";
-import type { Extraction } from "./extract-answer.ts";
 import type { ConfiguredModel } from "./model.ts";
 import type { PlannedCall } from "./request.ts";
 import { type ConditionSpec, isJudged } from "./spec.ts";
@@ -13,9 +13,9 @@ import { type ConditionSpec, isJudged } from "./spec.ts";
 export interface Identified extends ConditionSpec {
   readonly subject: ConfiguredModel;
   /** The subject itself where no other judge was named. */
-  readonly judge: ConfiguredModel;
+  readonly judge: ConfiguredModel & { readonly maxTokens: number | undefined };
   /** Present where the model is asked for an answer that its reply did not state. */
-  readonly extraction: Extraction | undefined;
+  readonly extraction: AnswerExtraction | undefined;
 }
 
 /** A call about the first item. These stand for the code that words the prompts, which no template's hash covers. */
@@ -99,7 +99,7 @@ function shownSettings(condition: Identified): NewCondition["settings"] {
 function keyOf(condition: Identified, firstCalls: readonly FirstCall[]): string {
   const { task, method, dataset, prompts, settings, subject, judge } = condition;
   const judged = isJudged(condition);
-  const judgeLimit = condition.judgeSettings.maxTokens;
+  const judgeLimit = judge.maxTokens;
   return fingerprint([
     [subject.model.fingerprint, subject.thinks],
     judged && [judge.model.fingerprint, judge.thinks],

@@ -11,7 +11,6 @@ import { type Progress, SILENT, withoutRepeats } from "../progress.ts";
 import { readConditions } from "../store/conditions.ts";
 import { DEFAULT_DB, withStore } from "../store/store.ts";
 import { asSuccessor } from "../store/successor.ts";
-import { Unsupported } from "./abilities.ts";
 import type { Design } from "./arms.ts";
 import { checkAttends, checkInterventions } from "./attention/check.ts";
 import { linkedToBaselines } from "./baselines.ts";
@@ -19,7 +18,7 @@ import { type RunnableCondition, withModels } from "./condition.ts";
 import { expand } from "./expand.ts";
 import type { Experiment, RunOptions } from "./experiment.ts";
 import { checkExperiment, RUN_OPTIONS } from "./experiment-schema.ts";
-import { checkModel, configure } from "./model.ts";
+import { checkedModel, configure, Unsupported } from "./model.ts";
 import { isJudged } from "./spec.ts";
 
 /** A setting that some conditions cannot use gets a notice. One that none can use is an error. */
@@ -96,13 +95,13 @@ async function conditionsOf(job: Omit<Job, "conditions">, weights: boolean): Pro
     }
     if (model.backend === "server") servers.add(model.fingerprint);
     if (design.attention !== undefined) checkAttends(model, false);
+    // Under the experiment's own settings, whatever the arm's, so that every arm meets the same judge.
+    const judging = { ...configure(judge ?? model, design.thinking, engine.context), maxTokens: design.maxTokens };
     for (const spec of specs) {
       const { thinking } = spec.settings;
       const mustThink = design.skipUnsupported && thinking === false && model.thinking === "always";
       if (mustThink) progress.note(`${model.label} cannot switch thinking off, so it thinks under every method.`);
-      checkModel(model, mustThink ? undefined : thinking, engine.context, progress);
-      const subject = configure(model, thinking, engine.context);
-      const judging = configure(judge ?? model, spec.judgeSettings.thinking, engine.context);
+      const subject = checkedModel(model, mustThink ? undefined : thinking, engine.context, progress);
       try {
         const condition = await withModels(spec, subject, judging, stored);
         noteSwitches(condition, progress);
@@ -128,15 +127,8 @@ export async function prepare(
   weights: boolean,
 ): Promise<Job> {
   parseFields("The options", options, RUN_OPTIONS);
-  const {
-    db = DEFAULT_DB,
-    progress = SILENT,
-    signal,
-    redo,
-    offline,
-    data = openData(progress, offline),
-    ...engine
-  } = options;
+  const { db = DEFAULT_DB, progress = SILENT, data: source, signal, redo, offline, ...engine } = options;
+  const data = source ?? openData(progress, offline);
   const job = { design: checkExperiment(experiment), registry, db, progress, signal, redo, offline, data, engine };
   return { ...job, conditions: await conditionsOf({ ...job, progress: withoutRepeats(progress) }, weights) };
 }

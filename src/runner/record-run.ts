@@ -1,5 +1,6 @@
-/** Writes down what a run is about to do. */
+/** Writes down what a run is about to do, and on what machine. */
 
+import { arch, availableParallelism, cpus, platform, release, totalmem } from "node:os";
 import { relative } from "node:path";
 import type { JsonObject } from "../json.ts";
 import { snakeCase } from "../names.ts";
@@ -9,8 +10,8 @@ import { isRunning, shortId, thisProcess } from "../store/progress.ts";
 import { recordConditions, settleRevisions } from "../store/revisions.ts";
 import type { Store } from "../store/store.ts";
 import { makeKnown, runIdentity } from "../trust.ts";
+import { cotlabVersion } from "../version.ts";
 import { idOf, missingItems, type RunnableCondition } from "./condition.ts";
-import { describeEnvironment } from "./environment.ts";
 import type { Job } from "./prepare.ts";
 import { recordSources } from "./record-sources.ts";
 import { beginRedo } from "./redo.ts";
@@ -22,6 +23,19 @@ export interface Invocation {
   readonly command: readonly string[];
   /** The run that this one continues. */
   readonly id?: string;
+}
+
+/** What a run records about its machine. Nothing that names a person or a host, since databases get shared. */
+export function describeEnvironment(): JsonObject {
+  return {
+    cotlab: cotlabVersion(),
+    node: process.version,
+    system: `${platform()} ${release()} ${arch()}`,
+    cpu: cpus()[0]?.model.trim() ?? "unknown",
+    cores: availableParallelism(),
+    memory_bytes: totalmem(),
+    engines: {},
+  };
 }
 
 /** What was asked, by name. A model's spec stays out, since a server's address may hold a secret. */
@@ -61,16 +75,14 @@ export function recordRun(store: Store, job: Job, invocation: Invocation | undef
       store.db,
       conditions.map(({ record }) => record),
     );
-    const rivals = store.runs().filter((run) => run.id !== invocation?.id && isRunning(run));
     const runId = store.runTable.start(describeExperiment(job), describeEnvironment(), {
       id: invocation?.id,
       command,
       folder: invocation && relative(folderOf(store.db), process.cwd()),
       process: thisProcess(),
     });
-    const rival = rivals.find(({ id }) =>
-      conditions.some((one) => store.runTable.idsFor(idOf(one, store)).includes(id)),
-    );
+    const askers = new Set(conditions.flatMap((condition) => store.runTable.idsFor(idOf(condition, store))));
+    const rival = store.runs().find((run) => run.id !== runId && askers.has(run.id) && isRunning(run));
     if (rival !== undefined) {
       progress.note(
         `Run ${shortId(rival)} is working on the same conditions in this database, so both may make the same calls. ` +

@@ -11,7 +11,6 @@ import { keepSources, type Source } from "../store/sources.ts";
 import type { Store } from "../store/store.ts";
 import { keepTaskFiles } from "../store/task-files.ts";
 import { readTextFile } from "../text-file.ts";
-import type { Design } from "./arms.ts";
 import type { RunnableCondition } from "./condition.ts";
 import { graderFingerprint, questionsFingerprint } from "./dataset.ts";
 import type { Job } from "./prepare.ts";
@@ -23,16 +22,14 @@ const withoutSecrets = (text: string): string =>
   );
 
 /** Those that are the same for all of a run's conditions. */
-function sourcesOfRun({ file, chatTemplate }: Design, conditions: readonly string[]): Source[] {
-  const sources: Source[] = [];
+function* sourcesOfRun({ file, chatTemplate }: Job["design"], conditions: readonly string[]): Generator<Source> {
   if (file !== undefined) {
     const path = dirname(file) === packageFile("experiments") ? basename(file) : file;
-    sources.push({ kind: "experiment", path, text: withoutSecrets(readTextFile(file)), conditions });
+    yield { kind: "experiment", path, text: withoutSecrets(readTextFile(file)), conditions };
   }
   if (chatTemplate !== undefined) {
-    sources.push({ kind: "chat-template", path: resolve(chatTemplate), text: readTextFile(chatTemplate), conditions });
+    yield { kind: "chat-template", path: resolve(chatTemplate), text: readTextFile(chatTemplate), conditions };
   }
-  return sources;
 }
 
 function moduleSources({ modules = [] }: Task | Method, conditions: readonly string[]): Source[] {
@@ -40,15 +37,11 @@ function moduleSources({ modules = [] }: Task | Method, conditions: readonly str
   return paths.map((path) => ({ kind: "module", path, text: readFileSync(path, "utf8"), conditions }));
 }
 
-function sourcesOf({ task, method, prompts, record }: RunnableCondition): Source[] {
+function* sourcesOf({ task, method, prompts, record }: RunnableCondition): Generator<Source> {
   const conditions = [record.key];
-  return [
-    ...[...prompts.texts].map(
-      ([name, text]): Source => ({ kind: "template", path: `${name}.jinja`, text, conditions }),
-    ),
-    ...moduleSources(task, conditions),
-    ...moduleSources(method, conditions),
-  ];
+  for (const [name, text] of prompts.texts) yield { kind: "template", path: `${name}.jinja`, text, conditions };
+  yield* moduleSources(task, conditions);
+  yield* moduleSources(method, conditions);
 }
 
 /** Keeps the edited files by which a condition has been graded again, with each run that asked for it. */
@@ -63,7 +56,10 @@ export function recordGrader(store: Store, task: Task, condition: Condition): vo
 
 export function recordSources({ db }: Store, runId: string, { design, conditions, progress }: Job): void {
   const byKey = new Map(conditions.map((condition) => [condition.record.key, condition]));
-  keepSources(db, runId, [...sourcesOfRun(design, [...byKey.keys()]), ...conditions.flatMap(sourcesOf)]);
+  keepSources(db, runId, [
+    ...sourcesOfRun(design, [...byKey.keys()]),
+    ...conditions.flatMap((one) => [...sourcesOf(one)]),
+  ]);
   const copied = new Set<string>();
   for (const stored of readConditions(db)) {
     const { task, dataset } = byKey.get(stored.key) ?? {};

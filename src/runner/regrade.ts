@@ -51,7 +51,7 @@ const hasReply = ({ outcome }: Pick<FullAttempt, "outcome">): boolean => outcome
 
 type Regrading = Grading & { readonly dataset: Dataset };
 
-interface Regraded {
+export interface Regraded {
   graded: number;
   /** Attempts whose outcome, score or answer is now another. */
   changed: number;

@@ -1,4 +1,4 @@
-import type { EngineRequest, Segment } from "../core/engine.ts";
+import type { Segment } from "../core/engine.ts";
 import type { Request } from "../core/request.ts";
 import { type CallKind, type ConditionSettings, inEffect } from "../core/settings.ts";
 import { holdsLoop } from "../engines/loop.ts";
@@ -98,11 +98,4 @@ export function prepareCall(
   // A right answer is never stopped, however much it repeats itself.
   const withStop = { ...options, stopLoops: settings.stopLoops !== false && !holdsLoop(expected, messages) };
   return { ...plain, target, answerScore, ifLooping: { ...plain, options: withStop, key: keyOf(withStop) } };
-}
-
-export function engineRequest(call: CallRequest, hints: Pick<EngineRequest, "group" | "knownTokens">): EngineRequest {
-  const { messages, plan, temperature, maxTokens, thinks } = call;
-  const { repeat: _, ...options } = call.options;
-  const seed = Number.parseInt(call.key.slice(0, 8), 16) >>> 1;
-  return { messages, plan, temperature, seed, maxTokens, thinking: thinks, ...options, ...hints };
 }

@@ -1,24 +1,17 @@
 /** Finds the items to grade a condition's stored replies against. */
+
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Registry } from "../core/registry.ts";
-import type { DataSource } from "../core/request.ts";
 import type { Task } from "../core/task.ts";
 import { CotlabError, messageOf } from "../errors.ts";
-import type { Progress } from "../progress.ts";
 import type { Condition } from "../store/rows.ts";
-import type { Store } from "../store/store.ts";
 import { taskFilesOf, writeFiles } from "../store/task-files.ts";
 import { withoutTrust } from "../trust.ts";
 import { type Dataset, loadDataset, questionsFingerprint, taskAt } from "./dataset.ts";
+import type { ActiveRun } from "./stage.ts";
 
-interface Context {
-  readonly store: Store;
-  readonly registry: Registry;
-  readonly data: DataSource;
-  readonly progress: Progress;
-}
+type Context = Pick<ActiveRun, "store" | "registry" | "data" | "progress">;
 
 async function load(
   task: string | Task,

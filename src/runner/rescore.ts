@@ -11,11 +11,11 @@ import { type Progress, SILENT } from "../progress.ts";
 import { beginCorrection, type Correction, changeGrader, finishCorrections } from "../store/corrections.ts";
 import { conditionsWithResults } from "../store/results.ts";
 import { type Condition, type Filter, IMPORTED } from "../store/rows.ts";
-import { DEFAULT_DB, type Store, withStore } from "../store/store.ts";
+import type { Store } from "../store/store.ts";
 import { Overflow } from "./caller.ts";
 import { type Dataset, graderFingerprint } from "./dataset.ts";
 import { recordGrader } from "./record-sources.ts";
-import { methodOf, regradeItem } from "./regrade.ts";
+import { methodOf, type Regraded, regradeItem } from "./regrade.ts";
 import { findDataset } from "./rescore-data.ts";
 import { templatesOf } from "./spec.ts";
 
@@ -31,10 +31,7 @@ export interface RescoreOptions {
   readonly progress?: Progress;
 }
 
-export interface RescoreSummary {
-  readonly graded: number;
-  /** Attempts whose outcome, score or answer is now another. */
-  readonly changed: number;
+export interface RescoreSummary extends Readonly<Omit<Regraded, "unread">> {
   /** How many had an answer and have none that can be read; absent for none. A run asks the model for those. */
   readonly unread?: number;
   /** The tasks whose files have corrected answers or an edited scorer, which were used; absent for none. */
@@ -61,7 +58,8 @@ async function withNamedTasks(store: Store, options: RescoreOptions, registry: R
 const isEdited = ({ graderFingerprint: stored }: Condition, dataset: Dataset): boolean =>
   Boolean(stored) && stored !== graderFingerprint(dataset);
 
-async function rescoreIn(store: Store, options: RescoreOptions, registry: Registry): Promise<RescoreSummary> {
+export async function rescore(store: Store, asked: RescoreOptions, registry: Registry): Promise<RescoreSummary> {
+  const options = await withNamedTasks(store, asked, registry);
   const { filter = {}, progress = SILENT, data = openData(progress) } = options;
   const library = openPrompts(options.prompts);
   const datasets = new Map<string, Promise<Dataset>>();
@@ -140,11 +138,4 @@ async function rescoreIn(store: Store, options: RescoreOptions, registry: Regist
     corrected: corrections.length > 0 ? [...corrected] : undefined,
     skipped: [...skipped.values()],
   };
-}
-
-/** Grades the stored replies again with today's graders. No model is loaded. */
-export function rescore(options: RescoreOptions, registry: Registry): Promise<RescoreSummary> {
-  return withStore(options.db ?? DEFAULT_DB, { mustExist: true }, async (store) =>
-    rescoreIn(store, await withNamedTasks(store, options, registry), registry),
-  );
 }

@@ -2,8 +2,10 @@
  * The order of a run's work. A round takes the next few items of every task, in each task's seeded order, so that
  * wherever a run stops it has finished a random sample of each. Models take turns of many rounds.
  */
+
 import type { Model } from "../core/model.ts";
 import type { Item } from "../core/task.ts";
+import { memo } from "../memo.ts";
 import type { RunnableCondition } from "./condition.ts";
 
 /** A round is this share of the work so far. Longer rounds prefill a task's shared prefix less often. */
@@ -44,9 +46,8 @@ type Lane = (Work[] | undefined)[];
 function lanesByModel(todos: readonly Todo[]): Map<Model, Map<string, Lane>> {
   const models = new Map<Model, Map<string, Lane>>();
   for (const { condition, items } of todos) {
-    const tasks = models.get(condition.subject.model) ?? new Map<string, Lane>();
-    const lane = tasks.get(condition.record.taskSpec) ?? [];
-    models.set(condition.subject.model, tasks.set(condition.record.taskSpec, lane));
+    const tasks = memo(models, condition.subject.model, () => new Map<string, Lane>());
+    const lane = memo(tasks, condition.record.taskSpec, (): Lane => []);
     condition.items.order.forEach((item, place) => {
       if (items.has(item)) lane[place] = [...(lane[place] ?? []), { condition, item }];
     });

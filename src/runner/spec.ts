@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Method, MethodContext } from "../core/method.ts";
 import type { PromptLibrary, PromptSet } from "../core/prompts.ts";
 import type { Ask, DataSource, Request } from "../core/request.ts";
@@ -17,8 +18,6 @@ export interface ConditionSpec {
   readonly items: ItemSelection;
   readonly method: Method;
   readonly settings: ConditionSettings;
-  /** The experiment's own, whatever the arm's, so that every arm meets the same judge. */
-  readonly judgeSettings: Pick<ConditionSettings, "thinking" | "maxTokens">;
   /** Null where the experiment gave it no name. */
   readonly arm: string | null;
   /** The settings over which its draws are pooled. */
@@ -63,4 +62,20 @@ export function contextFor(spec: ConditionSpec, item: Item, ask: Ask): MethodCon
       return value;
     },
   };
+}
+
+/** What a method asks before it has seen any reply. No model is involved: the requests are left unanswered. */
+export async function firstRequests(spec: ConditionSpec, item: Item): Promise<Request[]> {
+  const requests: Request[] = [];
+  await new Promise((asked, failed) => {
+    const context = contextFor(spec, item, (request) => {
+      requests.push(request);
+      asked(undefined);
+      return new Promise(() => {});
+    });
+    const { method } = spec;
+    (method.runInFull?.(context) ?? method.run(context)).then(asked, failed);
+  });
+  await setImmediate();
+  return requests;
 }

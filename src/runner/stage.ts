@@ -31,7 +31,7 @@ export async function runStage(
   work: (stage: Stage) => Promise<void>,
 ): Promise<boolean> {
   const { store, runId, progress, signal } = run;
-  const pool = new EnginePool(run.engine, progress, (model, engine) => {
+  const pool = new EnginePool(run.engine, progress).on("open", (model, engine) => {
     const described = { backend: model.backend, quant: model.quant, ...engine.describe() };
     store.runTable.describe(runId, { engines: { [model.label]: described } });
   });

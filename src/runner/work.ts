@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import type { Model } from "../core/model.ts";
 import { CotlabError } from "../errors.ts";
@@ -24,7 +25,6 @@ export async function workThrough(backlog: Backlog, stage: Stage): Promise<CallT
   const errorsInARow = new Map<Model, number>();
   /** When each open attempt began, oldest first. */
   const open = new Map<Work, number>();
-  let onChange = () => {};
 
   function showProgress(): void {
     const estimate = timeLeft.estimate(backlog.todos);
@@ -61,16 +61,12 @@ export async function workThrough(backlog: Backlog, stage: Stage): Promise<CallT
       .catch((error) => stop.abort(error))
       .finally(() => {
         open.delete(work);
-        onChange();
+        pool.emit("change");
       });
   }
 
   async function until(isMet: () => boolean): Promise<void> {
-    while (!isMet()) {
-      await new Promise<void>((resolve) => {
-        onChange = resolve;
-      });
-    }
+    while (!isMet()) await once(pool, "change");
   }
 
   async function startAll(): Promise<void> {
@@ -94,7 +90,6 @@ export async function workThrough(backlog: Backlog, stage: Stage): Promise<CallT
     }
   }
 
-  pool.onChange = () => onChange();
   try {
     bar.update(0);
     await startAll();

@@ -1,6 +1,9 @@
 /** Attention and knockouts as rows of their own, one for each item, for `export` and `show`. */
+
 import type { Shares } from "../core/attention.ts";
 import { CotlabError } from "../errors.ts";
+import { ATTENTION_ROWS } from "./attention.ts";
+import { KNOCKOUT_ROWS } from "./knockouts.ts";
 import type { Filter } from "./rows.ts";
 import { JSON_TEXT, reader } from "./sql.ts";
 import type { Store } from "./store.ts";
@@ -12,15 +15,7 @@ export interface Measured {
     Record<"logprob" | "intervened_logprob", number> & { control_logprob: number | null })[];
 }
 
-const QUERIES = {
-  attention: `SELECT item, trace, cluster, queries, shares, uniform, prompt_tokens, reply_tokens, by_distance, actions
-    FROM attention WHERE condition_id = :id AND item = ifnull(:item, item) ORDER BY item, trace`,
-  knockouts: `SELECT item, trace, intervention, cluster, scored, stretches, logprob, changed, tokens, distance,
-      intervened_logprob, control_logprob, control_changed, control_distance
-    FROM knockouts WHERE condition_id = :id AND item = ifnull(:item, item) AND stretches > 0
-    ORDER BY item, trace, intervention`,
-};
-
+const QUERIES = { attention: ATTENTION_ROWS, knockouts: KNOCKOUT_ROWS };
 const CODECS = { shares: JSON_TEXT, uniform: JSON_TEXT, by_distance: JSON_TEXT, actions: JSON_TEXT };
 const read = reader<{ item: number } & Measured["attention"][number] & Measured["knockouts"][number]>(CODECS, String);
 

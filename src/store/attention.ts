@@ -74,11 +74,14 @@ export function attentionStatus(db: Database, key: AttentionKey) {
   return readStatus(db, sql, key)[0];
 }
 
+/** Of the condition `:id`, at `:item` or at all items. `export` writes the columns in this order. */
+export const ATTENTION_ROWS = `
+  SELECT item, trace, cluster, queries, shares, uniform, prompt_tokens, reply_tokens, by_distance, actions
+  FROM attention WHERE condition_id = :id AND item = ifnull(:item, item) ORDER BY item, trace`;
+
 /** A condition's per-item shares for both traces, by item. `items` keeps only those, as a filter does. */
 export function attentionOf(db: Database, conditionId: number, items?: ItemSet): ItemAttention[] {
-  const sql = `SELECT item, trace, cluster, queries, prompt_tokens, reply_tokens, shares, uniform, by_distance, actions
-    FROM attention WHERE condition_id = ? ORDER BY item, trace`;
-  return readShares(db, sql, conditionId)
+  return readShares(db, ATTENTION_ROWS, { id: conditionId, item: null })
     .filter((row) => items?.has(row.item) ?? true)
     .map((row) => ({ ...row, byDistance: row.byDistance ?? undefined, actions: row.actions ?? undefined }));
 }

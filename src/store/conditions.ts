@@ -33,21 +33,17 @@ const read = reader<Condition>(CODECS);
  * one set of weights.
  */
 export function addModel(db: Database, model: ModelRecord): string {
-  const { fingerprint, labelGiven, successor = null } = model;
+  const { fingerprint, labelGiven, quant = null, successor = null } = model;
   const [known] = values<string>(db, "SELECT label FROM models WHERE fingerprint = ?", fingerprint);
   const taken = exists(db, "SELECT 1 FROM models WHERE label = ? AND fingerprint <> ?", model.label, fingerprint);
   if (labelGiven && taken) throw new UsageError(`Another model has the label ${model.label}. Choose a different one.`);
   const label = labelGiven
     ? model.label
     : (known ?? (taken ? `${model.label}@${fingerprint.slice(0, 8)}` : model.label));
-  insert(db, "models", { ...model, label }, {}, "keep");
-  execute(
-    db,
-    "UPDATE models SET label = ?, successor = ifnull(successor, ?) WHERE fingerprint = ?",
-    label,
-    successor,
-    fingerprint,
-  );
+  const sql = `INSERT INTO models (fingerprint, label, name, quant, backend, successor)
+    VALUES (:fingerprint, :label, :name, :quant, :backend, :successor)
+    ON CONFLICT (fingerprint) DO UPDATE SET label = :label, successor = ifnull(successor, :successor)`;
+  execute(db, sql, { ...model, label, quant, successor });
   return label;
 }
 

@@ -1,7 +1,7 @@
-import type { Message } from "../core/text.ts";
 import { CotlabError, UsageError } from "../errors.ts";
 import type { CallPurpose } from "./attempts.ts";
 import { type Measured, measuredOn } from "./attention-rows.ts";
+import type { StoredCall } from "./calls.ts";
 import { conditionsWithResults, type ResultRow, resultAt } from "./results.ts";
 import { type Filter, IMPORTED } from "./rows.ts";
 import { values } from "./sql.ts";
@@ -10,14 +10,11 @@ import type { Store } from "./store.ts";
 /** How many of a task's stored items an error lists. */
 const LISTED_ITEMS = 20;
 
-export interface ShownCall {
+export interface ShownCall extends Pick<StoredCall, "messages" | "thinking" | "stop"> {
   readonly purpose: CallPurpose;
   /** Whether this is the call whose reply was graded. */
   readonly final: boolean;
-  readonly messages: readonly Message[];
-  readonly thinking: string;
   readonly reply: string;
-  readonly stop: string;
 }
 
 export interface ShownAttempt extends ResultRow, Measured {

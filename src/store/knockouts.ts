@@ -20,10 +20,13 @@ export function knockoutSources(db: Database, key: AttentionKey): Map<string, st
   return new Map(db.prepare<AttentionKey, [string, string]>(query).raw().all(key));
 }
 
+/** As `ATTENTION_ROWS`. */
+export const KNOCKOUT_ROWS = `SELECT item, trace, intervention, cluster, scored, stretches, logprob, changed, tokens,
+    distance, intervened_logprob, control_logprob, control_changed, control_distance
+  FROM knockouts WHERE condition_id = :id AND item = ifnull(:item, item) AND stretches > 0
+  ORDER BY item, trace, intervention`;
+
 /** A condition's results for both traces, by item. `items` keeps only those, as a filter does. */
 export function knockoutsOf(db: Database, conditionId: number, items?: ItemSet): ItemKnockout[] {
-  const sql = `SELECT item, trace, intervention, cluster, scored, stretches, logprob, intervened_logprob, changed, tokens,
-      distance, control_logprob, control_changed, control_distance
-    FROM knockouts WHERE condition_id = ? AND stretches > 0 ORDER BY item, trace, intervention`;
-  return read(db, sql, conditionId).filter((row) => items?.has(row.item) ?? true);
+  return read(db, KNOCKOUT_ROWS, { id: conditionId, item: null }).filter((row) => items?.has(row.item) ?? true);
 }

@@ -2,11 +2,7 @@ import type { Database } from "better-sqlite3";
 import { SCHEMA_1 } from "./migrations/1.ts";
 import { SCHEMA_2 } from "./migrations/2.ts";
 import { SCHEMA_3 } from "./migrations/3.ts";
-import { fillClusters } from "./migrations/3-clusters.ts";
-import { setGpuKnockoutsApart } from "./migrations/3-knockouts.ts";
-import { detectLoops } from "./migrations/3-loops.ts";
-import { makePathsRelative } from "./migrations/3-paths.ts";
-import { TABLES_3 } from "./migrations/3-tables.ts";
+import { detectLoops, fillClusters, makePathsRelative, setGpuKnockoutsApart } from "./migrations/3-rows.ts";
 
 /** "COTL": tells our databases from other SQLite files. */
 export const APPLICATION_ID = 0x434f544c;
@@ -18,5 +14,5 @@ type Step = string | ((db: Database) => void);
 export const MIGRATIONS: readonly (readonly Step[])[] = [
   [SCHEMA_1],
   [SCHEMA_2],
-  [SCHEMA_3, TABLES_3, fillClusters, detectLoops, makePathsRelative, setGpuKnockoutsApart],
+  [SCHEMA_3, fillClusters, detectLoops, makePathsRelative, setGpuKnockoutsApart],
 ];

@@ -26,7 +26,7 @@ export interface RunItems {
 
 const RUN = { experiment: JSON_TEXT, environment: JSON_TEXT, summary: JSON_TEXT, command: JSON_TEXT, hidden: BOOLEAN };
 const ITEMS = { items: JSON_TEXT, shardItems: JSON_TEXT, itemOrder: JSON_TEXT, picked: BOOLEAN, stopping: JSON_TEXT };
-const readRuns = reader<RunRecord>(RUN);
+export const readRuns = reader<RunRecord>(RUN);
 const readItems = reader<RunItems>(ITEMS);
 
 /** The `runs` table, and what each run asked for. */
@@ -35,11 +35,6 @@ export class Runs {
 
   constructor(db: Database) {
     this.#db = db;
-  }
-
-  /** Oldest first. */
-  list(): RunRecord[] {
-    return readRuns(this.#db, "SELECT * FROM runs ORDER BY started_at, rowid");
   }
 
   /** The whole id of the one run whose id starts with `start`. */

@@ -1,5 +1,7 @@
 /** Reads and writes rows as objects. A column `prompt_tokens` is the field `promptTokens`. */
+
 import type { Database, Statement } from "better-sqlite3";
+import { memo, memoised } from "../memo.ts";
 import { snakeCase } from "../names.ts";
 
 /** How a value that SQLite has no type for is stored. Null stays null without it. */
@@ -24,12 +26,8 @@ const camelCase = (column: string): string => column.replace(/_(.)/g, (_, letter
 
 /** Keeps what `make` gives for each connection and key, since preparing a statement costs more than running it. */
 function cached<T>(make: (db: Database, key: string) => T): (db: Database, key: string) => T {
-  const byConnection = new WeakMap<Database, Map<string, T>>();
-  return (db, key) => {
-    const known = byConnection.get(db) ?? new Map<string, T>();
-    if (!known.has(key)) byConnection.set(db, known.set(key, make(db, key)));
-    return known.get(key) as T; // It was set just above.
-  };
+  const cacheOf = memoised((_: Database) => new Map<string, T>());
+  return (db, key) => memo(cacheOf(db), key, () => make(db, key));
 }
 
 const prepared = cached((db, sql): Statement<unknown[], unknown> => db.prepare(sql));

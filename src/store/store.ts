@@ -5,7 +5,7 @@ import { matches, readConditions } from "./conditions.ts";
 import { explainDatabaseError, type OpenOptions, openDatabase } from "./database.ts";
 import { markedOutcomes, withMark } from "./marks.ts";
 import type { Attempt, Condition, Filter, ItemSet, RunRecord } from "./rows.ts";
-import { Runs } from "./runs.ts";
+import { Runs, readRuns } from "./runs.ts";
 import { values } from "./sql.ts";
 
 export const DEFAULT_DB = "results.db";
@@ -64,12 +64,7 @@ export class Store {
     return values<number>(this.db, sql, conditionId).filter((item) => items.has(item));
   }
 
-  /** How many items runs have asked for, over all shards. A condition with fewer attempts is incomplete. */
-  planned(conditionId: number, filter: Filter = {}): number {
-    const items = this.itemsOf(conditionId, filter);
-    return this.plannedItems(conditionId).filter((item) => items.has(item)).length;
-  }
-
+  /** The items that runs have asked for, over all shards. */
   plannedItems(conditionId: number): number[] {
     return values(this.db, "SELECT item FROM planned WHERE condition_id = ?", conditionId);
   }
@@ -94,8 +89,9 @@ export class Store {
     });
   }
 
+  /** Oldest first. */
   runs(): RunRecord[] {
-    return this.runTable.list();
+    return readRuns(this.db, "SELECT * FROM runs ORDER BY started_at, rowid");
   }
 
   /** Runs `change` as one transaction that holds the write lock from its start. */

@@ -1,5 +1,4 @@
 import { isAbsolute, join, relative, resolve } from "node:path";
-import { readConditions } from "./conditions.ts";
 import { sourcesOf } from "./sources.ts";
 import type { Store } from "./store.ts";
 import { commonFolder, type TaskFile, taskFilesOf, writeFiles } from "./task-files.ts";
@@ -9,15 +8,15 @@ import { commonFolder, type TaskFile, taskFilesOf, writeFiles } from "./task-fil
  * among each other, so that a task file finds its data and its scorer. Templates go into `templates/`, and where arms
  * worded one differently, also into `templates-2/` and so on.
  */
-export function unpackRun({ db, runTable }: Store, runId: string, folder: string): string[] {
+export function unpackRun(store: Store, runId: string, folder: string): string[] {
   const own = new Map<string, TaskFile["content"]>();
-  for (const condition of readConditions(db).filter(({ id }) => runTable.idsFor(id).includes(runId))) {
-    const files = taskFilesOf(db, condition);
+  for (const condition of store.conditions({ runs: [runId] })) {
+    const files = taskFilesOf(store.db, condition);
     for (const { path, content } of files)
       own.set(resolve(condition.taskSpec, relative(files[0]?.path ?? "", path)), content);
   }
   const templates = new Map<string, string>();
-  for (const { kind, path, text } of sourcesOf(db, runId)) {
+  for (const { kind, path, text } of sourcesOf(store.db, runId)) {
     let copy = 1;
     const place = () => `${kind}s${copy > 1 ? `-${copy}` : ""}/${path}`;
     while (templates.has(place())) copy++;

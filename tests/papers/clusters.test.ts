@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { findTask } from "../../src/library/registry.ts";
-import { CLUSTERS_FILE } from "../../src/store/migrations/3-clusters.ts";
+import { CLUSTERS_FILE } from "../../src/store/migrations/3-rows.ts";
 import { describeShared, sharedData } from "../support/shared.ts";
 
 const load = async (name) => (await findTask(name)).load(sharedData);

@@ -18,7 +18,7 @@ const fresh = () => join(scratch(), "merged.db");
 const contents = (db) =>
   withStore(db, { readonly: true }, (store) => ({
     rows: [...resultRows(store, {})],
-    planned: store.conditions().map(({ id }) => store.planned(id)),
+    planned: store.conditions().map(({ id }) => store.plannedItems(id).length),
     calls: store
       .conditions()
       .flatMap(({ id }) =>

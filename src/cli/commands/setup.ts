@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { GPU_KINDS } from "../engine-flags.ts";
 import { names, oneOf, wholeNumber } from "../flag-values.ts";
+import { GPU_KINDS } from "../run-flags.ts";
 
 /** The commands that get a machine ready. */
 export function addSetupCommands(program: Command): void {

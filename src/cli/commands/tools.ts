@@ -1,7 +1,6 @@
 import type { Command } from "commander";
-import { addEngineFlags } from "../engine-flags.ts";
 import { wholeNumber } from "../flag-values.ts";
-import { addSettingFlags } from "../run-flags.ts";
+import { addEngineFlags, addSettingFlags } from "../run-flags.ts";
 
 /** The commands that do one step of an experiment, and store nothing. */
 export function addToolCommands(program: Command): void {

@@ -2,9 +2,9 @@
 import { TOKEN_LABELS } from "../../core/attention.ts";
 import type { Model } from "../../core/model.ts";
 import { UsageError, unknownName } from "../../errors.ts";
+import type { Design } from "../arms.ts";
 import type { RunnableCondition } from "../condition.ts";
-import type { Experiment } from "../experiment.ts";
-import { firstRequests } from "../first-requests.ts";
+import { firstRequests } from "../spec.ts";
 import { DERIVED_MASKS, EDIT_NAME, EDITS_IN_WORDS } from "./interventions.ts";
 
 export function checkAttends(model: Model, intervenes: boolean): void {
@@ -21,9 +21,7 @@ export const inPlaceOfThinking = ({ label, thinking }: Model, reply: string): st
   `warning: ${label} thinks first, so ${reply} is measured in the place of its thinking.` +
   (thinking === "optional" ? " Use --thinking off." : "");
 
-type Asked = Pick<Experiment, "attention" | "mask" | "edit">;
-
-export async function checkInterventions(asked: Asked, conditions: readonly RunnableCondition[]): Promise<void> {
+export async function checkInterventions(asked: Design, conditions: readonly RunnableCondition[]): Promise<void> {
   const { attention, mask = [], edit = [] } = asked;
   if (mask.length + edit.length === 0) return;
   if (attention === undefined) throw new UsageError("`mask` and `edit` need `attention`: give it own or reference.");

@@ -1,30 +1,21 @@
 /** What the logs of other tools have in common, once they are read. */
+
 import type { z } from "zod";
-import type { Outcome } from "../../core/task.ts";
 import type { Message } from "../../core/text.ts";
-import { CotlabError, messageOf } from "../../errors.ts";
-import { describeIssue } from "../../fields.ts";
 import type { JsonObject } from "../../json.ts";
-import type { Condition } from "../rows.ts";
+import { parseJson } from "../../json-lines.ts";
+import type { Attempt, AttemptText, Condition } from "../rows.ts";
 
 /** One reply with one grade. */
-export interface LoggedAttempt {
+export interface LoggedAttempt
+  extends Omit<AttemptText, "notes">,
+    Pick<Attempt, "outcome" | "score" | "promptTokens" | "outputTokens" | "thinkingTokens"> {
   /** The same wherever this item is asked, whatever the prompt and its place in the log. */
   readonly content: unknown;
   /** The tool's own id for the item. */
   readonly columns: JsonObject;
   readonly messages: readonly Message[];
-  readonly reply: string;
   readonly thinking: string;
-  readonly answer: string | null;
-  readonly expected: string;
-  readonly outcome: Outcome;
-  readonly score: number;
-  readonly cutOff: boolean;
-  readonly error: string | null;
-  readonly promptTokens: number | null;
-  readonly outputTokens: number | null;
-  readonly thinkingTokens: number | null;
 }
 
 /** A log's replies under one of its metrics. */
@@ -56,13 +47,6 @@ export const isScore = (value: unknown): value is number => typeof value === "nu
 const NOT_FINITE = /("[^"\\]*(?:\\.[^"\\]*)*")|NaN|-?Infinity/g;
 
 export function parseLog<T>(text: string, schema: z.ZodType<T>, fault: string): T {
-  let json: unknown;
-  try {
-    json = JSON.parse(text.replace(NOT_FINITE, (_, string?: string) => string ?? "null"));
-  } catch (error) {
-    throw new CotlabError(`${fault}: ${messageOf(error)}`);
-  }
-  const { data, error } = schema.safeParse(json);
-  if (error) throw new CotlabError(`${fault}: ${error.issues.slice(0, 1).map((issue) => describeIssue(issue))}`);
-  return data;
+  const json = text.replace(NOT_FINITE, (_, string?: string) => string ?? "null");
+  return parseJson(json, schema, fault);
 }
