@@ -41,6 +41,11 @@ test.each(["", "cache=pooled"])("Metal reserves no more than the machine has (tu
   await run("metal-qwen3-8b", { calls: 256, meanReply: 200 }).finally(vi.unstubAllEnvs);
 });
 
+test("separate caches widen once replies have proved far shorter than their token limit", async () => {
+  const { generated, steps } = await run("metal-qwen3-8b", { calls: 512, meanReply: 50 });
+  expect(generated / steps).toBeGreaterThan(32);
+});
+
 test("a long prefix is prefilled once, and most graphs are reused", async () => {
   const { evaluated, generated, graphsReused, steps } = await run("qwen3-8b-few-shot", { calls: 128 });
   expect(evaluated - generated).toBeLessThan(1.05 * (3000 + 64 * 100 + 128 * 20));

@@ -24,10 +24,11 @@ const [WEIGHTS_CUT, CONTEXT_CUT] = [1 / 16, 0.3];
 const UNIFIED_WIDTH = 64;
 
 /**
- * On the CPU, one token attending to one cached token costs about as much as a pass over five times `layers × width`
- * bytes of the weights (measured on SmolLM2-135M). A GPU skips the padding by itself, so there a second batch never pays.
+ * On the CPU, one token attending to one cached token costs about as much as a pass over twice `layers × width`
+ * bytes of the weights: from one to seven times, by model and CPU, and too many batches cost more than too few. A GPU
+ * skips the padding by itself, so there a second batch never pays.
  */
-const WEIGHT_BYTES_PER_KEY_VALUE = 5;
+const WEIGHT_BYTES_PER_KEY_VALUE = 2;
 const GPU_BATCH_COST = 1e9;
 
 export interface LoadedModel extends Backend {

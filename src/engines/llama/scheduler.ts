@@ -20,7 +20,7 @@ import { costsNothing, Forecast, isWorthResizing } from "./sizing.ts";
 const PATIENCE_CALLS = 16;
 
 /** New calls wait until this share of the slots is free, so that their prompts are prefilled in one batch. */
-const ADMISSION_SHARE = 1 / 16;
+const ADMISSION_SHARE = 1 / 32;
 
 /** Admission and the cache's size are reviewed when calls come or go, and after this many decode steps at the latest. */
 const REVIEW_STEPS = 256;
@@ -74,9 +74,7 @@ export class Scheduler {
       const steps = followPlan(this.#chat, request, this.#backend.window);
       const first = steps.next();
       if (first.done) return this.#events.finished(id, { ...first.value, evaluatedTokens: 0, reusedTokens: 0 });
-      const job = new Job(id, steps, first.value, request, this.#backend);
-      this.#forecast.arrived(job);
-      this.#waiting.add(job);
+      this.#waiting.add(new Job(id, steps, first.value, request, this.#backend));
       this.#stepsToReview = 0;
     });
   }

@@ -10,6 +10,9 @@ const SPARE_SLOTS = 2;
 /** The forecast rests on this many of the latest replies. */
 const REPLIES_KEPT = 256;
 
+/** The width follows the replies' lengths once each slot has served this many calls. */
+const TURNOVERS = 4;
+
 /** A sequence gets this many times the room that it needs, so that the cache is resized only a few times. */
 const GROWTH = 1.5;
 
@@ -41,13 +44,6 @@ export class Forecast {
     this.#freeAtFirst = backend.freeBytes(0);
   }
 
-  /** Lowers the width if calls like this one, at their token limit, could not all be swapped out for a resize. */
-  arrived(job: Job): void {
-    const { tuning, sequenceBytes } = this.#backend;
-    if (this.maxWidth * sequenceBytes(job.longest) > this.#freeAtFirst / 2)
-      this.maxWidth = Math.min(this.maxWidth, tuning.parallelWhenLong);
-  }
-
   finished(job: Job): void {
     if (this.#replies.push(job.replyTokens) > REPLIES_KEPT) this.#replies.shift();
   }
@@ -56,6 +52,16 @@ export class Forecast {
   #usualReply(unfinished: readonly Job[]): number {
     const lengths = [...this.#replies, ...unfinished.map(({ replyTokens }) => replyTokens)];
     return Math.max(HEADROOM_TOKENS, sum(lengths, (length) => length ** 2) / (1 + sum(lengths, Number)));
+  }
+
+  /** The most calls at once: fewer if that many like these could not all be swapped out for a resize. */
+  #widthFor(jobs: readonly Job[], usualReply: number): number {
+    const { tuning, sequenceBytes } = this.#backend;
+    // Short replies finish first, so each call is expected to reach its token limit until the slots have turned over.
+    const reply = this.#replies.length < TURNOVERS * tuning.parallelWhenLong ? Number.POSITIVE_INFINITY : usualReply;
+    const length = Math.max(...jobs.map((job) => Math.min(job.longest, job.promptTokens + GROWTH * reply)));
+    const swappable = 2 ** Math.floor(Math.log2(this.#freeAtFirst / 2 / sequenceBytes(length)));
+    return Math.min(this.maxWidth, Math.max(tuning.parallelWhenLong, swappable));
   }
 
   /** Whether the calls that have started, and the `next`, would outgrow a unified cache and the room to swap them out. */
@@ -71,16 +77,16 @@ export class Forecast {
 
   /** For a cache that holds each of `jobs`, and serves the `waiting` ones as they come. */
   demand(jobs: readonly Job[], waiting: Queue): Demand {
+    const [known, usualReply] = [[...jobs, ...waiting.oldest], this.#usualReply(jobs)];
     // In powers of two, so that calls which trickle in do not each resize the cache.
-    const width = Math.min(this.maxWidth, 2 ** Math.ceil(Math.log2(jobs.length + waiting.length)));
-    const known = [...jobs, ...waiting.oldest];
+    const width = Math.min(this.#widthFor(known, usualReply), 2 ** Math.ceil(Math.log2(jobs.length + waiting.length)));
     const sample = known.slice(0, Math.max(width, jobs.length));
     const prompt = sum(sample, (job) => job.promptTokens) / sample.length;
     const distinctBlocks = new Set(sample.flatMap(({ hashes }) => hashes)).size;
     const repeated = (sum(sample, ({ hashes }) => hashes.length) - distinctBlocks) * BLOCK_TOKENS;
     const shared = repeated / sample.length;
     const limit = Math.max(...sample.map(({ maxTokens }) => maxTokens));
-    const reply = Math.min(limit, this.#usualReply(jobs));
+    const reply = Math.min(limit, usualReply);
 
     const need = Math.max(0, ...jobs.map((job) => job.need));
     const wanted = Math.max(GROWTH * Math.max(0, ...jobs.map((job) => job.nearNeed)), prompt + reply);

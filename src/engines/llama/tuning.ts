@@ -17,7 +17,7 @@ type Switches = { readonly [Name in keyof typeof SWITCHES]: (typeof SWITCHES)[Na
 export interface Tuning extends Switches {
   /** The most calls at once, unless the user says. */
   readonly parallel: number;
-  /** The same, once a call has come that could outgrow the memory at that width. */
+  /** The least that it is lowered to for calls that may outgrow the memory at that width. */
   readonly parallelWhenLong: number;
   /** The most tokens in one prefill batch. */
   readonly chunkTokens: number;
