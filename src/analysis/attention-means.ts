@@ -1,19 +1,15 @@
 /** Attention shares as means over items, and their paired differences between methods. */
 
 import { type ItemAttention, SINK } from "../core/attention.ts";
-import {
-  ATTENTION_MEASURES,
-  type AttentionMeasure,
-  type MeasuredShare,
-  measureShare,
-  measuresFor,
-} from "./attention.ts";
+import { ATTENTION_MEASURES, type AttentionMeasure, type MeasuredShare, measureShare } from "./attention.ts";
 import { distinct, groupBy } from "./group.ts";
-import { type MatchedSet, type MethodPairs, matchedSetsOf, pick } from "./pairing.ts";
+import { type MatchedSet, type MethodPairs, matchedSetsOf, pairingsIn } from "./pairing.ts";
 import { type ConditionRef, refOf, type Series } from "./series.ts";
-import { type ClusterSums, meanOf, sumByCluster } from "./stats/clusters.ts";
+import { type ClusterSums, differenceOf, meanOf, sumByCluster } from "./stats/clusters.ts";
 import { type Effect, type Estimate, mean, meanDifference } from "./stats/estimates.ts";
 import type { Study } from "./study.ts";
+
+const [OF_PROBLEM, OF_PROBLEM_AND_STATES, OF_DEMONSTRATIONS] = ATTENTION_MEASURES;
 
 /** A share of attention, the same share under uniform attention, and the first over the second: means over items. */
 export interface AttentionShare {
@@ -74,13 +70,8 @@ function measured(item: ItemAttention, measure: AttentionMeasure, queriesOf: Que
   return shares ? measureShare(shares, measure) : null;
 }
 
-function shareOf(
-  items: readonly [ItemAttention, ...ItemAttention[]],
-  name: string,
-  queriesOf = allQueries,
-): AttentionShare | null {
-  const measure = measuresFor(items[0].queries).find((each) => each.name === name);
-  if (!measure) return null;
+function shareOf(items: readonly ItemAttention[], measure: AttentionMeasure, queriesOf = allQueries) {
+  if (!items.every(({ queries }) => measure.queries.includes(queries))) return null;
   const read = (part: keyof MeasuredShare) => (item: ItemAttention) =>
     measured(item, measure, queriesOf)?.[part] ?? null;
   const [share, uniform] = [meanShare(items, read("share")), meanOf(items, read("uniform"))];
@@ -114,13 +105,13 @@ export function attentionMeansOf({ series: all, attention }: Study): Attention[]
         ...refOf(condition),
         trace,
         n: items.length,
-        steps_vs_problem: shareOf(items, "steps_vs_problem"),
-        steps_vs_problem_states: shareOf(items, "steps_vs_problem_states"),
+        steps_vs_problem: shareOf(items, OF_PROBLEM),
+        steps_vs_problem_states: shareOf(items, OF_PROBLEM_AND_STATES),
         on_actions: {
-          steps_vs_problem: shareOf(items, "steps_vs_problem", actionQueries),
-          steps_vs_problem_states: shareOf(items, "steps_vs_problem_states", actionQueries),
+          steps_vs_problem: shareOf(items, OF_PROBLEM, actionQueries),
+          steps_vs_problem_states: shareOf(items, OF_PROBLEM_AND_STATES, actionQueries),
         },
-        demonstrations: shareOf(items, "demonstrations"),
+        demonstrations: shareOf(items, OF_DEMONSTRATIONS),
         distance:
           queries === "answer" ? meanOf(attempts, ({ item, distance }) => (ids.has(item) ? distance : null)) : null,
         first_token,
@@ -150,46 +141,31 @@ function logOddsOverDistance({ share, by_distance }: MeasuredShare): number | nu
   return Number.isFinite(value) ? value : null;
 }
 
-export function attentionPairsOf(
-  set: MatchedSet,
-  { attention }: Pick<Study, "attention">,
-  pairs: MethodPairs,
-): AttentionPair[] {
-  const [ofProblem, ofProblemAndStates] = ATTENTION_MEASURES;
+export function attentionPairsOf(set: MatchedSet, { attention }: Study, pairs: MethodPairs): AttentionPair[] {
   return (["reference", "own"] as const).flatMap((trace) => {
-    const itemsOf = ({ condition }: Series): ItemAttention[] =>
-      attention(condition).filter((item) => item.trace === trace);
-    const withItems = set.filter((series) => itemsOf(series).length > 0);
-    return pairs.flatMap(([method, other]) => {
-      const series = pick(withItems, method);
-      const baseline = series && pick(withItems, other, series);
-      if (!series || !baseline) return [];
+    const itemsOf = ({ condition }: Series) => attention(condition).filter((item) => item.trace === trace);
+    return pairingsIn(set, pairs, (series) => itemsOf(series).length > 0).flatMap(({ series, baseline }) => {
       const others = new Map(itemsOf(baseline).map((item) => [item.item, item]));
-      const differences = (
-        measure: AttentionMeasure,
-        read: (found: MeasuredShare) => number | null,
-        queriesOf = allQueries,
-      ): ClusterSums =>
-        sumByCluster(itemsOf(series), (item) => {
-          const [ours = null, theirs = null] = [item, others.get(item.item)].map((one) => {
-            const found = one && measured(one, measure, queriesOf);
-            return found && read(found);
+      return [OF_PROBLEM, OF_PROBLEM_AND_STATES].map((measure) => {
+        const differences = (read: (found: MeasuredShare) => number | null, queriesOf = allQueries): ClusterSums =>
+          sumByCluster(itemsOf(series), (item) => {
+            const [ours, theirs] = [item, others.get(item.item)].map((one) => one && measured(one, measure, queriesOf));
+            return differenceOf(ours && read(ours), theirs && read(theirs));
           });
-          return ours === null || theirs === null ? null : ours - theirs;
-        });
-      return [ofProblem, ofProblemAndStates].map((measure) => ({
-        trace,
-        series,
-        baseline,
-        measure: measure.name,
-        share: differences(measure, ({ share }) => share),
-        lift: differences(measure, ({ lift }) => lift),
-        onActions: {
-          share: differences(measure, ({ share }) => share, actionQueries),
-          lift: differences(measure, ({ distance_lift }) => distance_lift, actionQueries),
-          logOdds: differences(measure, logOddsOverDistance, actionQueries),
-        },
-      }));
+        return {
+          trace,
+          series,
+          baseline,
+          measure: measure.name,
+          share: differences(({ share }) => share),
+          lift: differences(({ lift }) => lift),
+          onActions: {
+            share: differences(({ share }) => share, actionQueries),
+            lift: differences(({ distance_lift }) => distance_lift, actionQueries),
+            logOdds: differences(logOddsOverDistance, actionQueries),
+          },
+        };
+      });
     });
   });
 }
@@ -198,10 +174,9 @@ export function attentionComparisonsOf(study: Study, pairs: MethodPairs): Attent
   // Attention over a solver's traces needs no attempts, so `study.sets` would lack it.
   return matchedSetsOf(study.series)
     .flatMap((set) => attentionPairsOf(set, study, pairs))
-    .flatMap(({ trace, series, baseline, measure, ...samples }) => {
+    .flatMap(({ trace, series, baseline, measure, onActions, ...samples }) => {
       const [share, lift] = [meanDifference([samples.share]), meanDifference([samples.lift])];
       const against = { baseline: baseline.condition.method, baseline_condition: baseline.condition.id };
-      const { onActions } = samples;
       const [ofShare, distance_lift, log_odds] = [onActions.share, onActions.lift, onActions.logOdds].map((sums) =>
         meanDifference([sums]),
       );

@@ -1,7 +1,7 @@
 import type { Attempt, Condition } from "../store/rows.ts";
 import { groupBy } from "./group.ts";
 import { answered, correct, lostToLoop, type Measure } from "./measures.ts";
-import { onCommonItems, type Series } from "./series.ts";
+import { itemMeans, onCommonItems, type Series } from "./series.ts";
 import { type ClusterSums, meanOf, sumByCluster, sumOf } from "./stats/clusters.ts";
 import { rateDifference, scaled } from "./stats/estimates.ts";
 
@@ -24,27 +24,20 @@ export const times = (contrast: Contrast, factor: number): Contrast =>
 /** As `Measure`, and told the weight of the attempt's part. */
 export type PartMeasure = (attempt: Attempt, condition: Condition, weight: number) => number | null;
 
+const meansOf = ({ series, weight }: Part, measure: PartMeasure) =>
+  itemMeans(series, (attempt, condition) => measure(attempt, condition, weight));
+
 /** For each item that all parts have, the weighted sum of their means over its draws, if each has a value. */
 export function contrastSums(contrast: Contrast, measure: PartMeasure): ClusterSums {
-  const aligned = onCommonItems(contrast.map(({ series }) => series));
-  const items = (aligned[0]?.attempts ?? []).filter(({ item }, at, all) => item !== all[at - 1]?.item);
-  const totals = new Float64Array(items.length);
-  aligned.forEach(({ attempts, condition }, part) => {
-    const weight = contrast[part]?.weight ?? 0;
-    let next = 0;
-    items.forEach(({ item }, at) => {
-      let [sum, count] = [0, 0];
-      for (let attempt = attempts[next]; attempt?.item === item; attempt = attempts[++next]) {
-        const value = measure(attempt, condition, weight);
-        if (value === null) continue;
-        sum += value;
-        count++;
-      }
-      // Without a value this is NaN, which leaves the item out.
-      totals[at] = (totals[at] ?? 0) + weight * (sum / count);
-    });
+  const parts = onCommonItems(seriesIn([contrast])).map((series, at) => {
+    const weight = contrast[at]?.weight ?? 0;
+    return { weight, ...meansOf({ series, weight }, measure) };
   });
-  const sums = sumByCluster(items, (_, at) => (Number.isNaN(totals[at]) ? null : (totals[at] ?? null)));
+  const sums = sumByCluster(parts[0]?.items ?? [], (_, at) => {
+    let total = 0;
+    for (const { weight, means } of parts) total += weight * (means[at] ?? Number.NaN);
+    return Number.isNaN(total) ? null : total;
+  });
   return { ...sums, sequential: contrast.some(({ series }) => series.sequential) };
 }
 
@@ -126,13 +119,9 @@ export function againstEffect(
   };
 }
 
-function meansByItem({ series: { attempts, condition }, weight }: Part, measure: PartMeasure): Map<number, number> {
-  const means = new Map<number, number>();
-  for (const draws of groupBy(attempts, ({ item }) => item)) {
-    const value = meanOf(draws, (attempt) => measure(attempt, condition, weight));
-    if (value !== null) means.set(draws[0].item, value);
-  }
-  return means;
+function meansByItem(part: Part, measure: PartMeasure): Map<number, number | null> {
+  const { items, means } = meansOf(part, measure);
+  return new Map(items.map(({ item }, at) => [item, means[at] ?? null]));
 }
 
 /**
@@ -152,7 +141,7 @@ export function without(contrasts: readonly Contrast[], doubtful: Unknown, measu
     for (const level of levels) {
       level.forEach(({ series }, side) => {
         filled.set(series.condition, (item) => {
-          const whole = levels.filter((sides) => sides.every(({ means }) => means.has(item)));
+          const whole = levels.filter((sides) => sides.every(({ means }) => typeof means.get(item) === "number"));
           return meanOf(whole.includes(level) ? [level] : whole, (sides) => sides[side]?.means.get(item) ?? null);
         });
       });

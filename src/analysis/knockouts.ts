@@ -1,16 +1,16 @@
 /** What hiding a span, or editing the reply, does to the scored tokens: paired changes, as means over items. */
 import type { ItemKnockout } from "../core/attention.ts";
 import type { Ruling } from "./claims/definition.ts";
-import { type Evidence, isDecided, ruleOnSign, undecided } from "./claims/verdicts.ts";
+import { ruleOnSign } from "./claims/verdicts.ts";
 import { groupBy, naturalOrder } from "./group.ts";
 import { fixed, signed } from "./numbers.ts";
 import { type ConditionRef, refOf, type Series } from "./series.ts";
-import { meanOf, sumByCluster } from "./stats/clusters.ts";
+import { differenceOf, meanOf, sumByCluster } from "./stats/clusters.ts";
 import { type Effect, type Estimate, meanDifference, rate } from "./stats/estimates.ts";
 import type { Study } from "./study.ts";
 
 /** Quantised weights and the order of sums move a log-probability by about this much, in nats. */
-const NOISE_NATS = 0.05;
+const ROUNDING = { name: "Rounding", size: 0.05 };
 
 export interface KnockoutEffect {
   /** The log-probability with the intervention minus that without, in nats. */
@@ -32,26 +32,14 @@ export interface Knockout
   readonly control: (KnockoutEffect & { readonly excess: Effect }) | null;
 }
 
-type Read = (item: ItemKnockout) => number | null;
-
-const minus =
-  (read: Read, other: Read): Read =>
-  (item) => {
-    const [ours, theirs] = [read(item), other(item)];
-    return ours === null || theirs === null ? null : ours - theirs;
-  };
-const intact: Read = (item) => item.logprob;
-const intervened: Read = (item) => item.intervenedLogprob;
-const underControl: Read = (item) => item.controlLogprob;
-
 const COLUMNS = {
-  span: [intervened, "changed", "distance"],
-  control: [underControl, "controlChanged", "controlDistance"],
+  span: ["intervenedLogprob", "changed", "distance"],
+  control: ["controlLogprob", "controlChanged", "controlDistance"],
 } as const;
 
 function effectOf(items: readonly ItemKnockout[], hidden: keyof typeof COLUMNS): KnockoutEffect | null {
   const [logprob, greedy, distance] = COLUMNS[hidden];
-  const change = meanDifference([sumByCluster(items, minus(logprob, intact))]);
+  const change = meanDifference([sumByCluster(items, (item) => differenceOf(item[logprob], item.logprob))]);
   const changed = rate([sumByCluster(items, (item) => item[greedy])]);
   return change && changed && { change, changed, distance: meanOf(items, (item) => item[distance]) ?? 0 };
 }
@@ -64,12 +52,14 @@ export function knockoutMeansOf({ series: all, knockouts }: Study): Knockout[] {
     ).flatMap((items) => {
       const { trace, scored, intervention } = items[0];
       const [effect, control] = [effectOf(items, "span"), effectOf(items, "control")];
-      const excess = meanDifference([sumByCluster(items, minus(intervened, underControl))]);
+      const excess = meanDifference([
+        sumByCluster(items, (one) => differenceOf(one.intervenedLogprob, one.controlLogprob)),
+      ]);
       if (!effect) return [];
       return {
         ...refOf(condition),
         ...{ trace, intervention, scored, n: items.length },
-        logprob: meanOf(items, intact) ?? 0,
+        logprob: meanOf(items, (item) => item.logprob) ?? 0,
         tokens: meanOf(items, (item) => item.tokens) ?? 0,
         ...effect,
         control: control && excess && { ...control, excess },
@@ -93,15 +83,14 @@ export function ruleOnKnockout(all: readonly KnockedOut[], what: string, name: s
     .map(({ series, items }) => {
       const under = (wanted?: string) => items.filter(({ intervention }) => intervention === wanted);
       const others = new Map(under(than).map((item) => [item.item, item.intervenedLogprob]));
-      const other: Read = than === undefined ? intact : ({ item }) => others.get(item) ?? null;
-      return { series, sums: sumByCluster(under(name), minus(intervened, other)) };
+      const sums = sumByCluster(under(name), ({ item, intervenedLogprob, logprob }) =>
+        differenceOf(intervenedLogprob, than === undefined ? logprob : others.get(item)),
+      );
+      return { series, sums };
     })
     .filter(({ sums }) => sums.n > 0);
   if (tasks.length === 0) return null;
   const contrasts = tasks.map(({ series }) => [{ series, weight: 1 }]);
-  const evidence: Evidence = { contrasts, what, unit: "nats", word: signed(fixed(2)) };
-  const found = ruleOnSign(evidence, meanDifference(...tasks.map(({ sums }) => [sums])), -1);
-  return isDecided(found) && Math.abs(found.effect?.value ?? 0) < NOISE_NATS
-    ? undecided(found, `Rounding could explain less than ${NOISE_NATS} nats.`)
-    : found;
+  const evidence = { contrasts, what, unit: "nats", word: signed(fixed(2)), residue: ROUNDING };
+  return ruleOnSign(evidence, meanDifference(...tasks.map(({ sums }) => [sums])), -1);
 }

@@ -68,39 +68,35 @@ export function baselineName({ baselineArm, taskTraits }: Condition, chosen: str
   return chosen ?? baselineArm ?? taskTraits.baseline;
 }
 
-/** The baseline that a series ran beside, if it is here and the user has not chosen another. */
-function recordedAmong(all: readonly Series[], { condition }: Series, chosen: string | undefined): Series | undefined {
-  const name = baselineName(condition, chosen);
-  return all.find(
-    ({ condition: other, draws = [] }) =>
-      [other, ...draws.map((draw) => draw.condition)].some(({ key }) => key === condition.baselineKey) &&
-      [armOf(other), other.method].includes(name) &&
-      other.setAside === condition.setAside,
-  );
-}
-
-/** A series' baseline within its set. An arm of that name comes before a method; the baseline itself has none. */
-export function baselineOf(set: readonly Series[], series: Series, chosen: string | undefined): Series | undefined {
+/**
+ * The baseline that a series ran beside, unless the user has chosen another, or else the nearest in its set: an arm of that
+ * name before a method. The baseline itself has none. `ofTask` has the same model and task under other run settings too.
+ */
+export function baselineOf(
+  set: readonly Series[],
+  series: Series,
+  chosen: string | undefined,
+  ofTask: readonly Series[] = [],
+): Series | undefined {
+  const { arm, method, baselineKey, dataFingerprint, shots, setAside } = series.condition;
   const name = baselineName(series.condition, chosen);
   if (armOf(series.condition) === name) return undefined;
-  const recorded = recordedAmong(set, series, chosen);
-  if (recorded) return recorded;
-  const named = set.filter(({ condition }) => armOf(condition) === name);
-  const found = named.length > 0 ? nearest(named, series) : pick(set, name, series);
-  return series.condition.method === name && named.length === 0 ? undefined : found;
-}
-
-/** Named arms are compared whatever their run settings, since that is what they were named for. */
-function baselineArmAmong(ofTask: readonly Series[], series: Series, chosen: string | undefined): Series | undefined {
-  const { arm, dataFingerprint, shots } = series.condition;
-  const name = baselineName(series.condition, chosen);
-  if (arm === null || arm === name) return undefined;
-  // The data's fingerprint covers its demonstrations, so it cannot be equal where their number differs.
-  const sameItems = (other: Condition): boolean => other.dataFingerprint === dataFingerprint || other.shots !== shots;
-  return nearest(
-    ofTask.filter(({ condition }) => armOf(condition) === name && sameItems(condition)),
-    series,
+  const recorded = [...set, ...ofTask].find(
+    ({ condition, draws = [] }) =>
+      [condition, ...draws.map((draw) => draw.condition)].some(({ key }) => key === baselineKey) &&
+      [armOf(condition), condition.method].includes(name) &&
+      condition.setAside === setAside,
   );
+  const isNamed = ({ condition }: Series): boolean => armOf(condition) === name;
+  const found =
+    recorded ?? nearest(set.filter(isNamed), series) ?? (method === name ? undefined : pick(set, name, series));
+  if (found || arm === null) return found;
+  // Named arms are compared whatever their run settings, since that is what they were named for. The data's fingerprint
+  // covers its demonstrations, so it cannot be equal where their number differs.
+  const onSameItems = ofTask.filter(
+    ({ condition }) => condition.dataFingerprint === dataFingerprint || condition.shots !== shots,
+  );
+  return nearest(onSameItems.filter(isNamed), series);
 }
 
 /** A series and the one that it is compared with. */
@@ -115,11 +111,7 @@ export function withBaselines(sets: readonly MatchedSet[], chosen: string | unde
   const others = new Map(ofTasks.flatMap((all) => all.map((series) => [series, all] as const)));
   return sets.flatMap((set) =>
     set.flatMap((series) => {
-      const ofTask = others.get(series) ?? [];
-      const baseline =
-        recordedAmong([...set, ...ofTask], series, chosen) ??
-        baselineOf(set, series, chosen) ??
-        baselineArmAmong(ofTask, series, chosen);
+      const baseline = baselineOf(set, series, chosen, others.get(series));
       return baseline ? { set, series, baseline } : [];
     }),
   );
@@ -140,9 +132,11 @@ export function onEqualItems(references: readonly Series[], arms: readonly Serie
 /** Methods, each with the one that it is set against. */
 export type MethodPairs = readonly (readonly [method: string, baseline: string])[];
 
-/** Each of `choices` of which the set has both methods. */
-export function pairingsIn(set: MatchedSet, choices: MethodPairs): Pairing[] {
-  const tried = set.filter(({ attempts }) => attempts.length > 0);
+const hasAttempts = ({ attempts }: Series): boolean => attempts.length > 0;
+
+/** Each of `choices` of which the set has both methods, among the series that were `measured`. */
+export function pairingsIn(set: MatchedSet, choices: MethodPairs, measured = hasAttempts): Pairing[] {
+  const tried = set.filter(measured);
   return choices.flatMap(([method, other]) => {
     const series = pick(tried, method);
     const baseline = series && pick(tried, other, series);

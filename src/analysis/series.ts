@@ -128,18 +128,30 @@ export function onCommonItems(all: readonly Series[]): Series[] {
   return all.map((series) => where(series, ({ item }) => items.every((own) => own.has(item))));
 }
 
-/** One value for each item, the mean over its draws, so that an item that was drawn more often weighs no more. */
-export function sumsOf({ attempts, condition, draws, sequential }: Series, measure: Measure): ClusterSums {
-  const read = (attempt: Attempt): number | null => measure(attempt, condition);
-  if (!draws) return { ...sumByCluster(attempts, read), sequential };
-  const items = groupBy(attempts, ({ item }) => item).map((own) => ({ ...own[0], value: meanOf(own, read) }));
-  return { ...sumByCluster(items, ({ value }) => value), sequential };
+/** An attempt for each item, with the mean over the item's draws, so that one that was drawn more often weighs no more. */
+export function itemMeans({ attempts, condition }: Series, measure: Measure) {
+  const [items, means]: [Attempt[], (number | null)[]] = [[], []];
+  let [sum, count] = [0, 0];
+  attempts.forEach((attempt, at) => {
+    const value = measure(attempt, condition);
+    sum += value ?? 0;
+    count += Number(value !== null);
+    if (attempts[at + 1]?.item === attempt.item) return;
+    items.push(attempt);
+    means.push(count > 0 ? sum / count : null);
+    sum = count = 0;
+  });
+  return { items, means };
+}
+
+export function sumsOf(series: Series, measure: Measure): ClusterSums {
+  const { items, means } = itemMeans(series, measure);
+  return { ...sumByCluster(items, (_, at) => means[at] ?? null), sequential: series.sequential };
 }
 
 export function averageOf(series: Series, measure: Measure): number | null {
   if (!series.draws) return meanOf(series.attempts, (attempt) => measure(attempt, series.condition));
-  const { sum, n } = sumsOf(series, measure);
-  return n > 0 ? sum / n : null;
+  return meanOf(itemMeans(series, measure).means, (mean) => mean);
 }
 
 export function rateOf(series: Series, measure: Measure = correct): Estimate | null {

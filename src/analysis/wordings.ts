@@ -1,6 +1,6 @@
 /** Whether an effect on pooled draws is the same under each wording or example seed. */
-import type { Contrast } from "./contrasts.ts";
-import { distinct, groupBy } from "./group.ts";
+import type { Contrast, Part } from "./contrasts.ts";
+import { distinct } from "./group.ts";
 import { type Series, seriesOf } from "./series.ts";
 import type { Effect } from "./stats/estimates.ts";
 
@@ -9,20 +9,18 @@ export interface WordingRange {
   readonly high: number;
 }
 
-/** The draws of a series whose prompts differ. Repeats of one prompt stay together. */
-function byWording({ draws = [], condition }: Series): Map<string, Series> {
-  const names = condition.pooled.filter((name) => name !== "repeat");
-  const keyOf = (draw: Series): string => JSON.stringify(names.map((name) => draw.condition.settings[name]));
-  return new Map(
-    groupBy(draws, keyOf).map((own) => [
-      keyOf(own[0]),
-      seriesOf(
-        condition,
-        own.flatMap(({ attempts }) => attempts),
-        0,
-      ),
-    ]),
-  );
+/** Equal for the draws that are repeats of one prompt. */
+function wordingOf({ condition: { pooled, settings } }: Series): string {
+  return JSON.stringify(pooled.filter((name) => name !== "repeat").map((name) => settings[name]));
+}
+
+const wordingsOf = ({ series }: Part): string[] => distinct(series.draws?.map(wordingOf) ?? []);
+
+/** A part that was not run under `wording` stands whole. */
+function under(wording: string, { series, weight }: Part): Part {
+  const draws = series.draws?.filter((draw) => wordingOf(draw) === wording) ?? [];
+  const attempts = draws.flatMap((draw) => draw.attempts);
+  return { series: draws.length > 0 ? seriesOf(series.condition, attempts, 0) : series, weight };
 }
 
 /** The lowest and the highest effect among the wordings; null without two of them. */
@@ -30,15 +28,9 @@ export function rangeOverWordings(
   contrasts: readonly Contrast[],
   effectOf: (contrasts: readonly Contrast[]) => Effect | null,
 ): WordingRange | null {
-  const split = contrasts.map((parts) => parts.map((part) => ({ ...part, wordings: byWording(part.series) })));
-  const keys = distinct(
-    split.flatMap((parts) => [...(parts.find(({ wordings }) => wordings.size > 1)?.wordings.keys() ?? [])]),
+  const wordings = distinct(contrasts.flatMap((parts) => parts.map(wordingsOf).find(({ length }) => length > 1) ?? []));
+  const values = wordings.flatMap(
+    (wording) => effectOf(contrasts.map((parts) => parts.map((part) => under(wording, part))))?.value ?? [],
   );
-  const values = keys.flatMap((key) => {
-    const under = split.map((parts) =>
-      parts.map(({ series, weight, wordings }) => ({ series: wordings.get(key) ?? series, weight })),
-    );
-    return effectOf(under)?.value ?? [];
-  });
   return values.length > 1 ? { low: Math.min(...values), high: Math.max(...values) } : null;
 }

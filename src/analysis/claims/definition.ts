@@ -55,7 +55,7 @@ export interface Claim extends Varied, Sides {
 
 export interface Ruling extends Pick<Claim, "verdict" | "reason" | "tasks"> {
   readonly effect: Effect | null;
-  /** The largest p among the tests that the verdict needs; by default that of `effect`. */
+  /** The largest p among the tests that the verdict needs. Undefined where nothing was tested. */
   readonly p?: number;
   readonly sides?: Sides;
   /** What it was ruled on. */
@@ -74,10 +74,8 @@ export interface Ruling extends Pick<Claim, "verdict" | "reason" | "tasks"> {
 
 /** One model's results under one set of run settings. */
 export interface Trial {
-  /** One for each task. */
+  /** One for each task, or where the claim spans shots, for each task and number of demonstrations. */
   readonly sets: readonly MatchedSet[];
-  /** The same, at every number of demonstrations. */
-  readonly atAnyShots: readonly MatchedSet[];
   /** For a claim that looks beyond these settings. */
   readonly study: Study;
 }
@@ -91,7 +89,7 @@ export interface ClaimDefinition {
   readonly preset: string;
   /** True when it rests on attention or knockouts, which only its preset measures. */
   readonly instrumented?: boolean;
-  /** True when it reads `atAnyShots`. */
+  /** True when it compares numbers of demonstrations. */
   readonly spansShots?: boolean;
   /** True when it is about answers given at once, so that a model that thinks first gets no verdict. */
   readonly withoutThinking?: boolean;

@@ -6,7 +6,7 @@ import { type MatchedSet, type MethodPairs, type Pairing, pairingsIn } from "../
 import type { Series } from "../series.ts";
 import { ownSettings, settingsText } from "../settings.ts";
 import type { Ruling } from "./definition.ts";
-import { type Evidence, type Missing, pOf, ruleOnAccuracy } from "./verdicts.ts";
+import { type Evidence, ruleOnAccuracy, withControl } from "./verdicts.ts";
 
 /** For each task, the first of `choices` (a method, and the one that it is set against) that was run. */
 export function pairsOf(sets: readonly MatchedSet[], ...choices: MethodPairs): Pairing[] {
@@ -33,21 +33,19 @@ export function ruleOnPairs(sets: readonly MatchedSet[], choices: MethodPairs, e
   return pairs.length > 0 ? ruleOnAccuracy(evidenceOf(pairs), expected) : null;
 }
 
-/** The control that the first method scores higher on the tasks of `sets`, or `why` it is needed where one of them lacks it. */
-export function controlOn(
+/**
+ * The control that the first of `methods` scores higher on the tasks of `main`, which is needed because of `why`. It may
+ * pass in any of several `ways`, with Bonferroni's correction.
+ */
+export function withPairedControl(
+  main: Ruling,
   sets: readonly MatchedSet[],
-  methods: MethodPairs[number],
-  why: string,
-  evidence: (pairs: readonly Pairing[]) => Evidence = evidenceOf,
-): Ruling | Missing {
-  const pairs = pairsOf(sets, methods);
-  return pairs.length === sets.length ? ruleOnAccuracy(evidence(pairs), 1) : { why, methods };
-}
-
-/** A control that two tests can pass, with Bonferroni's correction. */
-export function eitherOf(...tests: [Ruling | Missing, Ruling | Missing]): Ruling | Missing {
-  const passed = tests.flatMap((test) =>
-    "verdict" in test && test.verdict === "holds" ? { ...test, p: 2 * (pOf(test) ?? 1) } : [],
-  );
-  return passed.sort((a, b) => a.p - b.p)[0] ?? tests[0];
+  control: { readonly methods: MethodPairs[number]; readonly why: string },
+  ...ways: ((pairs: readonly Pairing[]) => Evidence)[]
+): Ruling {
+  const ruledOn = sets.filter(([{ condition }]) => main.tasks.includes(condition.task));
+  const pairs = pairsOf(ruledOn, control.methods);
+  const tests = pairs.length === ruledOn.length ? ways.map((way) => ruleOnAccuracy(way(pairs), 1)) : [];
+  const [best] = tests.filter(({ verdict }) => verdict === "holds").sort((a, b) => (a.p ?? 1) - (b.p ?? 1));
+  return withControl(main, best ? { ...best, p: ways.length * (best.p ?? 1) } : (tests[0] ?? control));
 }

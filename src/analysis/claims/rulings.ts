@@ -13,7 +13,7 @@ import { ALPHA } from "../stats/significance.ts";
 import type { Study } from "../study.ts";
 import type { Claim, Claimant, ClaimDefinition, Ruling } from "./definition.ts";
 import { nextStep } from "./next-step.ts";
-import { byChance, doubted, isDecided, pOf, undecided, withNote } from "./verdicts.ts";
+import { byChance, doubted, isDecided, undecided, withNote } from "./verdicts.ts";
 
 /** A claim's ruling, before the correction for other tests. */
 export interface Ruled {
@@ -28,17 +28,16 @@ export interface Ruled {
 
 /** On each task's default number of demonstrations, or else on the first other number at which it was run. */
 function rulingOn(definition: ClaimDefinition, atAnyShots: readonly MatchedSet[], study: Study): Ruling | null {
-  const shotsOf = ([{ condition }]: MatchedSet): number => Number(condition.settings.shots ?? -1);
+  const shotsOf = ([{ condition }]: MatchedSet) =>
+    definition.spansShots ? -1 : Number(condition.settings.shots ?? -1);
   const byShots = atAnyShots.toSorted((a, b) => shotsOf(a) - shotsOf(b));
   for (const sets of groupBy(byShots, shotsOf)) {
-    const found = definition.rule({ sets, atAnyShots, study });
+    const found = definition.rule({ sets, study });
     if (!found) continue;
-    const shots = definition.spansShots ? -1 : shotsOf(sets[0]);
+    const shots = shotsOf(sets[0]);
     const noted = shots < 0 ? found : withNote(found, `At ${shots} demonstrations.`);
     const mustNotThink = ({ condition }: Series): boolean => condition.thinking || condition.method === "direct";
-    const ruledOn = (definition.spansShots ? atAnyShots : sets)
-      .flat()
-      .filter(({ condition }) => found.tasks.includes(condition.task));
+    const ruledOn = sets.flat().filter(({ condition }) => found.tasks.includes(condition.task));
     if (!definition.withoutThinking || !ruledOn.filter(mustNotThink).some(thought)) return noted;
     const why = "The model thought first, so no answer was direct. Run it with --thinking off.";
     return undecided(noted, why, { settings: { thinking: "off", "thinking-budget": "", effort: "" } });
@@ -70,7 +69,7 @@ export function ruleOnClaims(study: Study, papers: readonly Claimant[], withOwnD
 
 /** Empty where nothing was tested. A claim whose test is a comparison shares that comparison's key. */
 export function testsOf({ condition, definition, ownData, found }: Ruled): Test[] {
-  const guardedP = found ? pOf(found) : undefined;
+  const guardedP = found?.p;
   if (guardedP === undefined) return [];
   const key = found?.judgement?.key ?? JSON.stringify([condition.id, definition.id, ownData]);
   return [{ family: JSON.stringify([condition.model]), key, p: found?.judgement?.p ?? guardedP, guardedP }];

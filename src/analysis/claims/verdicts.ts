@@ -1,20 +1,16 @@
 /** The tests from which claims are built. docs/statistics.md says what each guards against. */
 
 import type { Attempt } from "../../store/rows.ts";
-import type { Contrast } from "../contrasts.ts";
-import { againstEffect, contrastEffect, seriesIn, sidesOf, without } from "../contrasts.ts";
+import { againstEffect, type Contrast, contrastEffect, seriesIn, sidesOf, without } from "../contrasts.ts";
 import { directShare, disobeyed, reasonedShare } from "../directness.ts";
 import { distinct } from "../group.ts";
-import type { Doubt, Question } from "../judgement.ts";
-import { doubtOf, judge, NOT_A_SAMPLE, pDespite, wasAsked } from "../judgement.ts";
+import { type Doubt, doubtOf, judge, NOT_A_SAMPLE, pDespite, type Question, wasAsked } from "../judgement.ts";
 import { describeLoops } from "../loops.ts";
-import { answered, mainScore } from "../measures.ts";
+import { answered, type Measure, mainScore } from "../measures.ts";
 import { counted, pClause, percent, points, withInterval } from "../numbers.ts";
-import type { Series } from "../series.ts";
-import { averageOf } from "../series.ts";
+import { averageOf, type Series } from "../series.ts";
 import { meanOf } from "../stats/clusters.ts";
-import type { Effect } from "../stats/estimates.ts";
-import { directionOf, pBeyond } from "../stats/estimates.ts";
+import { directionOf, type Effect, pBeyond } from "../stats/estimates.ts";
 import { ALPHA } from "../stats/significance.ts";
 import type { ClaimVerdict, Remedy, Ruling } from "./definition.ts";
 import { moreItems, remedyForUnanswered, SCAFFOLD } from "./next-step.ts";
@@ -33,10 +29,12 @@ export interface Evidence extends Question {
   /** Such as "cot minus direct". */
   readonly what: string;
   readonly unit?: string;
-  /** Whose accuracy says whether the model is at the floor: by default the parts of the contrasts. */
+  /** Whose accuracy says whether the model is at the floor. For a rate it is by default that of the parts. */
   readonly floorOf?: readonly Series[];
   /** How large an effect a known fault of the measure could make by itself, and the name of that fault. */
   readonly bias?: { readonly name: string; readonly size: number };
+  /** The same for a fault so small that an effect need only be larger, and not clearly so. */
+  readonly residue?: Evidence["bias"];
 }
 
 const tasksOf = (all: readonly Series[]): string[] => distinct(all.map(({ condition }) => condition.task));
@@ -51,12 +49,11 @@ export function ruling(evidence: Evidence, effect: Effect | null, verdict: Claim
     ? `${what}: ${withInterval(effect, word)} ${unit}, ${pClause(effect.p)}, on ${counted(effect.n, "item")} of ${where}.`
     : `${what}: no item has both sides.`;
   const warning = series.every(({ complete }) => complete) ? "" : "Some results are incomplete.";
-  return withNote({ verdict, series, tasks, effect, sides: sidesOf(contrasts), reason: found }, warning);
+  return withNote({ verdict, series, tasks, effect, p: effect?.p, sides: sidesOf(contrasts), reason: found }, warning);
 }
 
 export const isDecided = ({ verdict }: Pick<Ruling, "verdict">): boolean =>
   verdict === "holds" || verdict === "reversed";
-export const pOf = ({ p, effect }: Ruling): number | undefined => p ?? effect?.p;
 
 /** Withdraws a verdict. */
 export const undecided = (found: Ruling, why: string, remedy?: Remedy): Ruling => ({
@@ -78,24 +75,16 @@ export function untestable(series: readonly Series[], why: string, remedy?: Reme
 }
 
 export function atFloor(all: readonly Series[]): boolean {
-  return all.every((series) => (averageOf(series, mainScore) ?? 0) <= FLOOR);
+  return all.length > 0 && all.every((series) => (averageOf(series, mainScore) ?? 0) <= FLOOR);
 }
 
 /** Withdraws a verdict on a model that scores next to nothing, whether it is wrong or gives no answer. */
 export function floored(found: Ruling, all: readonly Series[]): Ruling {
-  const share = meanOf(all, (series) =>
-    averageOf(series, (attempt, condition) => Number(answered(attempt, condition))),
-  );
-  return share !== null && share < 0.5
-    ? undecided(
-        found,
-        `Only ${percent(share)}% of the replies gave an answer that could be read.`,
-        remedyForUnanswered(all),
-      )
-    : undecided(
-        found,
-        `The model is at the floor: no compared method scores above ${100 * FLOOR}%. Try a stronger one.`,
-      );
+  const answers: Measure = (attempt, condition) => Number(answered(attempt, condition));
+  const share = meanOf(all, (series) => averageOf(series, answers)) ?? 1;
+  const unread = `Only ${percent(share)}% of the replies gave an answer that could be read.`;
+  const weak = `The model is at the floor: no compared method scores above ${100 * FLOOR}%. Try a stronger one.`;
+  return share < 0.5 ? undecided(found, unread, remedyForUnanswered(all)) : undecided(found, weak);
 }
 
 export function byChance(found: Ruling, { among = "", smallest = 0 } = {}): Ruling {
@@ -107,10 +96,14 @@ const notSampled = (all: readonly Series[]): boolean => all.some(({ sample }) =>
 
 /** For a claim that an effect has the sign of `expected`, where nothing else is in doubt. */
 export function ruleOnSign(evidence: Evidence, effect: Effect | null, expected: 1 | -1): Ruling {
+  const { floorOf = [], residue, unit } = evidence;
   const direction = directionOf(effect);
   const found = ruling(evidence, effect, direction === expected ? "holds" : "reversed");
+  if (atFloor(floorOf)) return floored(found, floorOf);
   if (notSampled(found.series)) return undecided(found, NOT_A_SAMPLE, {});
-  return direction === 0 ? byChance(found) : found;
+  if (!effect || direction === 0) return byChance(found);
+  if (!residue || Math.abs(effect.value) >= residue.size) return found;
+  return undecided(found, `${residue.name} could explain less than ${residue.size} ${unit}.`);
 }
 
 /** What an arm is asked, and may fail to do. */
@@ -158,7 +151,7 @@ export function ruleOnAccuracy(evidence: Evidence, expected: 1 | -1): Ruling {
   const measured = ruling(evidence, judgement?.effect ?? null, "inconclusive");
   const notes = [describeLoops(judgement?.loops ?? null, word), ...shares].join(" ").trim();
   const plain = { ...withNote(measured, notes), notes, judgement, p: judgement?.guardedP };
-  if (floorOf.length > 0 && atFloor(floorOf)) return floored(plain, floorOf);
+  if (atFloor(floorOf)) return floored(plain, floorOf);
   if (worst && worst.share < MIN_OBEYED) return undecided(plain, `${worst.broken}. ${RUN_SCAFFOLD}`, SCAFFOLD);
   if (notSampled(plain.series)) return undecided(plain, NOT_A_SAMPLE, {});
   const direction = directionOf(plain.effect);
@@ -194,15 +187,15 @@ export function opposedTo(
 }
 
 /** A control that was not run. */
-export interface Missing extends Remedy {
+interface Missing extends Remedy {
   readonly why: string;
 }
 
-/** A claim holds only if every control does too. This is an intersection-union test, so its p is the largest of theirs. */
-export function withControl(main: Ruling, control: Ruling | Missing): Ruling {
-  if (main.verdict !== "holds") return main;
+/** `verdict` stands only if every control holds. This is an intersection-union test, so its p is the largest of theirs. */
+export function withControl(main: Ruling, control: Ruling | Missing, verdict: ClaimVerdict = "holds"): Ruling {
+  if (main.verdict !== verdict) return main;
   if (!("verdict" in control)) return undecided(main, control.why, control);
-  const p = Math.max(pOf(main) ?? 1, pOf(control) ?? 1);
+  const p = Math.max(main.p ?? 1, control.p ?? 1);
   const found = withNote({ ...main, p, series: [...main.series, ...control.series] }, `Control: ${control.reason}`);
   return control.verdict === "holds" ? found : undecided(found, "It does not pass its control.", control.remedy);
 }

@@ -57,20 +57,6 @@ export function sumByCluster<Row extends Clustered>(
   return result;
 }
 
-/** The sums of one task, such as one for each model. They share items, so their errors are not independent. */
-export type Stratum = readonly ClusterSums[];
-
-export interface Term {
-  readonly data: ClusterSums;
-  readonly weight: number;
-}
-
-/** Tasks weigh the same, as do the terms of a task. Empty terms drop out. */
-export function weigh(strata: readonly Stratum[]): Term[][] {
-  const filled = strata.map((terms) => terms.filter(({ n }) => n > 0)).filter(({ length }) => length > 0);
-  return filled.map((terms) => terms.map((data) => ({ data, weight: 1 / filled.length / terms.length })));
-}
-
 export function sumOf<T>(rows: Iterable<T>, read: (row: T) => number): number {
   let sum = 0;
   for (const row of rows) sum += read(row);
@@ -89,3 +75,7 @@ export function meanOf<T>(rows: readonly T[], read: (row: T) => number | null): 
   }
   return count > 0 ? sum / count : null;
 }
+
+/** Null unless both are known. */
+export const differenceOf = (ours?: number | null, theirs?: number | null): number | null =>
+  typeof ours === "number" && typeof theirs === "number" ? ours - theirs : null;

@@ -4,7 +4,7 @@
  */
 
 import tQuantile from "@stdlib/stats-base-dists-t-quantile";
-import { type ClusterKey, type Stratum, sumOf, type Term, weigh } from "./clusters.ts";
+import { type ClusterKey, type ClusterSums, sumOf } from "./clusters.ts";
 import { tango, wilson, Z } from "./intervals.ts";
 import { anytimeP, widening } from "./sequence.ts";
 import { ALPHA, signFlipTest } from "./significance.ts";
@@ -30,6 +30,14 @@ export interface Effect extends Estimate {
 
 /** A value with bounds always has limits. */
 type Limited<T> = T & { readonly ci_low: number; readonly ci_high: number };
+
+/** The sums of one task, such as one for each model. They share items, so their errors are not independent. */
+type Stratum = readonly ClusterSums[];
+
+interface Term {
+  readonly data: ClusterSums;
+  readonly weight: number;
+}
 
 interface Summary {
   readonly terms: readonly Term[];
@@ -85,14 +93,14 @@ function byCluster(terms: readonly Term[]): Record<"totals" | "shares" | "shifts
   return { totals, shares, shifts };
 }
 
-function sumOfSquares(values: Float64Array): number {
-  let sum = 0;
-  for (const value of values) sum += value * value;
-  return sum;
-}
+const sumOfSquares = (values: Float64Array): number => values.reduce((sum, value) => sum + value * value, 0);
 
-function summarise(strata: readonly (readonly Term[])[]): Summary {
-  const parts = strata.map((terms) => {
+/** Tasks weigh the same, as do the terms of a task. Empty terms drop out, and null is for where all are empty. */
+function summarise(strata: readonly Stratum[]): Summary | null {
+  const filled = strata.map((sums) => sums.filter(({ n }) => n > 0)).filter(({ length }) => length > 0);
+  if (filled.length === 0) return null;
+  const weighed = filled.map((sums) => sums.map((data) => ({ data, weight: 1 / filled.length / sums.length })));
+  const parts = weighed.map((terms) => {
     const { totals, shares, shifts } = byCluster(terms);
     const squaredWeights = sumOfSquares(shares);
     const known = terms.every(({ data }) => data.clusters.length > 1);
@@ -103,7 +111,7 @@ function summarise(strata: readonly (readonly Term[])[]): Summary {
       freedom: known ? sumOf(terms, ({ weight }) => weight) ** 2 / squaredWeights - 1 : 0,
     };
   });
-  const terms = strata.flat();
+  const terms = weighed.flat();
   const squaredWeights = sumOf(parts, (part) => part.squaredWeights);
   return {
     terms,
@@ -153,9 +161,8 @@ function pValue({ terms, totals, sequential, items }: Summary): number {
 
 /** The mean of values from 0 to 1. For independent right-or-wrong items its interval is Wilson's. */
 export function rate(...strata: readonly Stratum[]): Limited<Estimate> | null {
-  const weighed = weigh(strata);
-  if (weighed.length === 0) return null;
-  const summary = summarise(weighed);
+  const summary = summarise(strata);
+  if (!summary) return null;
   const { mean: value, n } = summary;
   const [ci_low, ci_high] = wilson(value, scoreSize(summary, value * (1 - value)));
   return { value, ci_low, ci_high, n };
@@ -163,9 +170,8 @@ export function rate(...strata: readonly Stratum[]): Limited<Estimate> | null {
 
 /** The mean of paired differences from −1 to 1. For independent right-or-wrong items its interval is Tango's. */
 export function rateDifference(...strata: readonly Stratum[]): Limited<Effect> | null {
-  const weighed = weigh(strata);
-  if (weighed.length === 0) return null;
-  const summary = summarise(weighed);
+  const summary = summarise(strata);
+  if (!summary) return null;
   const { mean: value, n } = summary;
   const wins = weightedMean(summary.terms, "positive");
   const losses = Math.max(0, wins - value);
@@ -178,9 +184,8 @@ const NO_SPREAD = 1e-12;
 
 /** The mean of any values, with Student's interval. Values that do not vary give no limits, since 0 would be false. */
 export function mean(...strata: readonly Stratum[]): Estimate | null {
-  const weighed = weigh(strata);
-  if (weighed.length === 0) return null;
-  const summary = summarise(weighed);
+  const summary = summarise(strata);
+  if (!summary) return null;
   const { mean: value, n, variance, freedom } = summary;
   const error = Math.sqrt(variance);
   if (freedom <= 0 || error <= NO_SPREAD * Math.abs(value)) return { value, ci_low: null, ci_high: null, n };
@@ -190,8 +195,8 @@ export function mean(...strata: readonly Stratum[]): Estimate | null {
 
 /** As `mean`, for paired differences. */
 export function meanDifference(...strata: readonly Stratum[]): Effect | null {
-  const estimate = mean(...strata);
-  return estimate && { ...estimate, p: pValue(summarise(weigh(strata))) };
+  const [estimate, summary] = [mean(...strata), summarise(strata)];
+  return estimate && summary && { ...estimate, p: pValue(summary) };
 }
 
 /** The same in other units, or with a negative factor the other way round. */
@@ -205,12 +210,14 @@ export function scaled<T extends Estimate>(estimate: T, factor: number): T {
     ci_high: high === null ? null : times(high),
   };
 }
+
 /** 1 or −1 where both the test and the interval exclude zero, and otherwise 0. */
 export function directionOf(effect: Effect | null): number {
   if (!effect || effect.p >= ALPHA) return 0;
   const { value, ci_low, ci_high } = effect;
   return (ci_low ?? value) > 0 ? 1 : (ci_high ?? value) < 0 ? -1 : 0;
 }
+
 /**
  * The two-sided p-value of the true effect being at `limit`, or 1 where the estimate is not past it in `direction`. It
  * is worked out from the interval, as Altman and Bland do (BMJ 343, 2011), so it is under 0.05 when that excludes `limit`.

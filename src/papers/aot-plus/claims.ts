@@ -5,8 +5,6 @@ import { evidenceOf, nameOf, pairsOf } from "../../analysis/claims/evidence.ts";
 import { remedyForUnanswered } from "../../analysis/claims/next-step.ts";
 import { ruleOnEquivalence } from "../../analysis/claims/no-difference.ts";
 import {
-  atFloor,
-  floored,
   isDecided,
   opposedTo,
   ruleOnAccuracy,
@@ -15,7 +13,7 @@ import {
   untestable,
   withNote,
 } from "../../analysis/claims/verdicts.ts";
-import { contrastEffect, contrastSums, type PartMeasure } from "../../analysis/contrasts.ts";
+import { contrastEffect, contrastSums, type PartMeasure, seriesIn } from "../../analysis/contrasts.ts";
 import type { Pair } from "../../analysis/differences.ts";
 import { type Measure, mainScore, tokenCost, totalTokens } from "../../analysis/measures.ts";
 import { fixed, points, signed, withInterval } from "../../analysis/numbers.ts";
@@ -79,16 +77,8 @@ function cutsStateErrors(pairs: readonly Pairing[]): Ruling {
     return unread > MAX_UNREAD * total(assumed);
   };
   const what = `Share of steps after which the assumed state is wrong, ${nameOf(pairs)}`;
-  const found = ruleOnAccuracy(
-    {
-      ...evidenceOf(pairs),
-      what,
-      measure,
-      floorOf: [],
-      unknown: { name: "Lines that could not be read", is: unreadable },
-    },
-    -1,
-  );
+  const unknown = { name: "Lines that could not be read", is: unreadable };
+  const found = ruleOnAccuracy({ ...evidenceOf(pairs), what, measure, floorOf: [], unknown }, -1);
   return found.verdict === "reversed"
     ? undecided(found, "A wrong state shows as soon as it is restated, and otherwise only in an impossible action.")
     : found;
@@ -101,8 +91,7 @@ function fewerTokens({ sets }: Trial): Ruling | null {
   const evidence = { ...evidenceOf(pairs), unit: "tokens an item", word: signed(fixed(0)) };
   const effectOf = (measure: PartMeasure, contrasts = evidence.contrasts): Effect | null =>
     meanDifference(...contrasts.map((contrast) => [contrastSums(contrast, measure)]));
-  const found = ruleOnSign(evidence, effectOf(totalTokens), -1);
-  if (atFloor(found.series)) return floored(found, found.series);
+  const found = ruleOnSign({ ...evidence, floorOf: seriesIn(evidence.contrasts) }, effectOf(totalTokens), -1);
   const direction = directionOf(found.effect);
   if (!isDecided(found)) return found;
   const stopped = ({ outcome, looped }: Attempt): number =>

@@ -1,7 +1,7 @@
 /** The paper's claims, each with the controls that it needs. docs/statistics.md lists them. */
 
 import type { ClaimDefinition, Ruling, Trial } from "../../analysis/claims/definition.ts";
-import { controlOn, eitherOf, evidenceOf, nameOf, pairsOf, ruleOnPairs } from "../../analysis/claims/evidence.ts";
+import { evidenceOf, nameOf, pairsOf, ruleOnPairs, withPairedControl } from "../../analysis/claims/evidence.ts";
 import { ruleOnNoGain } from "../../analysis/claims/no-difference.ts";
 import {
   type Evidence,
@@ -20,7 +20,6 @@ import { type Pairing, pick } from "../../analysis/pairing.ts";
 import { averageOf, hasThinking, onCommonItems, type Series, thought, where } from "../../analysis/series.ts";
 import { runKey } from "../../analysis/settings.ts";
 import { meanOf } from "../../analysis/stats/clusters.ts";
-import type { Estimate } from "../../analysis/stats/estimates.ts";
 import { shotsSlope, sweepsOf } from "../../report/results/shots.ts";
 import type { Attempt, Condition } from "../../store/rows.ts";
 import { shellWord } from "../../terminal-text.ts";
@@ -60,8 +59,8 @@ function losesToDirect(method: string, name: string): ClaimDefinition {
 }
 
 /** A slope alone would also be found where CoT wins throughout, by less and less. */
-function gapGrows({ atAnyShots }: Trial): Ruling | null {
-  const ofCot = sweepsOf(atAnyShots, "direct").filter(([{ series }]) => series.condition.method === "cot");
+function gapGrows({ sets }: Trial): Ruling | null {
+  const ofCot = sweepsOf(sets, "direct").filter(([{ series }]) => series.condition.method === "cot");
   const sweeps = firstOfEach(ofCot, ([{ series }]) => series.condition.task);
   if (sweeps.length === 0) return null;
   const slope = {
@@ -132,14 +131,25 @@ function frontloadingHelps({ sets }: Trial): Ruling | null {
       unanswered(attempt, condition) || (condition.method === REDACTED && leaked(attempt) === 1),
   };
   const evidence = (own: readonly Pair[]): Evidence => ({ ...evidenceOf(own), unknown });
-  const missing = `The model may be ignoring the rationale. Run ${CONTROL}.`;
-  const ruledOn = pairs.map(({ set }) => set);
-  return withControl(ruleOnAccuracy(evidence(pairs), 1), controlOn(ruledOn, [REDACTED, CONTROL], missing, evidence));
+  const why = `The model may be ignoring the rationale. Run ${CONTROL}.`;
+  return withPairedControl(ruleOnAccuracy(evidence(pairs), 1), sets, { methods: [REDACTED, CONTROL], why }, evidence);
 }
 
 /** A program that fails on every input may be a right rule in bad Python. Some items' own input cannot be run. */
 const neverRan = ({ details }: Attempt): boolean =>
   (details?.program_error !== undefined && details.pairs_passed === 0) || details?.own_input_correct === null;
+
+const lacksOwnInput = ({ details }: Attempt) => details?.pairs !== undefined && details.own_input_correct === undefined;
+
+/** Why the grades of `infer` cannot be used, given how often its judge agrees with known verdicts. */
+function faultIn({ condition: { task, judge }, attempts }: Series, agreement: number | undefined): string | undefined {
+  const stale = `On ${task} the programs were not run on each item's own input. Run cotlab rescore.`;
+  if (judge === null) return attempts.some(lacksOwnInput) ? stale : undefined;
+  if (agreement === undefined)
+    return `The judge on ${task} has not been checked. Run the task judge-check with the method judge.`;
+  if (agreement >= MIN_AGREEMENT) return undefined;
+  return `The judge agrees with only ${percent(agreement)}% of known verdicts, so ${task} does not count.`;
+}
 
 /**
  * Rules on `infer` by the standard of the other methods, the item's own input. The paper asks a program to reproduce
@@ -151,29 +161,11 @@ function ruleOnInference(
   rule: (pairs: readonly Pairing[], standard: Partial<Evidence>) => Ruling,
 ): Ruling | null {
   if (all.length === 0) return null;
-  const agreementOf = ({ series }: Pairing): Estimate | null => judgeAgreement(series.condition, checks);
-  const faultOf = (pair: Pairing): string | undefined => {
-    const {
-      condition: { task, judge },
-      attempts,
-    } = pair.series;
-    if (judge === null) {
-      const lacking = attempts.some(
-        ({ details }) => details?.pairs !== undefined && details.own_input_correct === undefined,
-      );
-      return lacking ? `On ${task} the programs were not run on each item's own input. Run cotlab rescore.` : undefined;
-    }
-    const agreement = agreementOf(pair)?.value;
-    if (agreement === undefined)
-      return `The judge on ${task} has not been checked. Run the task judge-check with the method judge.`;
-    return agreement < MIN_AGREEMENT
-      ? `The judge agrees with only ${percent(agreement)}% of known verdicts, so ${task} does not count.`
-      : undefined;
-  };
-  const faults = all.flatMap((pair) => faultOf(pair) ?? []).join(" ");
-  const sound = all.filter((pair) => faultOf(pair) === undefined);
+  const agreementOf = ({ series }: Pairing) => judgeAgreement(series.condition, checks)?.value;
+  const faults = all.flatMap((pair) => faultIn(pair.series, agreementOf(pair)) ?? []).join(" ");
+  const sound = all.filter((pair) => faultIn(pair.series, agreementOf(pair)) === undefined);
   if (sound.length === 0) {
-    const judge = all.find((pair) => agreementOf(pair) === null)?.series.condition.judge;
+    const judge = all.find((pair) => agreementOf(pair) === undefined)?.series.condition.judge;
     const command = judge
       ? `cotlab run --model ${shellWord(judge)} --task judge-check --method judge`
       : "cotlab rescore";
@@ -186,7 +178,7 @@ function ruleOnInference(
       is: (attempt, condition) => unanswered(attempt, condition) || neverRan(attempt),
     },
     // Half of the checked rules are right, and all the judge's errors may be on that half.
-    bias: { name: "The judge's errors", size: meanOf(sound, (pair) => 2 * (1 - (agreementOf(pair)?.value ?? 1))) ?? 0 },
+    bias: { name: "The judge's errors", size: meanOf(sound, (pair) => 2 * (1 - (agreementOf(pair) ?? 1))) ?? 0 },
   });
   const byPaper =
     sound.some(({ series }) => series.condition.judge === null) && rule(sound, { measure: correct }).effect;
@@ -224,11 +216,9 @@ function implicitBeatsExplicit({ sets, study }: Trial): Ruling | null {
       -1,
     );
   });
-  if (!found) return null;
-  const ruledOn = sets.filter(([{ condition }]) => found.tasks.includes(condition.task));
-  const missing = "CoT may state a better rule than infer does, and follow it. Run infer-execute.";
+  const why = "CoT may state a better rule than infer does, and follow it. Run infer-execute.";
   const evidence = (pairs: readonly Pairing[]): Evidence => evidenceOf(pairs.map(withRationales));
-  return withControl(found, controlOn(ruledOn, ["cot", "infer-execute"], missing, evidence));
+  return found && withPairedControl(found, sets, { methods: ["cot", "infer-execute"], why }, evidence);
 }
 
 /**
@@ -245,11 +235,9 @@ function demonstrationsHelp({ sets }: Trial): Ruling | null {
     });
     return { ...evidenceOf(narrowed), what: `${nameOf(own)}, where the rule alone is right` };
   };
-  const missing = "The model may be ignoring the stated rule. Run direct.";
-  const ruledOn = pairs.map(({ set }) => set);
-  const control = (evidence: typeof whereRight) =>
-    controlOn(ruledOn, ["infer-execute-demos", "direct"], missing, evidence);
-  return withControl(ruleOnAccuracy(evidenceOf(pairs), 1), eitherOf(control(whereRight), control(evidenceOf)));
+  const why = "The model may be ignoring the stated rule. Run direct.";
+  const found = ruleOnAccuracy(evidenceOf(pairs), 1);
+  return withPairedControl(found, sets, { methods: ["infer-execute-demos", "direct"], why }, whereRight, evidenceOf);
 }
 
 /** The paper sets thinking models against other models. Only one model, with thinking on and off, isolates thinking. */

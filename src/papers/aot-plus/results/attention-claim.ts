@@ -1,15 +1,7 @@
 import { attentionPairsOf } from "../../../analysis/attention-means.ts";
 import type { ClaimDefinition, Ruling, Trial } from "../../../analysis/claims/definition.ts";
 import { evidenceOf } from "../../../analysis/claims/evidence.ts";
-import {
-  atFloor,
-  floored,
-  isDecided,
-  ruleOnSign,
-  ruling,
-  undecided,
-  withNote,
-} from "../../../analysis/claims/verdicts.ts";
+import { ruleOnSign, ruling, undecided, withNote } from "../../../analysis/claims/verdicts.ts";
 import { fixed, points, signed, withInterval } from "../../../analysis/numbers.ts";
 import { meanDifference } from "../../../analysis/stats/estimates.ts";
 import { RESTATING_PAIRS } from "./pairs.ts";
@@ -18,7 +10,7 @@ import { RESTATING_PAIRS } from "./pairs.ts";
  * The decay is fitted in bins and over all heads at once, so attention that ignores content leaves a small residue. Items
  * are so alike that a test would call it significant.
  */
-const MIN_LOG_ODDS = 0.1;
+const RESIDUE = { name: "Distance", size: 0.1 };
 
 /**
  * State lines lower the steps' share by their length, and by pushing the steps back. So the verdict rests on what is left
@@ -44,22 +36,12 @@ function movesAttention({ sets, study }: Trial): Ruling | null {
 
   const what = `Attention from actions to steps beyond what distance predicts, ${compared}, ${trace} traces`;
   const effect = meanDifference(...pairs.map(({ onActions }) => [onActions.logOdds]));
-  const found = withNote(
-    ruleOnSign({ contrasts, what, unit: "in log odds", word: signed(fixed(2)) }, effect, -1),
-    `The share moves by ${withInterval(share, points)} points.`,
-  );
   const series = pairs.flatMap((pair) => [pair.series, pair.baseline]);
-  if (series.every(({ attempts }) => attempts.length === 0)) {
-    return undecided(
-      found,
-      "No attempt shows that the model can do the task. Run the same methods with `cotlab run`.",
-      {},
-    );
-  }
-  if (atFloor(series)) return floored(found, series);
-  return isDecided(found) && Math.abs(effect?.value ?? 0) < MIN_LOG_ODDS
-    ? undecided(found, `Distance could explain less than ${MIN_LOG_ODDS}.`)
-    : found;
+  const floorOf = series.some(({ attempts }) => attempts.length > 0) ? series : undefined;
+  const evidence = { contrasts, what, unit: "in log odds", word: signed(fixed(2)), floorOf, residue: RESIDUE };
+  const found = withNote(ruleOnSign(evidence, effect, -1), `The share moves by ${withInterval(share, points)} points.`);
+  const untried = "No attempt shows that the model can do the task. Run the same methods with `cotlab run`.";
+  return floorOf ? found : undecided(found, untried, {});
 }
 
 export const ATTENTION_CLAIM: ClaimDefinition = {

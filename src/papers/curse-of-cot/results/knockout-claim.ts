@@ -22,9 +22,7 @@ function restsOnDemonstrations({ sets, study }: Trial): Ruling | null {
     // The rationale stands nearest to the answer, so hiding it also hurts a model that ignores what it says.
     const swapped = "Log-probability of CoT's answer, after another item's rationale minus its own";
     const control = ruleOnKnockout(tasks, swapped, "rationale:other");
-    const missing = { why: "Its control, --edit rationale:other, was not run." };
-    const opposite = withControl({ ...found, verdict: "holds" }, control ?? missing);
-    return opposite.verdict === "holds" ? { ...opposite, verdict: "reversed" } : opposite;
+    return withControl(found, control ?? { why: "Its control, --edit rationale:other, was not run." }, "reversed");
   }
   // The difference would have the same sign if hiding the rationale helped and the demonstrations did not matter.
   return withControl(found, ruleOnKnockout(tasks, `${what} minus hiding nothing`, "demonstrations") ?? found);
