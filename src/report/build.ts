@@ -1,5 +1,4 @@
 import { cellsOf } from "../analysis/cells.ts";
-import { testedTogether } from "../analysis/corrections.ts";
 import { distinct, firstOfEach } from "../analysis/group.ts";
 import { besideUnmarked, marksIn } from "../analysis/marks.ts";
 import { withBaselines } from "../analysis/pairing.ts";
@@ -10,7 +9,7 @@ import type { Store } from "../store/store.ts";
 import type { Figure } from "./figures/figure.ts";
 import { findingsOf } from "./findings.ts";
 import { noteIf } from "./layout.ts";
-import { leadingTo } from "./links.ts";
+import { withTests } from "./links.ts";
 import { type BuiltIn, loadStudy, readRuns, whyEmpty } from "./load.ts";
 import type { ReportedStudy, Result } from "./result.ts";
 import { resultsOf } from "./results/index.ts";
@@ -18,10 +17,7 @@ import { SEQUENCE_NOTE, sampleNotes } from "./sample-notes.ts";
 import type { GeneralData, Report, ReportOptions, Section } from "./types.ts";
 
 function listsOf({ lists }: Result, study: ReportedStudy, asked: boolean): Section["lists"] {
-  const rowsOf = (compute: (typeof lists)[string]) =>
-    testedTogether(study.corrections, (test) =>
-      compute(study, (question) => leadingTo(test(question), question.contrasts, study)),
-    );
+  const rowsOf = (compute: (typeof lists)[string]) => withTests(study, (test) => compute(study, test));
   return Object.fromEntries(Object.entries(lists).map(([name, compute]) => [name, asked ? rowsOf(compute) : []]));
 }
 

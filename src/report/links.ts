@@ -1,10 +1,12 @@
 /** Where a difference leads on the HTML page: to the items that it was computed from. */
 import { type Contrast, type Sides, seriesIn } from "../analysis/contrasts.ts";
+import { type Tester, testedTogether } from "../analysis/corrections.ts";
 import { distinct } from "../analysis/group.ts";
 import type { Conclusion } from "../analysis/judgement.ts";
 import { onCommonItems, type Series } from "../analysis/series.ts";
 import type { Study } from "../analysis/study.ts";
 import { itemsLink, type Target } from "./html/browser/data.ts";
+import type { ReportedStudy } from "./result.ts";
 
 /** Kept beside the differences, whose own fields all go into the JSON report. */
 const TARGETS = new WeakMap<object, Target>();
@@ -23,6 +25,13 @@ export function leadingTo<T extends object | null>(found: T, [contrast = []]: re
   const only = items.length < commonItems(whole).length ? items : undefined;
   TARGETS.set(found, { condition: own.id, baseline: baseline?.id, only });
   return found;
+}
+
+/** As `testedTogether`, and each difference leads to its items. */
+export function withTests<T>(study: ReportedStudy, build: (test: Tester) => T): T {
+  return testedTogether(study.corrections, (test) =>
+    build((question) => leadingTo(test(question), question.contrasts, study)),
+  );
 }
 
 export const targetOf = (found: Sides): Partial<Target> =>

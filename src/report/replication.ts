@@ -1,6 +1,6 @@
 /** Whether a paper's difference between two methods is found again. Each figure alone would agree better the less was run. */
 
-import { type Corrections, type Tested, testedTogether } from "../analysis/corrections.ts";
+import type { Tested } from "../analysis/corrections.ts";
 import { contrastsOf, type Pair } from "../analysis/differences.ts";
 import { groupBy } from "../analysis/group.ts";
 import type { Conclusion } from "../analysis/judgement.ts";
@@ -11,9 +11,10 @@ import { meanOf, sumOf } from "../analysis/stats/clusters.ts";
 import { type Estimate, pBeyond } from "../analysis/stats/estimates.ts";
 import { Z } from "../analysis/stats/intervals.ts";
 import { ALPHA } from "../analysis/stats/significance.ts";
-import type { Study } from "../analysis/study.ts";
 import { doubtIn } from "./differences.ts";
+import { withTests } from "./links.ts";
 import type { Published } from "./published.ts";
+import type { ReportedStudy } from "./result.ts";
 
 export type Replicated = "replicated" | "same sign, another size" | "contradicted" | "too few items to tell";
 
@@ -98,7 +99,7 @@ function rowOf(own: readonly [Matched, ...Matched[]], delta: Tested, rows: numbe
  * The papers give no errors. A figure is taken to be over the whole task, and two figures as independent, which errs
  * on the wide side since methods agree on many items.
  */
-export function replicationsOf(study: Study, figures: readonly Published[], corrections: Corrections): Replication[] {
+export function replicationsOf(study: ReportedStudy, figures: readonly Published[]): Replication[] {
   const figureOf = ({ condition }: Series): Published | undefined =>
     figures.find((figure) => figure.condition === condition.id && figure.measure === "accuracy");
   const matched = withBaselines(newestOf(study.sets), study.baseline).flatMap(({ series, baseline }): Matched | [] => {
@@ -121,7 +122,7 @@ export function replicationsOf(study: Study, figures: readonly Published[], corr
     return first && rest.length > 0 ? [[first, ...rest], ...singles] : singles;
   });
   return groupBy(rows, ([{ series }]) => series.condition.model).flatMap((ofModel) => {
-    const deltas = testedTogether(corrections, (test) => ofModel.map((own) => test({ contrasts: contrastsOf(own) })));
+    const deltas = withTests(study, (test) => ofModel.map((own) => test({ contrasts: contrastsOf(own) })));
     return ofModel.flatMap((own, at) => (deltas[at] ? rowOf(own, deltas[at], ofModel.length) : []));
   });
 }

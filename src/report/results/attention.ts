@@ -231,7 +231,10 @@ export const attentionResult = (pairs: MethodPairs) =>
             TASK,
             key("Pair", ({ method, baseline }) => `${method} - ${baseline}`),
             TRACE,
-            number("Share, points", ({ share }) => withInterval(share, finePoints)),
+            number("Share, points", (row) => ({
+              ...linked(withInterval(row.share, finePoints), row),
+              baseline: row.baseline_condition,
+            })),
             number("Lift", ({ lift }) => withInterval(lift, signed(fixed(2)))),
             number("Beyond distance, log odds", (row) =>
               withInterval(row.on_actions?.log_odds ?? null, signed(fixed(2))),

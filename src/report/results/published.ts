@@ -9,6 +9,7 @@ import type { Figure } from "../figures/figure.ts";
 import { methodOf } from "../figures/names.ts";
 import { rowFigures } from "../figures/row-chart.ts";
 import { type Field, key, METHOD, marked, minor, number, perModel, TASK, text } from "../layout.ts";
+import { targetOf } from "../links.ts";
 import type { Published } from "../published.ts";
 import { type Replication, replicationsOf } from "../replication.ts";
 import { defineResult, type ReportedStudy } from "../result.ts";
@@ -62,7 +63,7 @@ const REPLICATION_FIELDS: readonly Field<Replication>[] = [
   key("Methods", (row) => marked(`${row.arm} - ${row.baseline}`, row)),
   minor(number("Items", ({ delta }) => String(delta.n))),
   number("Paper's, points", ({ published }) => points(published.value)),
-  number("Ours, points", ({ delta }) => withInterval(delta, points)),
+  number("Ours, points", ({ delta }) => ({ text: withInterval(delta, points), ...targetOf(delta) })),
   minor(number("Ours minus theirs", ({ discrepancy }) => withInterval(discrepancy, points))),
   text("Result", ({ replication, delta }) => ({ ...resultCell(delta), text: replication })),
 ];
@@ -76,7 +77,7 @@ export const PUBLISHED_RESULT = defineResult({
   hint: "The papers give no figure for these models on these tasks.",
   lists: {
     published: publishedOf,
-    replications: (study) => replicationsOf(study, publishedOf(study), study.corrections),
+    replications: (study) => replicationsOf(study, publishedOf(study)),
   },
   tables: ({ published, replications }) => [
     ...perModel("Replication", replications, REPLICATION_FIELDS),

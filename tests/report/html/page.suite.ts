@@ -306,6 +306,21 @@ describeShared("a report with every section", () =>
       expect(new URL(page.url()).hash).toBe(before);
     });
 
+    test("every difference in accuracy leads to a pair of methods", async () => {
+      const columns = [
+        "Difference, points",
+        "Against direct",
+        "Points a demonstration",
+        "Ours, points",
+        "Share, points",
+      ];
+      for (const header of columns) {
+        const cells = page.locator(`td[data-header="${header}"]`, { hasText: "]" });
+        const linked = cells.locator('a[href*="baseline="]');
+        expect([header, await linked.count()]).toEqual([header, Math.max(1, await cells.count())]);
+      }
+    });
+
     test("pairs any two methods that had the same questions, and no others", async () => {
       await visit(`cell=${cell("cogs", "react").condition}`);
       await expect.poll(() => chosen("items-method")).toMatch(/^react/);

@@ -42,6 +42,7 @@ import {
   TASK,
   text,
 } from "../../../report/layout.ts";
+import { targetOf } from "../../../report/links.ts";
 import { defineResult } from "../../../report/result.ts";
 import type { Attempt, Condition } from "../../../store/rows.ts";
 
@@ -246,13 +247,13 @@ const LOGPROB_TITLE = "The right answer's log-probability by distance";
 const WORDING = { accuracy: points, answer_logprob: signed(fixed(2)) };
 
 /** A log-probability needs no answer, so only an accuracy has a result. */
-const resultOf = (read: (row: DistanceSlope) => Effect | Tested | null): Field<DistanceSlope> =>
-  optional(
-    text("Result", (row) => {
-      const effect = read(row);
-      return resultCell(effect && "result" in effect ? effect : null);
-    }),
-  );
+function effectFields(header: string, name: "step" | "among_dummies"): Field<DistanceSlope>[] {
+  const tested = ({ [name]: effect }: DistanceSlope): Tested | null => (effect && "result" in effect ? effect : null);
+  return [
+    number(header, (row) => ({ text: withInterval(row[name], WORDING[row.measure]), ...targetOf(tested(row) ?? {}) })),
+    optional(text("Result", (row) => resultCell(tested(row)))),
+  ];
+}
 
 export const DISTANCE_RESULT = defineResult({
   name: "distance",
@@ -288,11 +289,8 @@ export const DISTANCE_RESULT = defineResult({
       TASK,
       key("Dummy", ({ dummy, placement }) => (placement === "response" ? dummy : `${dummy}:${placement}`)),
       key("Measure", ({ measure }) => (measure === "accuracy" ? "accuracy, points" : "log-probability")),
-
-      number("Shortest minus direct", ({ step, measure }) => withInterval(step, WORDING[measure])),
-      resultOf(({ step }) => step),
-      number("Slope for 1,000 tokens", ({ among_dummies, measure }) => withInterval(among_dummies, WORDING[measure])),
-      resultOf(({ among_dummies }) => among_dummies),
+      ...effectFields("Shortest minus direct", "step"),
+      ...effectFields("Slope for 1,000 tokens", "among_dummies"),
       number("Its p", ({ among_dummies }) => orNone(among_dummies?.p, pValue)),
     ]),
   ],
