@@ -1,16 +1,7 @@
-/** The cluster of the items that have the same shape or rule as the item `first`, which is the first of them. */
-export const clusterName = (first: number): string => `like-${first}`;
+import { memo } from "../memo.ts";
 
-/** Gives the items that have equal keys one cluster. */
-export function clustered<T>(
-  items: readonly T[],
-  keyOf: (item: T, id: number) => unknown,
-): (T & { cluster: string })[] {
+/** Gives the items that have equal keys one cluster, which is named after the first of them. */
+export function clustered<T>(items: readonly T[], keyOf: (item: T, id: number) => unknown) {
   const firsts = new Map<unknown, number>();
-  return items.map((item, id) => {
-    const key = keyOf(item, id);
-    const first = firsts.get(key) ?? id;
-    firsts.set(key, first);
-    return { ...item, cluster: clusterName(first) };
-  });
+  return items.map((item, id) => ({ ...item, cluster: `like-${memo(firsts, keyOf(item, id), () => id)}` }));
 }

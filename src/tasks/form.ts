@@ -56,13 +56,14 @@ export function reasonedRequest<Problem>(
   return { messages: formPrompt(form, context, [template]), plan: form.reasonedPlan(context, key) };
 }
 
-/** `direct` and `cot`, which every form has templates for. */
-export function formStyles<Problem, Key>(form: Form<Problem>): Task<Problem, Key>["styles"] {
-  return {
+/** What a task gains from its form: `direct` and `cot`, which every form has templates for, in either reply format. */
+export function askedIn<Problem, Key>(form: Form<Problem>) {
+  const styles: Task<Problem, Key>["styles"] = {
     direct: { templates: formTemplates(form, "direct"), request: (context) => directRequest(form, context) },
     cot: {
       templates: formTemplates(form, "cot"),
       request: (context) => reasonedRequest(form, context, "cot", "reasoning"),
     },
   };
+  return { form, styles, replyFormats: ["free", "scaffold"] } as const;
 }

@@ -2,13 +2,8 @@
 import type { Json } from "../json.ts";
 import { type AnswerKind, canonical, shown } from "./answers/answer-kinds.ts";
 import { optionsIn } from "./answers/kinds/choices.ts";
+import { isNumber } from "./answers/kinds/numbers.ts";
 import type { Pair } from "./pattern/types.ts";
-
-/** A number and nothing else: `-7`, `$6,500`, `.5`, `1/3`, `25%` or `5 (pears)`. A code such as `007` is not one. */
-export const isNumber = (text: string): boolean =>
-  /^[-+−]?[$€£]?(?:(?:0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d{1,3}|\/[1-9]\d*| ?%)?(?: \(\p{L}[\p{L} ^²³]{0,30}\))?$/u.test(
-    text,
-  );
 
 /** `(2, 1)` or `3,2,1`, in which the spacing means nothing. */
 const isTuple = (text: string): boolean => /^(?:\([^()]*,[^()]*\)|-?[\d.]+(?:, ?-?[\d.]+)+)$/.test(text);
@@ -61,16 +56,11 @@ export function patternKindOf(items: readonly Pair[]): AnswerKind {
     });
   const areTyped = items.every(({ output }) => typeof output !== "string" || canonical("json", output) === output);
   const areLetters = pairs.every(({ output }) => /^\(?[A-Z]\)?$/.test(output));
+  const kinds = kindsOf(pairs);
+  if (areTyped) kinds.push("json");
+  if (areLetters) kinds.push("choice");
+  kinds.push("words");
   // Zeros in front are a part of what a rule gives.
-  const kinds = kindsOf(pairs).filter(
-    (kind) => kind !== "math" && !(kind === "number" && pairs.some(({ output }) => /^0\d/.test(output))),
-  );
-  return (
-    [
-      ...kinds,
-      ...(areTyped ? ["json" as const] : []),
-      ...(areLetters ? ["choice" as const] : []),
-      "words" as const,
-    ].find(fits) ?? "exact"
-  );
+  const arePadded = pairs.some(({ output }) => /^0\d/.test(output));
+  return kinds.find((kind) => kind !== "math" && !(kind === "number" && arePadded) && fits(kind)) ?? "exact";
 }

@@ -3,7 +3,9 @@
  * missing or extra commas. A repair library will not do, since it closes what was cut off and forgets positions.
  * One pass, without recursion.
  */
+import type { ReplyText } from "../../core/request.ts";
 import type { Range } from "./markup.ts";
+import { scaffoldedValue } from "./scaffold.ts";
 
 export interface Member {
   /** In lower case, with spaces for `_` and `-`. */
@@ -165,4 +167,35 @@ export function memberText(text: string, member: Pick<Member, "start" | "end" | 
   if (!member.quoted) return raw.trim();
   const tripleQuoted = raw.length >= 4 && ['""', "''"].some((pair) => raw.startsWith(pair) && raw.endsWith(pair));
   return undoEscapes(tripleQuoted ? raw.slice(2, -2) : raw).trim();
+}
+
+/** A value in an object. `from` is where its key starts. */
+export type Field = Range & { readonly from: number; readonly text: string };
+
+/** The words of a prompt's format, copied instead of filled in. */
+const PLACEHOLDER =
+  /^(?:[<[(]? ?(?:(?:your|the) (?:final |agreed )*|(?:final |agreed )+)(?:answer|output|rule|pattern|function|verdict)(?: (?:list|grid|sequence|\(function\)))?(?: here)? ?[>\])]?\.?|<(?:answer|output)>|\.\.\.|…)$/i;
+
+export const isPlaceholder = (text: string): boolean => text.length < 80 && PLACEHOLDER.test(text);
+
+/** The last member with the most preferred of `keys`. */
+export function memberOf(object: ReplyObject, keys: readonly string[]): Member | undefined {
+  return keys.map((key) => object.members.findLast((member) => member.key === key)).find(Boolean);
+}
+
+/** The values that whole objects give under one of `keys`, in order. A placeholder is not a value. */
+export function fieldValues(
+  { text, cutOff }: ReplyText,
+  keys: readonly string[],
+  objects: readonly ReplyObject[] = findObjects(text),
+): Field[] {
+  const scaffolded = cutOff ? undefined : keys.map((key) => scaffoldedValue(text, key)).find(Boolean);
+  const values = scaffolded
+    ? [{ ...scaffolded, text: memberText(text, { ...scaffolded, quoted: true }) }]
+    : objects.flatMap((object) => {
+        const member = object.closed ? memberOf(object, keys) : undefined;
+        if (member === undefined) return [];
+        return [{ from: member.keyStart, start: member.start, end: member.end, text: memberText(text, member) }];
+      });
+  return values.filter((value) => value.text !== "" && !isPlaceholder(value.text));
 }

@@ -1,6 +1,6 @@
 /** Finds the Python program in a reply. */
 import type { ReplyText } from "../../core/request.ts";
-import { fieldValues } from "./fields.ts";
+import { fieldValues } from "./objects.ts";
 
 export interface FoundProgram {
   /** Without fences and common indentation. */
@@ -37,18 +37,10 @@ const indentOf = (text: string) => text.length - text.trimStart().length;
 const isBlank = (line: Line) => line.text.trim() === "";
 
 function linesOf(text: string, offset: number): Line[] {
-  let start = offset;
-  return text.split("\n").map((raw) => {
+  return Array.from(text.matchAll(/(?<=^|\n)[^\n]*/g), ({ 0: raw, index }) => {
     const lead = LEAD_IN.exec(raw)?.[0].length ?? 0;
-    const line = {
-      text: raw
-        .slice(lead)
-        .trimEnd()
-        .replace(/^[ \u00a0]+/, (indent) => " ".repeat(indent.length)),
-      start: start + lead,
-    };
-    start += raw.length + 1;
-    return line;
+    const spaced = raw.slice(lead).replace(/^[ \u00a0]+/, (indent) => " ".repeat(indent.length));
+    return { text: spaced.trimEnd(), start: offset + index + lead };
   });
 }
 

@@ -4,12 +4,12 @@ import type { Answer } from "../../core/task.ts";
 import { type AnswerKind, KINDS } from "./answer-kinds.ts";
 import { hasNewNumber } from "./clause.ts";
 import { beforeCut } from "./cut-off.ts";
-import { isPlaceholder, memberOf } from "./fields.ts";
 import { type Found, finalAnswer, type KindReader } from "./final-answer.ts";
+import { parsedJson } from "./kinds/json.ts";
 import type { Asked, Kind } from "./kinds/kind.ts";
 import { verbatim } from "./kinds/outputs.ts";
 import { normalized, packed, plain, type Range, trimmed, unwrapped, wordsOf } from "./markup.ts";
-import { findObjects, memberText, type ReplyObject } from "./objects.ts";
+import { findObjects, isPlaceholder, memberOf, memberText, type ReplyObject } from "./objects.ts";
 import { scaffoldedValue } from "./scaffold.ts";
 import { firstSentence } from "./sentences.ts";
 import { ANSWER_KEYS, FIELD_KEYS, findStatements, objectsIn, type Statement } from "./statements.ts";
@@ -127,16 +127,7 @@ function asAsked(reply: ReplyText, { format = "object" }: Asked): string | undef
   if (scaffolded) return memberText(text, { ...scaffolded, quoted: true });
   const object = findObjects(text).findLast((one) => memberOf(one, ["answer"]));
   const member = object && memberOf(object, ["answer"]);
-  return member && isJson(text.slice(object.start, object.end)) ? memberText(text, member) : undefined;
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
+  return member && parsedJson(text.slice(object.start, object.end)) ? memberText(text, member) : undefined;
 }
 
 function readAs(kind: Kind, reply: ReplyText, asked: Asked): Answer | null {

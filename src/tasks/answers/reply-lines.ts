@@ -1,9 +1,9 @@
 /** Reads an answer that is written as lines, such as a crossword's rows. */
 import type { ReplyText } from "../../core/request.ts";
 import type { Answer } from "../../core/task.ts";
-import { memberOf } from "./fields.ts";
 import { finalAnswer } from "./final-answer.ts";
 import { trimmed } from "./markup.ts";
+import { memberOf } from "./objects.ts";
 import { FIELD_KEYS, findStatements, objectsIn, type Statement } from "./statements.ts";
 
 export interface ReplyLine {
@@ -35,6 +35,8 @@ export interface LineKind {
   find(lines: readonly ReplyLine[], labelled: boolean): Answer | null;
   /** Whether a statement says nothing new, and is passed over. */
   isEmpty?(statement: Statement): boolean;
+  /** Shows that an answer is whole, even if the token limit ended the reply inside its last line. */
+  readonly ended?: RegExp;
 }
 
 /**
@@ -65,14 +67,10 @@ export function answerInLines(reply: ReplyText, kind: LineKind): Answer | null {
     objects,
   );
   if (found === null) return null;
+  if (cutInLine(reply, found.end) && !kind.ended?.test(text.slice(found.start, found.end))) return null;
   const lead = found.statement && text.slice(text.lastIndexOf("\n", found.statement.from) + 1, found.start);
   const strict = lead?.trim() === "Answer:" && text.slice(found.end).trim() === "";
   return { text: found.text, start: found.start, end: found.end, strict };
-}
-
-/** Null when the token limit may have ended the reply inside the answer's last line. */
-export function whole(reply: ReplyText, answer: Answer | null): Answer | null {
-  return answer && cutInLine(reply, answer.end) ? null : answer;
 }
 
 /** The last line that is not blank, without Markdown's marks; empty when the reply was cut off before its verdict. */

@@ -1,10 +1,10 @@
 /** The first step of answer extraction, which every task shares: find where a reply states an answer. */
 import type { ReplyText } from "../../core/request.ts";
 import { ANSWER_LEAD } from "../../core/task.ts";
-import { fieldValues, memberOf } from "./fields.ts";
+import { memo } from "../../memo.ts";
 import { withUnit } from "./kinds/units.ts";
 import { closingBrace, type Range } from "./markup.ts";
-import { findObjects, memberText, proseRanges, type ReplyObject } from "./objects.ts";
+import { fieldValues, findObjects, memberOf, memberText, proseRanges, type ReplyObject } from "./objects.ts";
 import { scaffoldedValue } from "./scaffold.ts";
 
 /** In order of preference within one object. */
@@ -102,8 +102,7 @@ const CONCLUDES = /\b(?:so|therefore|thus|hence),? $/i;
 const NEXT_QUESTION = /^[#* ]{0,8}(?:question|problem|q)(?: \d{1,3})?\*{0,2}:/im;
 
 function proseStatements(text: string, prose: Range, names: string): Statement[] {
-  const pattern = MARKERS.get(names) ?? markers(names);
-  MARKERS.set(names, pattern);
+  const pattern = memo(MARKERS, names, () => markers(names));
   const piece = text.slice(prose.start, prose.end);
   const matches = [...piece.matchAll(pattern)].filter(
     // Emphasis that closes on a word in lower case is the end of a longer heading.

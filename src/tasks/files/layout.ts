@@ -113,11 +113,10 @@ export function longColumns(layout: Partial<QuestionLayout>, records: readonly F
 const placeholder = (field: string): string =>
   /^[a-z_]\w*$/i.test(field) ? `{{ ${field} }}` : `{{ row['${field.replace(/['\\]/g, "\\$&")}'] }}`;
 
+type TaskFileKeys = Readonly<Record<string, string | readonly string[] | undefined>>;
+
 /** The end of a message that shows a task file with these keys. */
-export function taskFileAdvice(
-  path: string,
-  keys: Readonly<Record<string, string | readonly string[] | undefined>>,
-): string {
+export function taskFileAdvice(path: string, keys: TaskFileKeys): string {
   const yaml = stringify(
     { data: basename(path), ...keys },
     { lineWidth: 0, blockQuote: false, singleQuote: false, collectionStyle: "block", doubleQuotedAsJSON: true },
@@ -145,37 +144,34 @@ function suggestedKeys(layout: Partial<QuestionLayout>, records: readonly FileRe
   };
 }
 
-/** Refuses a layout without a question or an answer, and one whose question is an object with the options inside. */
+/**
+ * Refuses a layout without a question or an answer, and one whose question is an object with the options inside. Where
+ * the question `isGuessed`, so is one that leaves long text out: a model that is not shown it would only seem to fail.
+ */
 export function wholeLayout(
   layout: Partial<QuestionLayout>,
   records: readonly FileRecord[],
   path: string,
+  isGuessed: boolean,
 ): QuestionLayout {
+  const refusal = (problem: string, where = path, keys: TaskFileKeys = suggestedKeys(layout, records)) =>
+    fault(where, `${problem}.\n${taskFileAdvice(path, keys)}`);
   const { question, target } = layout;
   if (!(question && target)) {
     const lacking = question ? 'the answer ("answer", "target" or "output")' : 'the question ("question" or "input")';
-    const advice = taskFileAdvice(path, suggestedKeys(layout, records));
-    throw fault(path, `no field holds ${lacking}. The fields are: ${listed(fieldsIn(records))}.\n${advice}`);
+    throw refusal(`no field holds ${lacking}. The fields are: ${listed(fieldsIn(records))}`);
   }
   const [first] = records;
   const value = first && !layout.options ? question.of(first) : undefined;
   const inside = isObject(value) ? OPTIONS.find((name) => name in value) : undefined;
   if (first && isObject(value) && inside) {
     const part = (name: string): string => `{{ ${question.fields[0]}.${name} }}`;
-    const advice = taskFileAdvice(path, { question: part("stem" in value ? "stem" : "text"), choices: part(inside) });
-    throw fault(first.where, `the question is an object with ${listed(Object.keys(value))}.\n${advice}`);
+    const keys = { question: part("stem" in value ? "stem" : "text"), choices: part(inside) };
+    throw refusal(`the question is an object with ${listed(Object.keys(value))}`, first.where, keys);
   }
-  return { ...layout, question, target };
-}
-
-/** For a question that no task file names: a model that is not shown a part of it would only seem to fail. */
-export function checkNothingLeftOut(layout: QuestionLayout, records: readonly FileRecord[], path: string): void {
   const others = [layout.cluster, layout.examplesBy].flatMap((one) => one?.fields ?? []);
-  const [long] = longColumns(layout, records).filter((field) => !others.includes(field));
-  if (long === undefined) return;
-  throw fault(
-    path,
-    `the column ${quoted(long)} has long text that the model would not be shown. ` +
-      `If the question does not depend on it, leave it out of \`question\` below.\n${taskFileAdvice(path, suggestedKeys(layout, records))}`,
-  );
+  const long = isGuessed ? longColumns(layout, records).find((field) => !others.includes(field)) : undefined;
+  if (long === undefined) return { ...layout, question, target };
+  const advice = "If the question does not depend on it, leave it out of `question` below";
+  throw refusal(`the column ${quoted(long)} has long text that the model would not be shown. ${advice}`);
 }

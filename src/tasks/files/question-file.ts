@@ -2,20 +2,13 @@
 import type { Task } from "../../core/task.ts";
 import type { Json } from "../../json.ts";
 import { type AnswerKind, parseValue, shown } from "../answers/answer-kinds.ts";
-import { exactValue } from "../answers/kinds/numbers.ts";
-import { isLiteral, isNumber, kindsOf } from "../guess-kind.ts";
+import { exactValue, isNumber } from "../answers/kinds/numbers.ts";
+import { isLiteral, kindsOf } from "../guess-kind.ts";
 import { defineQuestionTask } from "../question/define.ts";
 import { kindScorer, type Scorer } from "../question/scorers.ts";
 import { letterOf, type QuestionRow, splitSolution } from "../question/types.ts";
 import { SPLIT, TRAINING } from "./fields.ts";
-import {
-  checkNothingLeftOut,
-  placedFields,
-  type QuestionLayout,
-  unplaced,
-  usualLayout,
-  wholeLayout,
-} from "./layout.ts";
+import { placedFields, type QuestionLayout, unplaced, usualLayout, wholeLayout } from "./layout.ts";
 import { optionsOf, rightOptions, shuffledOrder } from "./options.ts";
 import {
   checkLength,
@@ -146,6 +139,8 @@ const isOddNumber = (text: string): boolean =>
   !isNumber(text) &&
   (/(?<![\p{L}\p{Nd}])\p{Nd}|^(?:n\/?a|nan|null|-?inf(?:inity)?|[-?])$/iu.test(text) || exactValue(text) !== undefined);
 
+const IN_ANY_LOCALE = /^[-+−]?[$€£]?(?!0\d)\d+(?:[ .']\d{3})*(?:[.,]\d+)? ?%?$/;
+
 /** One odd cell must not turn a file of numbers into a file of text, so it is refused. */
 function kindOf(rows: readonly QuestionRow[]): AnswerKind {
   const pairs = rows.flatMap(({ question: input, targets, where }) =>
@@ -155,14 +150,8 @@ function kindOf(rows: readonly QuestionRow[]): AnswerKind {
   const odd = pairs.find(({ output }) => isOddNumber(output));
   if (odd === undefined || kind === "number" || kind === "math") return kind;
   const isMostlyNumbers = pairs.filter(({ output }) => isNumber(output)).length * 2 > pairs.length;
-  const isNumeric = (text: string): boolean =>
-    isNumber(
-      text
-        .normalize("NFKC")
-        .replace(/(?<=\d)[ .'](?=\d{3})/g, "")
-        .replace(/(?<=\d),(?=\d)/, "."),
-    );
-  if (!isMostlyNumbers && !pairs.every(({ output }) => isNumber(output) || isNumeric(output))) return kind;
+  const isNumeric = (text: string): boolean => isNumber(text) || IN_ANY_LOCALE.test(text.normalize("NFKC"));
+  if (!isMostlyNumbers && !pairs.every(({ output }) => isNumeric(output))) return kind;
   const advice = "Write it as in -6500.5, or set `scorer` in a task file: `text` takes both numbers and words";
   throw fault(odd.where, `the answer ${quoted(odd.output)} is not a plain number. ${advice}.`);
 }
@@ -217,8 +206,7 @@ export function questionTask(file: QuestionFile): Task {
 /** For records whose fields have the usual names. A worked solution is also its row's rationale. */
 export function usualQuestionTask(file: Omit<QuestionFile, "layout">, isFromDisk = false): Task {
   const all = [...file.records, ...(file.examples ?? [])];
-  const layout = wholeLayout(usualLayout(all), all, file.path);
-  if (isFromDisk) checkNothingLeftOut(layout, all, file.path);
+  const layout = wholeLayout(usualLayout(all), all, file.path, isFromDisk);
   const isWorked = all.some((record) => splitSolution(layout.target.of(record)));
   const rationale = layout.rationale ?? (isWorked ? layout.target : undefined);
   return questionTask({ ...file, layout: { ...layout, rationale } });

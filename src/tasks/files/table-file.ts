@@ -29,7 +29,6 @@ export interface TableLayout {
 
 interface Start {
   readonly line: number;
-  readonly offset: number;
   readonly delimiter: string;
 }
 
@@ -61,27 +60,19 @@ function findHeader(text: string, path: string, expected: readonly string[]): St
     (has) => has(QUESTION) && has(TARGET),
     (has) => has(expected.map(fieldName)),
   ];
-  const lines = text.split("\n", HEADER_LINES);
+  const splits = text.split("\n", HEADER_LINES).flatMap((line, index) =>
+    DELIMITERS.map((delimiter) => {
+      const cells = line.slice(0, 100_000).replaceAll('"', "").split(delimiter);
+      return { line: index + 1, delimiter, names: cells.length > 1 ? cells.map(fieldName) : [] };
+    }),
+  );
   for (const isHeader of tests) {
-    let offset = 0;
-    for (const [index, line] of lines.entries()) {
-      const delimiter = DELIMITERS.find((candidate) => {
-        const cells = line.slice(0, 100_000).split(candidate);
-        const names = cells.map((cell) => fieldName(cell.replaceAll('"', "")));
-        return names.length > 1 && isHeader((wanted) => names.some((name) => wanted.includes(name)));
-      });
-      if (delimiter !== undefined) return { line: index + 1, offset, delimiter };
-      offset += line.length + 1;
-    }
+    const found = splits.find(({ names }) => isHeader((wanted) => names.some((name) => wanted.includes(name))));
+    if (found) return found;
   }
   const { cells, delimiter } = firstRow(text);
-  if (
-    expected.length === 0 &&
-    cells.length > 1 &&
-    cells.some((cell) => [...QUESTION, ...TARGET].includes(fieldName(cell)))
-  ) {
-    return { line: 1, offset: 0, delimiter };
-  }
+  const hasUsualName = cells.some((cell) => [...QUESTION, ...TARGET].includes(fieldName(cell)));
+  if (expected.length === 0 && cells.length > 1 && hasUsualName) return { line: 1, delimiter };
   const columns = ["question", ...cells.slice(2).map((_, at) => letterOf(at)), "answer"];
   const wanted =
     expected.length > 0 ? `any of ${listed(expected)}` : '"question" and "answer", or "input" and "output",';
@@ -114,7 +105,7 @@ function fieldsOf(cells: readonly string[], header: readonly string[], where: st
 /** CSV, TSV or a Markdown table. The separator is whichever one makes the header. */
 export function readTableFile(text: string, path: string, { columns, expected = [] }: TableLayout): DataFile {
   const start: Start = columns
-    ? { line: 1, offset: 0, delimiter: firstRow(text, (cells) => cells.length === columns.length).delimiter }
+    ? { line: 1, delimiter: firstRow(text, (cells) => cells.length === columns.length).delimiter }
     : findHeader(text, path, expected);
   const { delimiter } = start;
   const records: FileRecord[] = [];
@@ -140,7 +131,7 @@ export function readTableFile(text: string, path: string, { columns, expected = 
     return null;
   };
   try {
-    const body = Buffer.from(text.slice(start.offset));
+    const body = Buffer.from(text.replace(new RegExp(`^(?:[^\\n]*\\n){${start.line - 1}}`), ""));
     let from = 0;
     const onRecord = (cells: string[], { lines, bytes }: { lines: number; bytes: number }): null => {
       const raw = cells.some((cell) => cell.includes("\n")) ? body.toString("utf8", from, bytes) : "";

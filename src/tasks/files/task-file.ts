@@ -11,7 +11,7 @@ import { readYamlFile } from "../../yaml-file.ts";
 import { moduleScorer } from "../question/module-scorer.ts";
 import { replyRegexScorer, SCORERS, type Scorer } from "../question/scorers.ts";
 import { filesIn, readDataFile } from "./data-file.ts";
-import { checkNothingLeftOut, usualLayout, wholeLayout } from "./layout.ts";
+import { usualLayout, wholeLayout } from "./layout.ts";
 import { questionTask, splitRecords } from "./question-file.ts";
 import { type FileRecord, fault, fieldName, fieldsIn, MAX_ITEMS, tooMany } from "./records.ts";
 import { columnsIn, findField, isTemplate, listOf, type RowValue, rowValue } from "./row-template.ts";
@@ -123,8 +123,7 @@ export async function openTaskFile(path: string): Promise<Task> {
     examplesBy: value("examples-by", file.examplesBy),
     isIndexed: /\|\s*int\b/.test(file.target ?? ""),
   };
-  const layout = wholeLayout(given, all, beside(file.data));
-  if (file.question === undefined) checkNothingLeftOut(layout, all, beside(file.data));
+  const layout = wholeLayout(given, all, beside(file.data), file.question === undefined);
   let scorer: Scorer | undefined = SCORERS.find(({ name }) => name === named);
   if (typeof named === "object") scorer = replyRegexScorer(named.regex);
   else if (named !== undefined && isModule(named)) scorer = await moduleScorer(beside(named), named);

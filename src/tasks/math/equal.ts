@@ -2,9 +2,10 @@
 import { createRequire } from "node:module";
 import { createContext, Script } from "node:vm";
 import type { ComputeEngine } from "@cortex-js/compute-engine";
+import { memo } from "../../memo.ts";
 import { isStray, unitsAgree } from "../answers/kinds/units.ts";
 import { type Complex, Evaluator, multiply, size, subtract } from "./evaluate.ts";
-import { respelled, type Shape, shapeOf } from "./latex.ts";
+import { bracketDepths, respelled, type Shape, shapeOf } from "./latex.ts";
 
 /** Limits that bound the time. Past them, answers are equal only if they are spelled alike. */
 const MAX_LENGTH = 600;
@@ -37,12 +38,9 @@ function parser(): ComputeEngine {
 
 /** The parser backtracks over round brackets and bars, at a cost that is exponential in their depth. */
 function isShallow(latex: string): boolean {
-  let depth = 0;
-  for (const [mark] of latex.matchAll(/[([{]|[)\]}]/g)) {
-    depth = Math.max(0, depth + ("([{".includes(mark) ? 1 : -1));
-    if (depth > MAX_BRACKET_DEPTH) return false;
-  }
-  return depth === 0 && latex.split(/\||\\l(?:floor|ceil|vert)/).length <= MAX_BRACKET_DEPTH + 1;
+  const depths = bracketDepths(latex).map(({ depth }) => depth);
+  const bars = latex.split(/\||\\l(?:floor|ceil|vert)/).length - 1;
+  return (depths.at(-1) ?? 0) === 0 && Math.max(bars, ...depths) <= MAX_BRACKET_DEPTH;
 }
 
 /** MathJSON, or null for what is no formula. */
@@ -64,11 +62,8 @@ type Comparison = (at: (point: number) => Evaluator, point: number) => readonly 
 /** Where a step is very large or small, more digits are computed, so that 2^500 is not 2^500 + 1. */
 function agreeAt(comparison: Comparison, point: number, isRounded: boolean, extra = 0): boolean {
   const used = new Map<number, Evaluator>();
-  const [one, other] = comparison((place) => {
-    const evaluator = used.get(place) ?? new Evaluator(COMPARED_DIGITS + SPARE_DIGITS + 2 * extra, place);
-    used.set(place, evaluator);
-    return evaluator;
-  }, point);
+  const precision = COMPARED_DIGITS + SPARE_DIGITS + 2 * extra;
+  const [one, other] = comparison((place) => memo(used, place, () => new Evaluator(precision, place)), point);
   const gap = size(subtract(one, other));
   if (isRounded) return gap.lte(size(other).mul(5e-6));
   const digits = Math.max(...Array.from(used.values(), (evaluator) => evaluator.digits));

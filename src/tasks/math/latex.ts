@@ -77,14 +77,13 @@ function split(latex: string, separator: RegExp): string[] {
   return [...parts, latex.slice(from).trim()];
 }
 
-/** Whether the bracket that opens a text is the one that its last closes. */
-function isEnclosed(latex: string): boolean {
+/** Where each bracket stands, and the depth after it. */
+export function bracketDepths(latex: string): { index: number; depth: number }[] {
   let depth = 0;
-  for (const { 0: mark, index } of latex.matchAll(/[([{]|[)\]}]/g)) {
-    depth += "([{".includes(mark) ? 1 : -1;
-    if (depth === 0) return index === latex.length - 1;
-  }
-  return false;
+  return Array.from(latex.matchAll(/[([{]|[)\]}]/g), ({ 0: mark, index }) => {
+    depth = Math.max(0, depth + ("([{".includes(mark) ? 1 : -1));
+    return { index, depth };
+  });
 }
 
 const MATRIX = /^[([]?\s*\\begin\{(?:[pb]?matrix|array)\}(?:\{[lcr]+\})?(.*)\\end\{\w+\}\s*[)\]]?$/;
@@ -146,7 +145,8 @@ export function shapeOf(written: string): Shape {
   if (interval !== undefined) return shapeOf(interval);
   const matrix = MATRIX.exec(latex)?.[1];
   if (matrix !== undefined) return matrixOf(matrix);
-  const [, open, inside = "", close] = (isEnclosed(latex) && /^(\\?\{|[([])(.*?)(\\?\}|[)\]])$/.exec(latex)) || [];
+  const isEnclosed = bracketDepths(latex).find(({ depth }) => depth === 0)?.index === latex.length - 1;
+  const [, open, inside = "", close] = (isEnclosed && /^(\\?\{|[([])(.*?)(\\?\}|[)\]])$/.exec(latex)) || [];
   const parts = split(inside, /,/);
   if (open?.endsWith("{")) return open === "{" ? shapeOf(inside) : setOf(parts);
   if (open) return parts.length > 1 ? sequence(open + close, parts.map(shapeOf)) : shapeOf(inside);

@@ -1,9 +1,9 @@
 import type { DataSource } from "../../core/request.ts";
 import { ANSWER_LEAD, type Item, type TaskTraits } from "../../core/task.ts";
 import { CotlabError } from "../../errors.ts";
-import { type AnswerKind, canonical, equals, shown } from "../answers/answer-kinds.ts";
+import { type AnswerKind, equals, shown } from "../answers/answer-kinds.ts";
 import { begunAnswer, emptyAnswer, readAnswer } from "../answers/read-answer.ts";
-import { formStyles } from "../form.ts";
+import { askedIn } from "../form.ts";
 import { isGrid, patternKindOf } from "../guess-kind.ts";
 import { patternForm } from "./form.ts";
 import type { Pair, PatternKey, PatternProblem, PatternTask } from "./types.ts";
@@ -21,53 +21,68 @@ export interface PatternItem extends Pair {
   readonly pairs?: readonly Pair[];
 }
 
-interface Common {
+export interface Dataset {
   readonly name: string;
   /** Opens the prompt, in place of a general sentence about a hidden rule. */
   readonly description?: string;
-  /** Lets `--shots` choose how many of each item's demonstrations are shown, from the first. */
-  readonly shots?: PatternTask["shots"];
-  /** How `infer` checks a rule. For listed items: by a judge if they have rules in words, else as Python if it can. */
-  readonly inference?: PatternTask["inference"];
-  /** The folder under `prompts/pattern/tasks/` that words the question. */
-  readonly wording?: string;
-  readonly traits?: Omit<TaskTraits, "baseline">;
-}
-
-interface Listed extends Common {
-  readonly items: readonly PatternItem[];
-  /** How answers compare. By default it follows from the outputs. */
-  readonly answers?: AnswerKind;
-}
-
-interface Loaded extends Common {
   readonly items: (data: DataSource) => readonly PatternItem[] | Promise<readonly PatternItem[]>;
-  readonly answers: AnswerKind;
   /** The pinned files that `items` reads. */
   readonly files?: readonly string[];
+  /** How answers compare. */
+  readonly answers: AnswerKind;
+  /** Lets `--shots` choose how many of each item's demonstrations are shown, from the first. */
+  readonly shots?: PatternTask["shots"];
+  /** How `infer` checks a rule. */
+  readonly inference?: PatternTask["inference"];
   /** True when every item has a `rule`. */
   readonly hasRules?: boolean;
-}
-
-export type PatternTaskDefinition = Listed | Loaded;
-
-function gradingOf(
-  definition: PatternTaskDefinition,
-): Pick<PatternTask, "answers" | "hasRules" | "inference" | "files"> {
-  if (isLoaded(definition)) {
-    const { answers, files, inference, hasRules = false } = definition;
-    return { answers, files, inference, hasRules };
-  }
-  const { items, answers = patternKindOf(items) } = definition;
-  const hasRules = items.every(({ rule }) => rule !== undefined);
-  const inWords = hasRules && !items.every(({ rule = "" }) => /^(?:def \w+\(|(?:\w+ = )?lambda )/m.test(rule));
-  const programmable = hasRules || items.every(({ output }) => typeof output !== "string");
-  const inference = definition.inference ?? (inWords ? "judge" : programmable ? "python" : undefined);
-  return { answers, hasRules, inference };
+  /** The folder under `prompts/pattern/tasks/` that words the question. */
+  readonly wording: string;
+  readonly traits?: Omit<TaskTraits, "baseline">;
 }
 
 const itemError = (name: string, id: number, fault: string): CotlabError =>
   new CotlabError(`Item ${id} of the task ${name} ${fault}.`);
+
+/** Makes a task that every pattern method, diagnostic and report works on. */
+export function datasetTask(dataset: Dataset): PatternTask {
+  const { description, items, wording, shots, hasRules = false, ...task } = dataset;
+  const { name, answers, inference } = task;
+
+  function toItem(item: PatternItem, id: number, count: number | undefined): Item<PatternProblem, PatternKey> {
+    const { input, output, cluster, rule, criteria } = item;
+    const demonstrations = item.demonstrations
+      .slice(0, count)
+      .map((pair) => ({ input: shown(pair.input), output: shown(pair.output) }));
+    if (demonstrations.length < (count ?? 1)) {
+      throw itemError(name, id, `has ${demonstrations.length} demonstrations and needs ${count ?? 1}. Add some`);
+    }
+    const pairs = inference === "python" ? (item.pairs ?? [...item.demonstrations, { input, output }]) : undefined;
+    const problem = { demonstrations, input: shown(input), description };
+    const key = { rule, criteria, pairs };
+    return { id, cluster, shots: demonstrations.length, problem, expected: shown(output), key };
+  }
+
+  const folder = `pattern/tasks/${wording}/`;
+  return {
+    ...task,
+    ...askedIn(patternForm(folder, answers)),
+    family: "pattern",
+    traits: { baseline: "direct", ...task.traits },
+    templates: [folder],
+    shots,
+    hasRules,
+    load: async (data, count = shots?.default) => (await items(data)).map((one, id) => toItem(one, id, shots && count)),
+    extraction: {
+      lead: answers === "list" || answers === "grid" ? `${ANSWER_LEAD} [` : ANSWER_LEAD,
+      stop: [answers === "grid" || answers === "json" ? "\n\n" : "\n"],
+    },
+    read: (reply, problem) => readAnswer(reply, problem, answers),
+    begun: begunAnswer,
+    same: (one, other, problem) => one === other || equals(answers, one, other, problem),
+    check: ({ text }, { expected, problem }) => ({ correct: equals(answers, text, expected, problem) }),
+  };
+}
 
 /** Items often come from `JSON.parse`, where the compiler cannot help. */
 function checkShape(name: string, items: readonly PatternItem[]): void {
@@ -81,83 +96,31 @@ function checkShape(name: string, items: readonly PatternItem[]): void {
 
 const isEmpty = ({ output }: Pair): boolean => shown(output).trim() === "";
 
-function isLoaded(definition: PatternTaskDefinition): definition is Loaded {
-  return typeof definition.items === "function";
-}
+type Definition = Pick<Dataset, "name" | "description" | "shots" | "traits"> & Partial<Pick<Dataset, "answers">>;
 
-/**
- * Makes a task that every pattern method, diagnostic and report works on.
- *
- * @example
- * definePatternTask({
- *   name: "plurals",
- *   items: [{ demonstrations: [{ input: "cat", output: "cats" }], input: "dog", output: "dogs" }],
- * });
- */
-export function definePatternTask(definition: PatternTaskDefinition): PatternTask {
-  const { name, description, shots } = definition;
-  if (!isLoaded(definition)) checkShape(name, definition.items);
-  const grading = gradingOf(definition);
-  const { answers, inference } = grading;
-  const ofGrids = !isLoaded(definition) && answers === "grid" && definition.items.every(({ input }) => isGrid(input));
-  const wording = definition.wording ?? (ofGrids && description === undefined ? "grids" : "general");
-
-  function toItem(item: PatternItem, id: number, count: number | undefined): Item<PatternProblem, PatternKey> {
-    const { input, output, cluster, rule, criteria } = item;
-    const refuse = (fault: string): CotlabError => itemError(name, id, fault);
-    const demonstrations = item.demonstrations.slice(0, count);
-    if (demonstrations.length < (count ?? 1)) {
-      throw refuse(`has ${demonstrations.length} demonstrations and needs ${count ?? 1}. Add some`);
-    }
-    const expected = shown(output);
-    if (!isLoaded(definition) && !isEmpty(item) && canonical(answers, expected) === null) {
-      throw refuse(`has an output that cannot be compared as "${answers}". Change it, or \`answers\``);
-    }
-    const pairs = inference === "python" ? (item.pairs ?? [...item.demonstrations, { input, output }]) : undefined;
-    const written = demonstrations.map((pair) => ({ input: shown(pair.input), output: shown(pair.output) }));
-    const problem = { demonstrations: written, input: shown(input), description };
-    if (!isLoaded(definition) && !isEmpty(item)) {
-      const own = readAnswer({ text: JSON.stringify({ answer: output }), cutOff: false }, problem, answers);
-      if (!(own && equals(answers, own.text, expected, problem))) {
-        throw refuse(`has an output that is itself not read as right under "${answers}". Change it, or \`answers\``);
-      }
-    }
-    return {
-      id,
-      cluster,
-      shots: written.length,
-      problem,
-      expected,
-      key: { rule, criteria, pairs },
-    };
-  }
-
-  const mayBeEmpty =
-    !isLoaded(definition) && definition.items.some((item) => [item, ...item.demonstrations].some(isEmpty));
-  const folder = `pattern/tasks/${wording}/`;
-  const form = patternForm(folder, answers);
+/** A task of a user's own items, which are checked. How answers compare and how rules are checked follows from them. */
+export function definePatternTask(definition: Definition & { readonly items: readonly PatternItem[] }): PatternTask {
+  checkShape(definition.name, definition.items);
+  const { name, description, items, answers = patternKindOf(items) } = definition;
+  const hasRules = items.every(({ rule }) => rule !== undefined);
+  const inWords = hasRules && !items.every(({ rule = "" }) => /^(?:def \w+\(|(?:\w+ = )?lambda )/m.test(rule));
+  const programmable = hasRules || items.every(({ output }) => typeof output !== "string");
+  const inference = inWords ? "judge" : programmable ? "python" : undefined;
+  const ofGrids = answers === "grid" && items.every(({ input }) => isGrid(input));
+  const wording = ofGrids && description === undefined ? "grids" : "general";
+  const task = datasetTask({ ...definition, items: () => items, answers, hasRules, inference, wording });
+  const mayBeEmpty = items.some((item) => [item, ...item.demonstrations].some(isEmpty));
   return {
-    name,
-    family: "pattern",
-    traits: { baseline: "direct", ...definition.traits },
-    styles: formStyles(form),
-    form,
-    replyFormats: ["free", "scaffold"],
-    templates: [folder],
-    shots,
-    ...grading,
-    async load(data, count = shots?.default) {
-      const items = isLoaded(definition) ? await definition.items(data) : definition.items;
-      checkShape(name, items);
-      return items.map((item, id) => toItem(item, id, shots && count));
+    ...task,
+    read: (reply, problem) => (mayBeEmpty ? emptyAnswer(reply) : null) ?? task.read(reply, problem),
+    async load(data, count) {
+      const loaded = await task.load(data, count);
+      for (const { id, problem, expected } of loaded) {
+        const own = task.read({ text: JSON.stringify({ answer: items[id]?.output }), cutOff: false }, problem);
+        if (expected.trim() === "" || (own && equals(answers, own.text, expected, problem))) continue;
+        throw itemError(name, id, `has an output that cannot be compared as "${answers}". Change it, or \`answers\``);
+      }
+      return loaded;
     },
-    extraction: {
-      lead: answers === "list" || answers === "grid" ? `${ANSWER_LEAD} [` : ANSWER_LEAD,
-      stop: [answers === "grid" || answers === "json" ? "\n\n" : "\n"],
-    },
-    read: (reply, problem) => (mayBeEmpty ? emptyAnswer(reply) : null) ?? readAnswer(reply, problem, answers),
-    begun: begunAnswer,
-    same: (one, other, problem) => one === other || equals(answers, one, other, problem),
-    check: ({ text }, { expected, problem }) => ({ correct: equals(answers, text, expected, problem) }),
   };
 }

@@ -5,6 +5,7 @@
 import { z } from "zod";
 import type { DataSource } from "../../core/request.ts";
 import type { AnswerKind } from "../answers/answer-kinds.ts";
+import { pinnedRows } from "../pinned-rows.ts";
 import { defineQuestionTask } from "./define.ts";
 import { kindScorer } from "./scorers.ts";
 
@@ -22,19 +23,13 @@ const LINE = z.object({
 
 function benchmark(name: string, file: string, kind: AnswerKind, by?: string) {
   const rows = async (data: DataSource) =>
-    (await data.read(file))
-      .trim()
-      .split("\n")
-      .map((line, index) => {
-        const { problem, prompt, answer, solution, subject, level } = LINE.parse(JSON.parse(line));
-        return {
-          where: `${file}, line ${index + 1}`,
-          question: (problem ?? prompt.replace(REQUEST, "")).trim(),
-          targets: [String(answer).replace(/^0+(?=\d+$)/, "")],
-          rationale: solution?.trim(),
-          columns: subject === undefined || level === undefined ? undefined : { subject, level },
-        };
-      });
+    (await pinnedRows(data, file, LINE)).map(({ where, problem, prompt, answer, solution, subject, level }) => ({
+      where,
+      question: (problem ?? prompt.replace(REQUEST, "")).trim(),
+      targets: [String(answer).replace(/^0+(?=\d+$)/, "")],
+      rationale: solution?.trim(),
+      columns: subject === undefined || level === undefined ? undefined : { subject, level },
+    }));
   // There is no training split, so with --shots the other items are the demonstrations.
   return defineQuestionTask({
     name,

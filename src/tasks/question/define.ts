@@ -1,8 +1,9 @@
 import type { DataSource } from "../../core/request.ts";
 import { ANSWER_LEAD, type Item, type Task, type TaskTraits } from "../../core/task.ts";
 import { CallError, CotlabError } from "../../errors.ts";
+import { memo } from "../../memo.ts";
 import { optionsIn } from "../answers/kinds/choices.ts";
-import { formStyles } from "../form.ts";
+import { askedIn } from "../form.ts";
 import { PARTS, questionForm } from "./form.ts";
 import type { Scorer } from "./scorers.ts";
 import { type Demonstration, letterOf, type QuestionKey, type QuestionProblem, type QuestionRow } from "./types.ts";
@@ -53,7 +54,6 @@ function lettersOf({ question, options = optionsIn(question) }: QuestionProblem)
 /** Questions that are asked in plain words, with or without demonstrations. */
 export function defineQuestionTask(definition: QuestionTaskDefinition): Task<QuestionProblem, QuestionKey> {
   const { name, summary, files, description, scorer } = definition;
-  const form = questionForm(scorer.kind);
   return {
     name,
     summary,
@@ -62,10 +62,8 @@ export function defineQuestionTask(definition: QuestionTaskDefinition): Task<Que
     withoutScorer: scorer.modules && (({ scorer: _, ...problem }) => problem),
     family: "question",
     traits: { baseline: "direct", ...(scorer.kind === "math" && { formulas: true }), ...definition.traits },
-    styles: formStyles(form),
-    form,
+    ...askedIn(questionForm(scorer.kind)),
     lettersOf: scorer.kind === "choice" ? lettersOf : undefined,
-    replyFormats: ["free", "scaffold"],
     templates: [PARTS, ...(scorer.judgeTemplates ?? [])],
     judged: scorer.judgeTemplates !== undefined,
     shots: { default: 0, min: 0, max: MAX_SHOTS },
@@ -73,9 +71,7 @@ export function defineQuestionTask(definition: QuestionTaskDefinition): Task<Que
     extraction: scorer.ownFormat ? undefined : { lead: ANSWER_LEAD, stop: ["\n"] },
     async load(data, shots = 0) {
       const pools = new Map<string | undefined, QuestionRow[]>();
-      for (const row of shots > 0 ? await definition.examples(data) : []) {
-        if (!pools.get(row.group)?.push(row)) pools.set(row.group, [row]);
-      }
+      for (const row of shots > 0 ? await definition.examples(data) : []) memo(pools, row.group, () => []).push(row);
       return (await definition.items(data)).map((row, id): Item<QuestionProblem, QuestionKey> => {
         const { question, options, targets, columns, fields } = row;
         const demonstrations = demonstrationsFor(row, pools.get(row.group) ?? [], shots);

@@ -5,6 +5,7 @@
 import { z } from "zod";
 import type { DataSource } from "../../core/request.ts";
 import { CotlabError } from "../../errors.ts";
+import { pinnedRows } from "../pinned-rows.ts";
 import { defineQuestionTask } from "./define.ts";
 import { kindScorer } from "./scorers.ts";
 import { type QuestionRow, splitSolution } from "./types.ts";
@@ -14,10 +15,7 @@ const TRAIN = "openai/grade-school-math/grade_school_math/data/train.jsonl";
 const LINE = z.object({ question: z.string(), answer: z.string() });
 
 async function rowsOf(data: DataSource, file: string): Promise<QuestionRow[]> {
-  const lines = (await data.read(file)).trim().split("\n");
-  return lines.map((line, index) => {
-    const { question, answer } = LINE.parse(JSON.parse(line));
-    const where = `${file}, line ${index + 1}`;
+  return (await pinnedRows(data, file, LINE)).map(({ where, question, answer }) => {
     const solution = splitSolution(answer);
     if (solution === undefined) throw new CotlabError(`${where}: the answer does not end in a #### line.`);
     return { where, question: question.trim(), targets: [solution.target], rationale: solution.rationale };

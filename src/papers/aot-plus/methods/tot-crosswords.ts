@@ -2,7 +2,6 @@
 
 import type { Method } from "../../../core/method.ts";
 import type { ReplyText } from "../../../core/request.ts";
-import type { Task } from "../../../core/task.ts";
 import { message } from "../../../core/text.ts";
 import { memo } from "../../../memo.ts";
 import { countSetting, sample, temperatureSetting } from "../../../methods/sampling.ts";
@@ -22,7 +21,7 @@ import {
 } from "../tasks/crosswords/grid.ts";
 import type { Entry } from "../tasks/crosswords/search.ts";
 import { CROSSWORD_EXAMPLES, crosswordExamples, crosswords } from "../tasks/crosswords/task.ts";
-import { readJudgement, THOUGHT_ROOM, TOT_SEARCH } from "./tot.ts";
+import { readJudgement, THOUGHT_ROOM, totSearch } from "./tot.ts";
 
 const FOLDER = "search/tot-crosswords/";
 
@@ -68,9 +67,7 @@ function valueExamples(examples: Awaited<ReturnType<typeof crosswordExamples>>):
 }
 
 export const crosswordsTot: Method<typeof crosswords> = {
-  ...TOT_SEARCH,
-  suits: (task: Task): task is typeof crosswords => task === crosswords,
-  templates: () => [FOLDER],
+  ...totSearch(crosswords, FOLDER),
   settings: () => ({
     ...EXAMPLE_SEED,
     samples: countSetting(8),

@@ -2,14 +2,13 @@
 
 import type { Method } from "../../../core/method.ts";
 import type { Completion, ReplyText } from "../../../core/request.ts";
-import type { Task } from "../../../core/task.ts";
 import { memo } from "../../../memo.ts";
 import { countSetting, sample, temperatureSetting } from "../../../methods/sampling.ts";
 import { cutInLine, replyLines } from "../../../tasks/answers/reply-lines.ts";
 import { EXAMPLE_SEED, fewShot } from "../styles.ts";
 import { TARGET } from "../tasks/game24/search.ts";
 import { GAME24_EXAMPLES, game24, game24Examples, makes24 } from "../tasks/game24/task.ts";
-import { readJudgement, THOUGHT_ROOM, TOT_SEARCH } from "./tot.ts";
+import { readJudgement, THOUGHT_ROOM, totSearch } from "./tot.ts";
 import { askFinish, askNumbers, askVerify, totExamples } from "./tot-game24-examples.ts";
 
 const FOLDER = "search/tot-game24/";
@@ -40,9 +39,7 @@ export function readSteps(reply: ReplyText): { step: string; left: string }[] {
 }
 
 export const game24Tot: Method<typeof game24> = {
-  ...TOT_SEARCH,
-  suits: (task: Task): task is typeof game24 => task === game24,
-  templates: () => [FOLDER],
+  ...totSearch(game24, FOLDER),
   settings: () => ({
     ...EXAMPLE_SEED,
     keep: countSetting(5),

@@ -2,11 +2,10 @@
 
 import type { Method } from "../../../core/method.ts";
 import type { Completion, ReplyText } from "../../../core/request.ts";
-import type { Task } from "../../../core/task.ts";
 import { message } from "../../../core/text.ts";
 import { countSetting, sample, temperatureSetting, winner } from "../../../methods/sampling.ts";
 import { writing } from "../tasks/writing/task.ts";
-import { THOUGHT_ROOM, TOT_SEARCH } from "./tot.ts";
+import { THOUGHT_ROOM, totSearch } from "./tot.ts";
 
 const FOLDER = "search/tot-writing/";
 
@@ -20,9 +19,7 @@ export function readVote({ text, cutOff }: ReplyText, choices: number): number |
 }
 
 export const writingTot: Method<typeof writing> = {
-  ...TOT_SEARCH,
-  suits: (task: Task): task is typeof writing => task === writing,
-  templates: () => [FOLDER],
+  ...totSearch(writing, FOLDER),
   settings: () => ({ samples: countSetting(5), votes: countSetting(5), temperature: temperatureSetting(1) }),
   async run({ task, problem, ask, prompts, setting }) {
     const brief = prompts.render(`${FOLDER}task`, { endings: problem.endings }).content;

@@ -1,9 +1,16 @@
 /** What the three searches of Tree of Thoughts share. */
 
 import type { ReplyText } from "../../../core/request.ts";
+import type { Task } from "../../../core/task.ts";
 import { lastLine } from "../../../tasks/answers/reply-lines.ts";
 
-export const TOT_SEARCH = { name: "tot-search", suited: "game24, crosswords and writing" };
+/** The name and scope of the search for the task `own`, whose templates are in `folder`. */
+export const totSearch = <Own extends Task>(own: Own, folder: string) => ({
+  name: "tot-search",
+  suited: "game24, crosswords and writing",
+  suits: (task: Task): task is Own => task === own,
+  templates: () => [folder],
+});
 
 /** For a list of proposals, a plan, a vote or a short evaluation. The authors' code allows 1,000 tokens. */
 export const THOUGHT_ROOM = 1024;

@@ -1,7 +1,7 @@
 /** What the tasks outside planning share: a program solves example problems, and writes its search as their replies. */
 import type { PromptValues } from "../../../core/prompts.ts";
 import type { DataSource } from "../../../core/request.ts";
-import type { Item, Task } from "../../../core/task.ts";
+import type { Item, Task, TaskTraits } from "../../../core/task.ts";
 import { joinText, type LabelledText, labelled } from "../../../core/text.ts";
 import type { JsonObject } from "../../../json.ts";
 import { type ExampleSource, fewShot, type PromptStyle, workedStyles } from "../styles.ts";
@@ -26,7 +26,8 @@ function writeReply(worked: Worked<unknown>, style: PromptStyle, seed: Seed): La
   return joinText([writeTrace(worked, style, seed), ...(conclusion === undefined ? [] : [conclusion]), ending], "\n");
 }
 
-interface SearchTask<Problem, Key> extends Omit<Task<Problem, Key>, "styles"> {
+interface SearchTask<Problem, Key> extends Omit<Task<Problem, Key>, "styles" | "traits"> {
+  readonly traits?: Pick<TaskTraits, "scores" | "mainScore">;
   readonly examples: ExampleSource<Worked<Problem>>;
   readonly exampleCount: { readonly default: number; readonly max?: number };
   /** What the template `problem` is given; by default the problem itself. */
@@ -39,8 +40,12 @@ interface SearchTask<Problem, Key> extends Omit<Task<Problem, Key>, "styles"> {
 export function searchTask<Problem extends JsonObject, Key>(definition: SearchTask<Problem, Key>): Task<Problem, Key> {
   const { examples, exampleCount, values = (problem) => problem, solve, ...task } = definition;
   const folder = `${task.family}/${task.name}/`;
+  const details = task.traits?.scores?.filter((score) => score !== "score") ?? [];
   return {
     ...task,
+    traits: { baseline: "cot", ...task.traits },
+    // A reply with no answer has nothing right; without this, means over `details` would leave it out.
+    measure: details.length > 0 ? () => Object.fromEntries(details.map((name) => [name, 0])) : undefined,
     templates: [folder],
     labelReply: (text, problem) => labelTrace(text, task.read({ text, cutOff: false }, problem)),
     styles: workedStyles(

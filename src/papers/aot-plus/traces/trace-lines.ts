@@ -66,14 +66,10 @@ function readLine(text: string, start: number, nested: boolean): TraceLine {
 
 /** The lines that are not blank, without their indentation, bullets and Markdown marks. */
 export function readTraceLines(reply: string): TraceLine[] {
-  const lines: TraceLine[] = [];
-  let offset = 0;
-  for (const line of reply.split("\n")) {
+  return [...reply.matchAll(/[^\n]+/g)].flatMap(({ 0: line, index }) => {
     const indent = line.search(/[^\s*#>•-]/);
-    if (indent >= 0) lines.push(readLine(line.slice(indent).trimEnd(), offset + indent, /^(?:\s|[*•-] )/.test(line)));
-    offset += line.length + 1;
-  }
-  return lines;
+    return indent < 0 ? [] : readLine(line.slice(indent).trimEnd(), index + indent, /^(?:\s|[*•-] )/.test(line));
+  });
 }
 
 /** A reply's `steps` and `states`, and its `answer` if it has one. On `writeTrace`'s text these are the spans it gave. */

@@ -1,7 +1,7 @@
 /** Methods that have the model apply a stated rule to the test input. */
 import type { Method, MethodContext } from "../../../core/method.ts";
 import { formPrompt, formTemplates } from "../../../tasks/form.ts";
-import { answerValue, rationaleThen } from "../../../tasks/pattern/reply-plan.ts";
+import { answerValue, rationaleThen } from "../../../tasks/pattern/form.ts";
 import { ANY_PATTERN_TASK, isPatternTask, type PatternTask } from "../../../tasks/pattern/types.ts";
 import { cotRationale, reusingRationale } from "./cot-rationale.ts";
 

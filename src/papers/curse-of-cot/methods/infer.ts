@@ -5,11 +5,10 @@ import type { Json, JsonObject } from "../../../json.ts";
 import type { InputResult } from "../../../sandbox/protocol.ts";
 import { runPython } from "../../../sandbox/python.ts";
 import { shown, writeValue } from "../../../tasks/answers/answer-kinds.ts";
-import { fieldValues } from "../../../tasks/answers/fields.ts";
-import { findObjects, type ReplyObject } from "../../../tasks/answers/objects.ts";
+import { fieldValues, findObjects, type ReplyObject } from "../../../tasks/answers/objects.ts";
 import { findProgram } from "../../../tasks/answers/program-text.ts";
 import { formPrompt, formTemplates } from "../../../tasks/form.ts";
-import { rationaleThen, textValue } from "../../../tasks/pattern/reply-plan.ts";
+import { rationaleThen, textValue } from "../../../tasks/pattern/form.ts";
 import { isPatternTask, type PatternKey, type PatternProblem, type PatternTask } from "../../../tasks/pattern/types.ts";
 import { JUDGE_TEMPLATE, judgeRequest, readVerdict } from "../tasks/rule-judge.ts";
 

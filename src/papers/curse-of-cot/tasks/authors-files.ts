@@ -1,10 +1,8 @@
 /** The tasks that are read as they stand from the files that the paper's authors released. */
 
-import type { DataSource } from "../../../core/request.ts";
 import { fingerprint } from "../../../hash.ts";
-import type { AnswerKind } from "../../../tasks/answers/answer-kinds.ts";
 import { clustered } from "../../../tasks/clusters.ts";
-import { definePatternTask, type PatternItem } from "../../../tasks/pattern/define.ts";
+import { type Dataset, datasetTask, type PatternItem } from "../../../tasks/pattern/define.ts";
 import type { Pair, PatternTask } from "../../../tasks/pattern/types.ts";
 
 export const authorsFile = (name: string): string => `HKUST-KnowComp/CoT-ICL-Eval/${name}/${name}.json`;
@@ -17,11 +15,8 @@ interface Problem {
 /** A file is pinned by its hash, so its shape is not checked again. */
 type Row = (Problem | { readonly data: Problem }) & { readonly pattern?: string; readonly category?: number };
 
-interface Source {
+interface Source extends Pick<Dataset, "wording" | "answers" | "traits"> {
   readonly file: string;
-  readonly wording: string;
-  readonly answers: AnswerKind;
-  readonly traits: Omit<PatternTask["traits"], "baseline">;
   /** What to add to an item, or change in it. */
   amend?(item: PatternItem): Partial<PatternItem>;
   /** Items for which this is equal are one cluster. */
@@ -29,11 +24,11 @@ interface Source {
 }
 
 function authorsTask(name: string, { file, amend, shared, ...rest }: Source): PatternTask {
-  return definePatternTask({
+  return datasetTask({
     name,
     ...rest,
     files: [authorsFile(file)],
-    async items(data: DataSource) {
+    async items(data) {
       const rows: readonly Row[] = JSON.parse(await data.read(authorsFile(file)));
       const items = rows.map((row) => {
         const { train, test } = "data" in row ? row.data : row;

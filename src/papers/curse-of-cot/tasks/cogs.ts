@@ -5,7 +5,7 @@
 
 import { seeded } from "../../../random.ts";
 import { clustered } from "../../../tasks/clusters.ts";
-import { definePatternTask } from "../../../tasks/pattern/define.ts";
+import { datasetTask } from "../../../tasks/pattern/define.ts";
 import type { Pair } from "../../../tasks/pattern/types.ts";
 
 const FILE = "najoungkim/COGS/data/test.tsv";
@@ -17,7 +17,7 @@ function formShape(form: string): string {
   return form.replace(/\b(?!(?:x|AND|agent|theme|recipient|nmod|ccomp|xcomp)\b)[A-Za-z]+/g, "w");
 }
 
-export const cogs = definePatternTask({
+export const cogs = datasetTask({
   name: "cogs",
   traits: { modality: "textual" },
   wording: "cogs",

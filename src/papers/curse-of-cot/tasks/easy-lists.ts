@@ -1,7 +1,7 @@
 /** 200 generated items on ten one-step rules, such as `[4, 9, 2]` → `[9, 2]`. For small models and for trying things. */
 import { type Random, seeded } from "../../../random.ts";
 import { clustered } from "../../../tasks/clusters.ts";
-import { definePatternTask, type PatternItem } from "../../../tasks/pattern/define.ts";
+import { datasetTask, type PatternItem } from "../../../tasks/pattern/define.ts";
 
 const SIZE = 200;
 const POOL = 15;
@@ -41,7 +41,7 @@ function makeItem(rule: Rule, random: Random): PatternItem {
   return { demonstrations, ...newPair(), rule: `def rule(x):\n    return ${rule.python}` };
 }
 
-export const easyLists = definePatternTask({
+export const easyLists = datasetTask({
   name: "easy-lists",
   wording: "easy-lists",
   answers: "list",

@@ -2,20 +2,17 @@
  * List Functions: 250 functions × 5 inputs, such as `[81, 0, 41]` → `[41]`. The paper's source; its sample is inferred.
  * The file's `train.noise` pairs are wrong on purpose, and are not used.
  */
-import { definePatternTask } from "../../../tasks/pattern/define.ts";
-import type { Pair } from "../../../tasks/pattern/types.ts";
+import { z } from "zod";
+import { datasetTask } from "../../../tasks/pattern/define.ts";
+import { pinnedRows } from "../../../tasks/pinned-rows.ts";
 
 const FILE = "HKUST-KnowComp/Robust-Rule-Induction/datasets/list_functions/list_functions.jsonl";
 const TESTS_PER_FUNCTION = 5;
 
-interface Row {
-  readonly id: string;
-  readonly function: string;
-  readonly train: { readonly normal: readonly Pair[] };
-  readonly test: readonly Pair[];
-}
+const PAIRS = z.array(z.object({ input: z.json(), output: z.json() }));
+const ROW = z.object({ id: z.string(), function: z.string(), train: z.object({ normal: PAIRS }), test: PAIRS });
 
-export const listFunctions = definePatternTask({
+export const listFunctions = datasetTask({
   name: "list-functions",
   traits: { modality: "numerical" },
   wording: "lists",
@@ -25,9 +22,7 @@ export const listFunctions = definePatternTask({
   inference: "python",
   hasRules: true,
   async items(data) {
-    const lines = (await data.read(FILE)).split("\n").filter(Boolean);
-    return lines.flatMap((line) => {
-      const row: Row = JSON.parse(line);
+    return (await pinnedRows(data, FILE, ROW)).flatMap((row) => {
       const shared = {
         demonstrations: [...row.train.normal, ...row.test.slice(TESTS_PER_FUNCTION)],
         cluster: row.id,

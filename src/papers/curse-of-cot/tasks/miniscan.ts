@@ -1,6 +1,6 @@
 /** MiniSCAN: 100 invented grammars × 10 inputs, such as `siun voinn pioff` → `drond swuag drond`. */
 import type { DataSource } from "../../../core/request.ts";
-import { definePatternTask } from "../../../tasks/pattern/define.ts";
+import { datasetTask } from "../../../tasks/pattern/define.ts";
 import type { Pair } from "../../../tasks/pattern/types.ts";
 import { authorsFile } from "./authors-files.ts";
 
@@ -60,7 +60,7 @@ export function describeGrammar({ words, operators }: Grammar): string {
   ].join("\n");
 }
 
-export const miniScan = definePatternTask({
+export const miniScan = datasetTask({
   name: "miniscan",
   traits: { modality: "textual" },
   wording: "miniscan",

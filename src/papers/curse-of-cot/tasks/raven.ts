@@ -1,6 +1,6 @@
 /** RAVEN: 1,259 matrices of symbols. Two whole rows, then `(5,0.4,70), (4,0.5,30)` → `(3,0.2,20)`. */
 import { CotlabError } from "../../../errors.ts";
-import { definePatternTask } from "../../../tasks/pattern/define.ts";
+import { datasetTask } from "../../../tasks/pattern/define.ts";
 
 const FILE = "HKUST-KnowComp/LogiDynamics/raven/raven.json";
 
@@ -18,7 +18,7 @@ function panelsOf(row: string): string[] {
   return panels.map((panel) => panel.trim()).filter(Boolean);
 }
 
-export const raven = definePatternTask({
+export const raven = datasetTask({
   name: "raven",
   traits: { modality: "symbolic" },
   wording: "raven",

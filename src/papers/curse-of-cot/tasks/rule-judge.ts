@@ -4,8 +4,7 @@ import type { Prompts } from "../../../core/prompts.ts";
 import type { ReplyText, Request } from "../../../core/request.ts";
 import type { Answer } from "../../../core/task.ts";
 import { message } from "../../../core/text.ts";
-import { fieldValues } from "../../../tasks/answers/fields.ts";
-import { findObjects } from "../../../tasks/answers/objects.ts";
+import { fieldValues, findObjects } from "../../../tasks/answers/objects.ts";
 
 export const JUDGE_TEMPLATE = "pattern/judge/compare-rules";
 /** Tokens for the judge's reply, which has a few sentences for each rule. */

@@ -17,21 +17,24 @@ export function isTooDeep(text: string): boolean {
   return false;
 }
 
-/** JSON, or a whole list or object in Python's spelling. */
-export function parseValue(text: string): Json | undefined {
-  if (isTooDeep(text)) return undefined;
+/** Undefined for text that is no JSON, even after `repair`. */
+export function parsedJson(text: string, repair: (text: string) => string = String): Json | undefined {
   try {
-    return JSON.parse(text);
-  } catch {
-    if (/^(?:True|False|None)$/.test(text)) return text === "None" ? null : text === "True";
-  }
-  // The library would close brackets and drop an ellipsis, which changes the content.
-  const whole = /^[[{]/.test(text) && endOfBrackets(text, 0) === text.length && !/\.\.\.|…/.test(text);
-  try {
-    return whole && text.length <= MAX_REPAIRED_LENGTH ? JSON.parse(jsonrepair(text)) : undefined;
+    return JSON.parse(repair(text));
   } catch {
     return undefined;
   }
+}
+
+/** JSON, or a whole list or object in Python's spelling. */
+export function parseValue(text: string): Json | undefined {
+  if (isTooDeep(text)) return undefined;
+  if (/^(?:True|False|None)$/.test(text)) return text === "None" ? null : text === "True";
+  const value = parsedJson(text);
+  if (value !== undefined || text.length > MAX_REPAIRED_LENGTH) return value;
+  // The library would close brackets and drop an ellipsis, which changes the content.
+  const whole = /^[[{]/.test(text) && endOfBrackets(text, 0) === text.length && !/\.\.\.|…/.test(text);
+  return whole ? parsedJson(text, jsonrepair) : undefined;
 }
 
 /** JSON on one line, with a space after each comma and with sorted keys. */

@@ -1,9 +1,10 @@
 /** Lists and grids of numbers. */
 import { readClause } from "../clause.ts";
 import { unwrapped, withoutEmphasis } from "../markup.ts";
+import { endOfBrackets } from "../objects.ts";
 import type { Kind, Value } from "./kind.ts";
 
-const TOKEN = /\s*(?:([[\],])|([+-]?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?)(?=[\s,\]]))/y;
+const NUMERAL = /^[+-]?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 const COMMENT = /(?:\/\/|#)[^\n\]]{0,200}(?=\n)|\/\*[^*]{0,200}\*\//g;
 
 export function canonicalNumeral(text: string): string {
@@ -13,25 +14,12 @@ export function canonicalNumeral(text: string): string {
 function canonicalList(written: string): string | null {
   if (!written.startsWith("[")) return null;
   const text = withoutEmphasis(written).replace(COMMENT, "").replace(/["']/g, " ");
-  const parts: string[] = [];
-  let depth = 0;
-  let previous = "";
-  TOKEN.lastIndex = 0;
-  do {
-    const match = TOKEN.exec(text);
-    if (match === null) return null;
-    const token = match[1] ?? canonicalNumeral(match[2] ?? "");
-    if (token === ",") {
-      if (previous === "[" || previous === ",") return null;
-    } else {
-      if (token !== "]" && previous !== "[" && previous !== "") parts.push(", ");
-      parts.push(token);
-      if (token === "[") depth++;
-      if (token === "]") depth--;
-    }
-    previous = token;
-  } while (depth > 0);
-  return ["", "."].includes(text.slice(TOKEN.lastIndex).trim()) ? parts.join("") : null;
+  const end = endOfBrackets(text, 0);
+  if (end < 0 || !/^\s*(?:\.\s*)?$/.test(text.slice(end)) || /[[,]\s*,|\d\[/.test(text)) return null;
+  const tokens = text.slice(0, end).match(/[[\]]|[^\s[\],]+/g) ?? [];
+  if (!tokens.every((token) => "[]".includes(token) || NUMERAL.test(token))) return null;
+  const parts = tokens.map((token) => ("[]".includes(token) ? token : canonicalNumeral(token)));
+  return parts.join(", ").replace(/(?<=\[), |, (?=\])/g, "");
 }
 
 function canonicalGrid(text: string): string | null {

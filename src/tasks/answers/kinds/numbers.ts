@@ -138,6 +138,12 @@ function quantityOf(written: string, question?: string): Quantity | null {
   return quantity && quantity.words[0] === 0 && quantity.words[1] <= 3 ? quantity : null;
 }
 
+const PLAIN =
+  /^[-+−]?[$€£]?(?:(?:0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d{1,3}|\/[1-9]\d*| ?%)?(?: \(\p{L}[\p{L} ^²³]{0,30}\))?$/u;
+
+/** A number and nothing else: `-7`, `$6,500`, `.5`, `1/3`, `25%` or `5 (pears)`. A code such as `007` is not one. */
+export const isNumber = (text: string): boolean => PLAIN.test(text);
+
 /** A number's exact value, without its unit. */
 export const exactValue = (written: string): string | undefined => quantityOf(written)?.value;
 

@@ -3,7 +3,7 @@ import { emphasisedIn, HEDGE } from "../clause.ts";
 import { REFUSAL } from "../final-answer.ts";
 import { undressed, withoutEmphasis, wordsOf } from "../markup.ts";
 import type { Asked, Kind, Value } from "./kind.ts";
-import { number } from "./numbers.ts";
+import { isNumber, number } from "./numbers.ts";
 
 /** The prompt's `<answer>`, filled in with its brackets left on. */
 const IN_PLACEHOLDER = /^<([\p{L}\p{N}][^<>]*)>\.?$/u;
@@ -89,11 +89,7 @@ export const text: Kind = {
     // The `A` of a target such as `A minor` is no article.
     if (given === wanted || given === `a ${wanted}` || (/^a /.test(target) && `a ${given}` === wanted)) return true;
     // A file that mixes words with numbers is scored as text.
-    return (
-      /^[-+−$€£]{0,2}(?:[\d.,/]+%?|\\[dt]?frac[{}\d]+)(?: \([^()]+\))?$/.test(target) &&
-      !/^0\d/.test(target) &&
-      number.equals(answer, target, asked)
-    );
+    return (isNumber(target) || /^-?\\[dt]?frac[{}\d]+$/.test(target)) && number.equals(answer, target, asked);
   },
   freeText: true,
   row: /^ *[^:.\s][^:.\r\n]{0,40}\r?$/,

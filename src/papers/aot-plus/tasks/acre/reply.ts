@@ -1,6 +1,6 @@
 import type { ReplyText } from "../../../../core/request.ts";
 import type { Answer } from "../../../../core/task.ts";
-import { answerInLines, cutInLine, type ReplyLine, replyLines, whole } from "../../../../tasks/answers/reply-lines.ts";
+import { answerInLines, cutInLine, type ReplyLine, replyLines } from "../../../../tasks/answers/reply-lines.ts";
 import { type AcreProblem, type BlicketRule, objectsOf } from "./rule.ts";
 
 /** Room for every object of a problem and a remark. A longer line is prose. */
@@ -72,7 +72,7 @@ export function readLights(reply: ReplyText, problem: AcreProblem): Answer | nul
     }
     return answerOf(run, queries) ?? found;
   };
-  return whole(reply, answerInLines(reply, { names: "answers?|output|test cases", find }));
+  return answerInLines(reply, { names: "answers?|output|test cases", find });
 }
 
 const RULE_LINE = /^(?:- )?(blickets|not blickets|non-blickets|at least one of) ?:(.*)/;

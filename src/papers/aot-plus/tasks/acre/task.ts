@@ -3,6 +3,7 @@
 import { z } from "zod";
 import { ANSWER_LEAD } from "../../../../core/task.ts";
 import { seeded } from "../../../../random.ts";
+import { pinnedRows } from "../../../../tasks/pinned-rows.ts";
 import { exampleSource } from "../../styles.ts";
 import { searchTask } from "../search-task.ts";
 import { readLights } from "./reply.ts";
@@ -27,12 +28,10 @@ export const acreExamples = exampleSource(async (seed, count) => {
 export const acre = searchTask<AcreProblem, readonly Light[]>({
   name: "acre",
   family: "induction",
-  traits: { baseline: "cot", scores: ["query_accuracy"] },
+  traits: { scores: ["query_accuracy"] },
   files: [FILE],
   async load(data) {
-    const lines = (await data.read(FILE)).trimEnd().split("\n");
-    return lines.map((line, id) => {
-      const { train, test } = Row.parse(JSON.parse(line));
+    return (await pinnedRows(data, FILE, Row)).map(({ train, test }, id) => {
       const trials = train.map(({ input, output }) => ({ objects: input, light: output }));
       const key = test.map(({ output }) => output);
       return { id, problem: { trials, queries: test.map(({ input }) => input) }, expected: key.join(", "), key };
@@ -44,8 +43,6 @@ export const acre = searchTask<AcreProblem, readonly Light[]>({
     const right = text.split(", ").filter((light, at) => light === key[at]).length;
     return { correct: right === key.length, details: { query_accuracy: right / key.length } };
   },
-  // A reply with no answer has no query right; without this, means over `details` would leave it out.
-  measure: () => ({ query_accuracy: 0 }),
   examples: acreExamples,
   exampleCount: { default: 2 },
   solve: ({ problem }) => solveAcre(problem),

@@ -1,6 +1,6 @@
 import type { ReplyText } from "../../../../core/request.ts";
 import type { Answer } from "../../../../core/task.ts";
-import { answerInLines, type ReplyLine, whole } from "../../../../tasks/answers/reply-lines.ts";
+import { answerInLines, type ReplyLine } from "../../../../tasks/answers/reply-lines.ts";
 
 export const SIDE = 5;
 export const BLANK = "_";
@@ -79,4 +79,4 @@ function lastGrid(lines: readonly ReplyLine[]): Answer | null {
 
 /** The last five consecutive rows of letters, spaced or not. The text is five lines of five spaced capitals. */
 export const readGrid = (reply: ReplyText): Answer | null =>
-  whole(reply, answerInLines(reply, { names: "answer|output", find: lastGrid }));
+  answerInLines(reply, { names: "answer|output", find: lastGrid });

@@ -52,7 +52,7 @@ export const crosswordExamples = exampleSource(async (seed, count, data) => {
 export const crosswords = searchTask<CrosswordProblem, Grid>({
   name: "crosswords",
   family: "search",
-  traits: { baseline: "cot", scores: ["letters", "words"], mainScore: "words" },
+  traits: { scores: ["letters", "words"], mainScore: "words" },
   files: [TEST_FILE, ALL_FILE],
   async load(data) {
     return (await readPuzzles(data, TEST_FILE)).map(({ clues, solution }, id) => {
@@ -67,8 +67,6 @@ export const crosswords = searchTask<CrosswordProblem, Grid>({
     const words = SLOTS.filter((slot) => wordAt(grid, slot) === wordAt(key, slot)).length / SLOTS.length;
     return { correct: grid === key, score: words, details: { letters, words } };
   },
-  // A reply with no grid has no letter right; without this, means over `details` would leave it out.
-  measure: () => ({ letters: 0, words: 0 }),
   examples: crosswordExamples,
   exampleCount: { default: CROSSWORD_EXAMPLES, max: CLEAN_PUZZLES },
   values: ({ clues }) => ({ across: clues.slice(0, SIDE), down: clues.slice(SIDE) }),

@@ -1,6 +1,6 @@
 import type { ReplyText } from "../../../../core/request.ts";
 import type { Answer } from "../../../../core/task.ts";
-import { answerInLines, type ReplyLine, whole } from "../../../../tasks/answers/reply-lines.ts";
+import { answerInLines, type ReplyLine } from "../../../../tasks/answers/reply-lines.ts";
 import { canonical, parseExpression } from "./arithmetic.ts";
 
 /** `Answer: 24` repeats the target, and gives no new answer. */
@@ -85,10 +85,9 @@ function afterLabel(lines: readonly ReplyLine[]): Answer | null {
 
 /** The expression that a reply ends on, in plain text or LaTeX. What follows an equals sign is ignored. */
 export function readExpression(reply: ReplyText): Answer | null {
-  const answer = answerInLines(reply, {
+  return answerInLines(reply, {
     find: (lines, labelled) => (labelled ? afterLabel(lines) : withoutLabel(lines)),
     isEmpty: ({ text }) => ONLY_TARGET.test(text),
+    ended: /=/,
   });
-  // An equals sign shows that the expression has ended, even if its line has not.
-  return answer && reply.text.slice(answer.start, answer.end).includes("=") ? answer : whole(reply, answer);
 }

@@ -57,7 +57,6 @@ export function makes24(text: string, { numbers }: Game24Problem): boolean {
 export const game24 = searchTask<Game24Problem, null>({
   name: "game24",
   family: "search",
-  traits: { baseline: "cot" },
   files: [FILE],
   async load(data) {
     const problems = await testProblems(data);

@@ -3,7 +3,8 @@
 export type List = readonly number[];
 
 /** What an operation does to a list, and so what difference between two lists calls for it. */
-export type Effect = "remove" | "add" | "reorder" | "change";
+export const EFFECTS = ["remove", "add", "reorder", "change"] as const;
+export type Effect = (typeof EFFECTS)[number];
 
 export interface ListOperation {
   readonly effect: Effect;
@@ -74,12 +75,8 @@ const CHANGE: Row[] = [
   ],
 ];
 
-const withEffect = (effect: Effect, rows: readonly Row[]): ListOperation[] =>
-  rows.map(([words, python, run]) => ({ effect, words, python, run }));
+const ROWS = { remove: REMOVE, add: ADD, reorder: REORDER, change: CHANGE };
 
-export const LIST_OPERATIONS: readonly ListOperation[] = [
-  ...withEffect("remove", REMOVE),
-  ...withEffect("add", ADD),
-  ...withEffect("reorder", REORDER),
-  ...withEffect("change", CHANGE),
-];
+export const LIST_OPERATIONS: readonly ListOperation[] = EFFECTS.flatMap((effect) =>
+  ROWS[effect].map(([words, python, run]) => ({ effect, words, python, run })),
+);

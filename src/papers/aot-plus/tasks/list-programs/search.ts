@@ -1,6 +1,6 @@
 import type { Random } from "../../../../random.ts";
 import type { Worked } from "../search-task.ts";
-import { type Effect, LIST_OPERATIONS, type List, type ListOperation } from "./operations.ts";
+import { EFFECTS, type Effect, LIST_OPERATIONS, type List, type ListOperation } from "./operations.ts";
 
 export type ListPair = { readonly input: List; readonly output: List };
 export type ListProblem = { readonly train: readonly ListPair[] };
@@ -16,8 +16,6 @@ const RESTATED_PAIRS = 2;
 
 /** As many as a test item has. */
 const TRAINING_PAIRS = 8;
-
-const EFFECTS: readonly Effect[] = ["remove", "add", "reorder", "change"];
 
 export const showList = (list: List): string => `[${list.join(", ")}]`;
 

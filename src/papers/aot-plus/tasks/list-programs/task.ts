@@ -1,11 +1,12 @@
 /** List Functions: from eight pairs such as `[9, 5, 7, 2] -> [7]`, write Python that passes eight more. */
 
 import { z } from "zod";
-import type { DataSource, ReplyText } from "../../../../core/request.ts";
+import type { ReplyText } from "../../../../core/request.ts";
 import type { Answer } from "../../../../core/task.ts";
 import { seeded } from "../../../../random.ts";
 import { runPython } from "../../../../sandbox/python.ts";
 import { wholeProgram } from "../../../../tasks/answers/program-text.ts";
+import { pinnedRows } from "../../../../tasks/pinned-rows.ts";
 import { exampleSource } from "../../styles.ts";
 import { searchTask } from "../search-task.ts";
 import {
@@ -24,13 +25,8 @@ const StoredList = z.string().transform((text) => z.array(z.number()).parse(JSON
 const Pairs = z.array(z.object({ input: StoredList, output: StoredList }));
 const Row = z.object({ train: Pairs, test: Pairs });
 
-async function readRows(data: DataSource) {
-  const lines = (await data.read(FILE)).trimEnd().split("\n");
-  return lines.map((line) => Row.parse(JSON.parse(line)));
-}
-
 const listExamples = exampleSource(async (seed, count, data) => {
-  const rows = await readRows(data);
+  const rows = await pinnedRows(data, FILE, Row);
   const random = seeded("list-programs", seed);
   const examples = [];
   let lastOpening: string | undefined;
@@ -83,10 +79,10 @@ function lookUpProgram(test: readonly ListPair[]): string {
 export const listPrograms = searchTask<ListProblem, readonly ListPair[]>({
   name: "list-programs",
   family: "induction",
-  traits: { baseline: "cot", scores: ["query_accuracy"] },
+  traits: { scores: ["query_accuracy"] },
   files: [FILE],
   async load(data) {
-    const rows = await readRows(data);
+    const rows = await pinnedRows(data, FILE, Row);
     return rows.map(({ train, test }, id) => ({ id, problem: { train }, expected: lookUpProgram(test), key: test }));
   },
   read: readProgram,
@@ -99,8 +95,6 @@ export const listPrograms = searchTask<ListProblem, readonly ListPair[]>({
       details: { query_accuracy: 1 - failed.length / key.length, ...(error === null ? {} : { program_error: error }) },
     };
   },
-  // A reply with no program has no query right; without this, means over `details` would leave it out.
-  measure: () => ({ query_accuracy: 0 }),
   examples: listExamples,
   exampleCount: { default: 2 },
   values: ({ train }) => ({

@@ -21,13 +21,11 @@ export interface Wording {
   matches(text: string, state: State): boolean | null;
 }
 
-/** The parts of a state in words, in lower case. */
-export function clausesOf(text: string): string[] {
-  return text
-    .toLowerCase()
-    .split(/[,;.]| and /)
-    .map((part) => part.trim())
-    .filter(Boolean);
+/** Whether a state in words has just the `actual` atoms. Null unless `readPart` knows each of its parts. */
+export function statesAtoms(text: string, readPart: (part: string) => string[] | null, actual: readonly string[]) {
+  const clauses = text.toLowerCase().split(/[,;.]| and /);
+  const parts = clauses.flatMap((clause) => clause.trim() || []).map(readPart);
+  return parts.length > 0 && parts.every((atoms) => atoms !== null) ? sameAtoms(parts.flat(), actual) : null;
 }
 
 export function sameAtoms(stated: readonly string[], actual: readonly string[]): boolean {

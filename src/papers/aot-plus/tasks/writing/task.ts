@@ -23,7 +23,7 @@ const SENTENCE_BREAK = /(?<=[.!?]|Instead of a bachelorette party|The heat(?= [A
 export const writing = searchTask<WritingProblem, null>({
   name: "writing",
   family: "search",
-  traits: { baseline: "cot", scores: ["score"], mainScore: "score" },
+  traits: { scores: ["score"], mainScore: "score" },
   files: [FILE],
   judged: true,
   async load(data) {

@@ -1,7 +1,7 @@
 /** A state reads "D on A on table, B on table, holding C", as in the paper. */
 import { literalText, wordsOf } from "../../../pddl/pddl-syntax.ts";
 import type { Action } from "../../../pddl/world.ts";
-import { clausesOf, sameAtoms, type Wording } from "../wording.ts";
+import { statesAtoms, type Wording } from "../wording.ts";
 import { goalSupports, type Supports, supportsOf, TABLE } from "./towers.ts";
 
 /** PlanBench's English names the blocks a, b, c… by these. */
@@ -99,11 +99,7 @@ export const BLOCKS_WORDING: Wording = {
   setting: () => "",
   readAction,
   matches(text, state) {
-    const parts = clausesOf(text).map(readPart);
-    if (parts.length === 0 || !parts.every((atoms) => atoms !== null)) return null;
-    return sameAtoms(
-      parts.flat(),
-      [...state].filter((atom) => /^\((?:on|holding)/.test(atom)),
-    );
+    const placed = [...state].filter((atom) => /^\((?:on|holding)/.test(atom));
+    return statesAtoms(text, readPart, placed);
   },
 };

@@ -1,7 +1,7 @@
 /** A state reads "A0 at L0-0, T0 at L0-1, T1 at L1-0, P0 in T0": airplanes, trucks, then packages. */
 import { literalText } from "../../../pddl/pddl-syntax.ts";
 import type { Action } from "../../../pddl/world.ts";
-import { clausesOf, sameAtoms, type Wording } from "../wording.ts";
+import { statesAtoms, type Wording } from "../wording.ts";
 import { cityOf, destinationsOf, isAirplane, isTruck, placesOf } from "./network.ts";
 
 const VERB = /^(load|unload|drive|fly)(?:-(truck|airplane))?\b/;
@@ -31,11 +31,11 @@ function readAction(text: string): Action | null {
   return { name: `${verb}-${kind ?? (isAirplane(args[1] ?? "") ? "airplane" : "truck")}`, args };
 }
 
-function readPart(part: string): string | null {
+function readPart(part: string): string[] | null {
   const [, left = "", right = ""] = PLACED.exec(part) ?? [];
   const [[thing, another], [place, elsewhere]] = [objectsIn(left), objectsIn(right)];
   if (thing === undefined || place === undefined || another !== undefined || elsewhere !== undefined) return null;
-  return `(${place.startsWith("l") ? "at" : "in"} ${thing} ${place})`;
+  return [`(${place.startsWith("l") ? "at" : "in"} ${thing} ${place})`];
 }
 
 function placements(places: ReadonlyMap<string, string>): string {
@@ -82,8 +82,5 @@ export const LOGISTICS_WORDING: Wording = {
     return `Cities: ${cities.map((city) => `${name(city)} has ${locations(city).map(name).join(", ")}`).join("; ")}`;
   },
   readAction,
-  matches(text, state) {
-    const parts = clausesOf(text).map(readPart);
-    return parts.length > 0 && parts.every((atom) => atom !== null) ? sameAtoms(parts, [...state]) : null;
-  },
+  matches: (text, state) => statesAtoms(text, readPart, [...state]),
 };
