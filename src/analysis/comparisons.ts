@@ -14,10 +14,9 @@ interface Against extends Difference {
 
 export interface Comparison extends ConditionRef, Against {}
 
-export interface SummaryRow extends Omit<ConditionRef, "task" | "condition">, Against {
+/** Its `condition` and `baseline_condition` are those of the first task. */
+export interface SummaryRow extends Omit<ConditionRef, "task">, Against {
   readonly tasks: readonly string[];
-  /** Present where the row is of one task. */
-  readonly condition?: number;
 }
 
 export function comparedOnTasks({ sets, baseline }: Study): Compared[] {
@@ -50,12 +49,12 @@ export function comparisonOf({ pairs: [{ series, baseline }] }: Compared, differ
 }
 
 export function summaryRowOf(compared: Compared, difference: Difference): SummaryRow {
-  const { task, condition, ...row } = comparisonOf(compared, difference);
+  const { task, ...row } = comparisonOf(compared, difference);
   const { pairs } = compared;
   return {
     ...row,
     tasks: pairs.map(({ series }) => series.condition.task),
-    ...(pairs.length > 1 ? variedOverTasks(pairs[0].series.condition) : { condition }),
+    ...(pairs.length > 1 && variedOverTasks(pairs[0].series.condition)),
     baseline_settings: variedOverTasks(pairs[0].baseline.condition).settings,
   };
 }

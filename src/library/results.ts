@@ -23,5 +23,5 @@ export interface ReportData extends GeneralData, DataOfPapers<typeof PAPERS> {}
 export const SECTION_NAMES = resultsOf(REPORTS).map(({ name }) => name);
 
 export function buildReport(store: Store, options?: ReportOptions): Report {
-  return assembleReport(store, { papers: REPORTS }, options);
+  return assembleReport(store, REPORTS, options);
 }

@@ -12,5 +12,5 @@ export const watchRun: Watcher = ({ design: { until, precision }, store, runId }
     return [id, asked?.itemOrder ?? []] as const;
   });
   const rule = new StoppingRule({ until, precision }, new Map(orders), REPORTS);
-  return () => rule.advance(store.snapshot(() => loadStudy(store, { papers: REPORTS }, { filter })));
+  return () => rule.advance(store.snapshot(() => loadStudy(store, REPORTS, { filter })));
 };

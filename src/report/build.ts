@@ -10,8 +10,8 @@ import type { Figure } from "./figures/figure.ts";
 import { findingsOf } from "./findings.ts";
 import { noteIf } from "./layout.ts";
 import { withTests } from "./links.ts";
-import { type BuiltIn, loadStudy, readRuns, whyEmpty } from "./load.ts";
-import type { ReportedStudy, Result } from "./result.ts";
+import { loadStudy, readRuns, whyEmpty } from "./load.ts";
+import type { PaperReport, ReportedStudy, Result } from "./result.ts";
 import { resultsOf } from "./results/index.ts";
 import { SEQUENCE_NOTE, sampleNotes } from "./sample-notes.ts";
 import type { GeneralData, Report, ReportOptions, Section } from "./types.ts";
@@ -53,17 +53,16 @@ function withCommonNotes(sections: readonly Section[], { series }: Study): Secti
 }
 
 /** Analyses the stored results that the filter keeps. It loads no model, and may be called while a run is writing. */
-export function assembleReport(store: Store, builtIn: BuiltIn, options: ReportOptions = {}): Report {
-  const { papers } = builtIn;
+export function assembleReport(store: Store, papers: readonly PaperReport[], options: ReportOptions = {}): Report {
   const results = resultsOf(papers);
   const known = results.map(({ name }) => name);
   const names = distinct(options.sections ?? known);
   for (const name of names) if (!known.includes(name)) throw unknownName("table", name, known);
   return store.snapshot(() => {
-    const loaded = loadStudy(store, builtIn, options);
+    const loaded = loadStudy(store, papers, options);
     const decide = (on: Study): Verdicts => verdictsOf(on, papers, options.sections?.includes("claims"));
     const unmarked = (): Study =>
-      loadStudy(store, builtIn, { ...options, filter: { ...options.filter, ignoreMarks: true } });
+      loadStudy(store, papers, { ...options, filter: { ...options.filter, ignoreMarks: true } });
     const verdicts = marksIn(loaded.series) > 0 ? besideUnmarked(decide(loaded), decide(unmarked())) : decide(loaded);
     const conditions = loaded.series.flatMap((series) => series.draws ?? series).map(({ condition }) => condition);
     const [runs, runIds] = [readRuns(store), new Set(conditions.flatMap(({ id }) => store.runTable.idsFor(id)))];

@@ -16,22 +16,22 @@ import type { Store } from "../store/store.ts";
 import type { PaperReport, Run } from "./result.ts";
 import type { ReportOptions } from "./types.ts";
 
-/** What a report is told about the built-in papers and tasks. */
-export interface BuiltIn {
-  readonly papers: readonly PaperReport[];
-}
-
 const namesIn = (conditions: readonly Condition[], field: "model" | "task" | "method"): string[] =>
   distinct(conditions.map((condition) => condition[field]));
 
 /** Gives the rows that were stored without a cluster the one that a paper knows. */
-function withClusters<Row extends Clustered>(rows: Row[], condition: Condition, { papers }: BuiltIn): Row[] {
+function withClusters<Row extends Clustered>(rows: Row[], condition: Condition, papers: readonly PaperReport[]): Row[] {
   if (rows.every(({ cluster }) => cluster !== null)) return rows;
   const known = papers.flatMap((paper) => paper.clustersOf?.(condition) ?? []);
   return known.length === 0 ? rows : rows.map((row) => ({ ...row, cluster: row.cluster ?? known[row.item] ?? null }));
 }
 
-function readSeries(store: Store, builtIn: BuiltIn, conditions: readonly Condition[], filter: Filter): Series[] {
+function readSeries(
+  store: Store,
+  papers: readonly PaperReport[],
+  conditions: readonly Condition[],
+  filter: Filter,
+): Series[] {
   const runs = filter.runs?.map((start) => store.runTable.idOf(start));
   const hidden = store.runTable.hiddenIds();
   const stored = conditions.map((condition) => {
@@ -40,7 +40,7 @@ function readSeries(store: Store, builtIn: BuiltIn, conditions: readonly Conditi
     return {
       condition,
       attempts: withDirectness(
-        withClusters(store.attempts(condition.id, filter), condition, builtIn),
+        withClusters(store.attempts(condition.id, filter), condition, papers),
         condition,
         (item) => store.attemptTable.get(condition.id, item),
       ),
@@ -122,8 +122,7 @@ function including(names: readonly string[] | undefined, ...more: (string | unde
 }
 
 /** Call it, and use what it returns, within one snapshot of the store. */
-export function loadStudy(store: Store, builtIn: BuiltIn, options: ReportOptions): Study {
-  const { papers } = builtIn;
+export function loadStudy(store: Store, papers: readonly PaperReport[], options: ReportOptions): Study {
   const { baseline, baselineTask, filter: given = {} } = options;
   const all = store.conditions();
   checkName("baseline", baseline, distinct([...all.map(armOf), ...namesIn(all, "method")]));
@@ -138,7 +137,7 @@ export function loadStudy(store: Store, builtIn: BuiltIn, options: ReportOptions
     models: including(given.models, baselineModel),
   };
   const kept = store.conditions(filter);
-  const series = poolDraws(readSeries(store, builtIn, withBaselinesAmong(kept).sort(tableOrder(papers)), filter));
+  const series = poolDraws(readSeries(store, papers, withBaselinesAmong(kept).sort(tableOrder(papers)), filter));
   const checks = all.filter(({ taskTraits }) => taskTraits.role === "check");
   const ids = new Set(kept.map(({ id }) => id));
   // Finding the missing attempts scans the database again, so it is skipped when every series is complete.
@@ -147,7 +146,7 @@ export function loadStudy(store: Store, builtIn: BuiltIn, options: ReportOptions
   return {
     series,
     sets: matchedSetsOf(series.filter(({ attempts }) => attempts.length > 0)),
-    checks: readSeries(store, builtIn, checks, filter),
+    checks: readSeries(store, papers, checks, filter),
     baseline,
     baselineModel,
     baselineTask,
@@ -163,12 +162,12 @@ export function loadStudy(store: Store, builtIn: BuiltIn, options: ReportOptions
     missingShards: () => (isComplete ? [] : missingShards(store, kept)),
     answer: ({ id }, item) => store.attemptText(id, item)?.answer ?? null,
     knockouts: (condition) =>
-      withClusters(knockoutsOf(store.db, condition.id, measuredItems(store, condition, filter)), condition, builtIn),
+      withClusters(knockoutsOf(store.db, condition.id, measuredItems(store, condition, filter)), condition, papers),
     attention(condition) {
       const key = `${condition.id} ${PICKED in condition.settings}`;
       const items =
         attention.get(key) ??
-        withClusters(attentionOf(store.db, condition.id, measuredItems(store, condition, filter)), condition, builtIn);
+        withClusters(attentionOf(store.db, condition.id, measuredItems(store, condition, filter)), condition, papers);
       attention.set(key, items);
       return items;
     },

@@ -1,9 +1,8 @@
 /** The answer first: for each model, each method against its baseline, as a mean over tasks. */
 
-import type { Comparison, SummaryRow } from "../../analysis/comparisons.ts";
+import type { SummaryRow } from "../../analysis/comparisons.ts";
 import { groupBy } from "../../analysis/group.ts";
 import { counted, percent } from "../../analysis/numbers.ts";
-import { settingsBeyond, settingsText } from "../../analysis/settings.ts";
 import { BASELINE_SETTINGS, directWarnings, testedData, testedFields } from "../differences.ts";
 import { withVariant } from "../figures/names.ts";
 import { differenceFigures } from "../figures/row-chart.ts";
@@ -28,33 +27,21 @@ function table(rows: readonly [SummaryRow, ...SummaryRow[]]): Table {
   ]);
 }
 
-/** A mean over tasks leads to the items of its first task. */
-function linked(rows: readonly SummaryRow[], comparisons: readonly Comparison[]): SummaryRow[] {
-  return rows.map((row) => {
-    const isFirst = ({ baseline_condition, arm, method, settings }: Comparison): boolean =>
-      baseline_condition === row.baseline_condition &&
-      arm === row.arm &&
-      method === row.method &&
-      settingsText(settingsBeyond(row.settings, settings)) === "";
-    return { ...row, condition: row.condition ?? comparisons.find(isFirst)?.condition };
-  });
-}
-
 export const SUMMARY_RESULT = defineResult({
   name: "summary",
   title: "Summary",
   summary: "Each method minus its baseline, for each model. Where there are several tasks, each weighs the same.",
   hint: "Run a method and its baseline, as in `cotlab run --model M --task T --method direct,cot`.",
   lists: { summary_rows: ({ summary }) => summary },
-  tables: ({ summary_rows: rows }, { comparisons }) => groupBy(linked(rows, comparisons), titleOf).map(table),
+  tables: ({ summary_rows: rows }) => groupBy(rows, titleOf).map(table),
   notes: (_, { series }) => directWarnings(series),
-  figures: ({ summary_rows: rows }, { comparisons }) =>
+  figures: ({ summary_rows: rows }) =>
     differenceFigures({
       name: "summary",
       title: "Each method minus its baseline",
       caption: "Each row gives the baseline's accuracy and then the method's. Left of zero, the method does worse.",
       // Without a model, the rows of all models share one figure.
-      rows: linked(rows, comparisons)
+      rows: rows
         .toSorted((a, b) => Number(isZero(a)) - Number(isZero(b)))
         .map((row) => ({ ...row, name: row.model, model: "" })),
       panel: (row) => `${titleOf(row)} · ${scopeOf(row)}`,
