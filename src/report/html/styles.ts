@@ -199,7 +199,7 @@ const SMALL_AND_PRINT = `
   th, td, tbody th, td.number { padding: 2px 4px; white-space: normal; }
   thead th { position: static; }
   table a { text-decoration: none; }
-  figure, tr, .claims li, .summary, .terms { break-inside: avoid; }
+  figure, .table, tr, .claims li, .summary, .terms { break-inside: avoid; }
   h2, h3, h4, h5, .summary, .terms, .figure svg { break-after: avoid; }
 }
 `;

@@ -143,7 +143,11 @@ describeShared("four models", () =>
       const rows = await page.locator("#distance table").first().locator("tbody tr").allTextContents();
       const { condition, baseline_condition } = written.report.comparisons.find(({ method }) => method === DUMMY);
       expect(
-        await page.locator(`#distance a[href="#items?cell=${condition}&baseline=${baseline_condition}"]`).count(),
+        await page
+          .locator(
+            `#distance [data-header="Against direct"] a[href="#items?cell=${condition}&baseline=${baseline_condition}"]`,
+          )
+          .count(),
       ).toBe(1);
       expect(rows.at(-2)).toMatch(new RegExp(`direct.*${percent(baseline_accuracy)} .*\\]${n}`));
     });
