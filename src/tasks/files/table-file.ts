@@ -57,7 +57,7 @@ function findHeader(text: string, path: string, expected: readonly string[]): St
   type Has = (wanted: readonly string[]) => boolean;
   const tests: ((has: Has) => boolean)[] = [
     (has) => (has(INPUT) && has(OUTPUT)) || (has(DEMONSTRATIONS) && has(TEST)),
-    (has) => has(QUESTION) && has(TARGET),
+    (has) => has(QUESTION) && has([...TARGET, "solution"]),
     (has) => has(expected.map(fieldName)),
   ];
   const splits = text.split("\n", HEADER_LINES).flatMap((line, index) =>

@@ -20,7 +20,7 @@ function parseMath(written: string, question: string): Value | null {
   if (latex === "" || (/\bI\b/.test(latex) && REFUSAL.test(latex))) return null;
   const isName = /^\p{L}+(?: \p{L}+)?$/u.test(latex);
   const { latex: formula, unit, nouns = [] } = withoutUnit(latex);
-  const isProse = !isName && (PROSE.test(formula.replace(NO_PROSE, " ")) || /[≈`]|\\approx/.test(latex));
+  const isProse = !isName && (PROSE.test(formula.replace(NO_PROSE, " ")) || /[≈`]|__|\\approx/.test(latex));
   const isOtherUnit = unit !== undefined && unitFit(unit, question) === "another";
   return { text, doubtful: isProse || isOtherUnit || nouns.some((noun) => isStray(noun, question)) };
 }

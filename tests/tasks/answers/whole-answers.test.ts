@@ -34,6 +34,7 @@ it.each([
   ["It is $\\boxed{7}$ m long.", "7", "correct"],
   ["\\boxed{7\\text{ m}^2}", "7", "correct"],
   ["\\boxed{7}\n\nThat checks out, so our answer is correct.", "7", /asked|correct/],
+  ['{"answer": "___7___"}', "7", /asked|correct/],
   ["Answer: 7 max", "7", "asked"],
   ["Answer: max 7", "7", "asked"],
   ["Answer: 7 tops\nAnswer: 7 tops", "7", "wrong"],

@@ -209,6 +209,11 @@ it("a column that repeats the question is no cause for refusal", async () => {
 describe("a solution with a box and no answer column", () => {
   const solved = (...solutions) => lines(...solutions.map((solution, at) => ({ problem: `${at}?`, solution })));
 
+  it("is found below a table's title", async () => {
+    const path = saved("titled.csv", "Week 1\nproblem,solution\nAdd 2 and 3.,It is \\boxed{5}.\n");
+    expect(await itemsOf(path)).toMatchObject([{ expected: "5" }]);
+  });
+
   it("gives its last box, with or without a task file", async () => {
     const path = saved("rows.jsonl", solved("So $\\boxed{1}$, halved: $\\boxed{\\frac{1}{2}}$.", "It is $\\boxed 9$."));
     const items = await itemsOf(path);
