@@ -32,7 +32,9 @@ for (const [truth, all] of Object.entries(rates).filter(([, all]) => all.length 
   const range = `from ${percent(Math.min(...all))} to ${percent(Math.max(...all))}`;
   console.log(`${all.length} models where the claim is ${truth}: it holds in ${percent(mean)} of runs, ${range}`);
 }
-const any = shareOf((seed) =>
-  claimsOn(INDIFFERENT, seed).some(({ verdict }) => verdict === "holds" || verdict === "reversed"),
-);
-console.log(`No method differs from another: some claim holds or is reversed in ${percent(any)} of runs`);
+if (only.test("No method differs")) {
+  const any = shareOf((seed) =>
+    claimsOn(INDIFFERENT, seed).some(({ verdict }) => verdict === "holds" || verdict === "reversed"),
+  );
+  console.log(`No method differs from another: some claim holds or is reversed in ${percent(any)} of runs`);
+}

@@ -145,20 +145,27 @@ function levelsBy(
   });
 }
 
-/** Versions of one model go from the most precise down, and other models as they were named, or else as they were run. */
+/**
+ * Versions of one model go from the most precise down, and the first stands for it among other models. Those go as they
+ * were named, or else as they were run. The model that the user chose comes first in both.
+ */
 function acrossModels(pairs: readonly Pair[], { filter, baselineModel }: Study): Factor[] {
   return levelsBy(
     pairs,
     ({ model }) => model,
     ["thinking"],
     ({ thinking }) => thinking,
-  ).map((all) => {
-    const oneModel = distinct(all.map(({ condition }) => condition.modelName)).length === 1;
-    const rank = ({ condition }: (typeof all)[number]): number =>
-      oneModel ? -bitsOf(condition) : (filter.models?.indexOf(condition.model) ?? 0);
-    const ordered = all.toSorted((a, b) => rank(a) - rank(b) || a.condition.id - b.condition.id);
-    const levels = ordered.toSorted((a, b) => Number(b.name === baselineModel) - Number(a.name === baselineModel));
-    return { name: oneModel ? "quantisation" : "model", levels, ordered };
+  ).flatMap((all) => {
+    const factor = (name: string, own: typeof all, rank: (condition: Condition) => number) => {
+      const ordered = own.toSorted((a, b) => rank(a.condition) - rank(b.condition) || a.condition.id - b.condition.id);
+      const levels = ordered.toSorted((a, b) => Number(b.name === baselineModel) - Number(a.name === baselineModel));
+      return { name, levels, ordered };
+    };
+    const versions = groupBy(all, ({ condition }) => condition.modelName).map((own) =>
+      factor("quantisation", own, (condition) => -bitsOf(condition)),
+    );
+    const firsts = versions.flatMap(({ levels }) => levels.slice(0, 1));
+    return [factor("model", firsts, ({ model }) => filter.models?.indexOf(model) ?? 0), ...versions];
   });
 }
 

@@ -42,8 +42,8 @@ export interface Doubt {
 
 /** What a correction for multiple tests needs to know. */
 export interface Test {
-  /** The models that it is about. Tests about the same models are one family. */
-  readonly family: string;
+  /** The model that it is about, or null for several. The tests of each are corrected together. */
+  readonly family: string | null;
   /** Equal for the same test in two tables. */
   readonly key: string;
   readonly p: number;
@@ -108,8 +108,9 @@ export function judge(question: Question): Judgement | null {
     doubts.push({ result: "depends on wording", p: 1, why });
   }
   const parts = contrasts.flat().map(({ series, weight }) => `${series.condition.id}×${weight}`);
+  const [model = null, another] = distinct(all.map(({ condition }) => condition.model));
   return {
-    family: JSON.stringify(distinct(all.map(({ condition }) => condition.model)).sort()),
+    family: another === undefined ? model : null,
     key: JSON.stringify([parts.sort(), all[0]?.attempts[0]?.item, effect.n, effect.value.toFixed(9)]),
     p: effect.p,
     guardedP: Math.max(effect.p, ...doubts.map(({ p }) => p)),

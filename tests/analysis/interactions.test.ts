@@ -47,6 +47,28 @@ it("models have a trend in the order in which they are named, or else were run",
   );
 });
 
+it("versions of one model are compared with each other whatever else was run, and the most precise stands for it", () => {
+  const cells = [
+    ...pair(30, { model: "other" }),
+    ...pair(40, { model: "q4", name: "m", quant: "q4_k_m" }),
+    ...pair(60, { model: "f16", name: "m", quant: "f16" }),
+  ];
+  expect(found(cells)).toEqual([
+    "model difference other,f16 0.30 better",
+    "quantisation difference f16,q4 -0.20 worse",
+  ]);
+});
+
+it("differences between several pairs of models are corrected for each other", () => {
+  const cells = Object.entries({ a: 60, b: 54, c: 60 }).flatMap(([model, cot]) => pair(cot, { model }));
+  // Six items differ, all one way, and there are two differences and a trend.
+  expect(reportOf(cells).interactions[0].delta).toMatchObject({
+    p: expect.closeTo(2 / 64),
+    p_adjusted: expect.closeTo(6 / 64),
+    result: "unclear",
+  });
+});
+
 it("shots and thinking are factors, and no other setting is crossed", () => {
   const shots = [3, 9].flatMap((count) => pair(60 - 3 * count, { task: "cogs", settings: { shots: count } }));
   expect(found(shots)).toEqual(["shots difference 3,9 -0.18 worse"]);

@@ -72,7 +72,7 @@ export function testsOf({ condition, definition, ownData, found }: Ruled): Test[
   const guardedP = found?.p;
   if (guardedP === undefined) return [];
   const key = found?.judgement?.key ?? JSON.stringify([condition.id, definition.id, ownData]);
-  return [{ family: JSON.stringify([condition.model]), key, p: found?.judgement?.p ?? guardedP, guardedP }];
+  return [{ family: condition.model, key, p: found?.judgement?.p ?? guardedP, guardedP }];
 }
 
 function findingOf({ claim, opposite }: ClaimDefinition, found: Ruling | null): string {
