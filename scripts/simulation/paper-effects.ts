@@ -179,7 +179,7 @@ const ATTENTION = [
 /** The knockout presets take 100 items of each task. Four to a cluster is more than a sample of that size has. */
 const sampled = (task: string, arms: readonly Arm[]): Model => on(task, arms, { items: 100, clusters: 25, alike: 0.5 });
 
-/** The paper does not intervene. The means and their spread are assumed to be SmolLM2-1.7B's, from docs/evidence.md. */
+/** The paper does not intervene. The means and their spread are assumed to be those measured on SmolLM2-1.7B. */
 const STATE_KNOCKOUT = ["blocksworld", "logistics"].flatMap((task) =>
   sampled(task, [
     {
