@@ -70,3 +70,19 @@ it("wrong answers in words are not one vote for being equal as formulas", async 
   const { db } = await runScripted({ script, task, method: "cot", temperature: 0.7, repeats: 5 });
   expect((await report({ db })).samples.at(-1)).toMatchObject({ k: 5, majority: { value: 1 } });
 });
+
+it.each([
+  ["wrong", "Answer: 1", "worse"],
+  ["cut off while reasoning", { text: "First we add", stop: "length" }, "unanswered"],
+])("a difference in samples that are %s is decided as in every other table", async (_, failure, result) => {
+  const items = Array.from({ length: 60 }, (_, at) => ({ question: `Question ${at}.`, answer: "7" }));
+  const script = ({ prompt }) => (/step by step/.test(prompt) && /[0-4]\./.test(prompt) ? failure : "Answer: 7");
+  const task = defineTask({ name: "sevens", items });
+  const { db } = await runScripted({ script, task, methods: ["direct", "cot"], temperature: 0.7, repeats: 2 });
+  const { samples, comparisons } = await report({ db });
+  const differences = samples
+    .filter(({ method }) => method === "cot")
+    .flatMap((row) => [row.pass_difference, row.majority_difference]);
+  expect(differences).toMatchObject(Array(4).fill({ value: -0.5, result }));
+  expect(comparisons).toMatchObject([{ result, p_adjusted: differences[0].p_adjusted }]);
+});

@@ -1,14 +1,19 @@
 /** pass@k and the majority of k, from a condition's stored repeats. */
-import { contrastEffect, minus } from "../../analysis/contrasts.ts";
-import { groupBy } from "../../analysis/group.ts";
-import { points, withInterval } from "../../analysis/numbers.ts";
-import { majorityOf, passAt, votesIn } from "../../analysis/samples.ts";
+import { contrastEffect, type Estimator, minus, type Part } from "../../analysis/contrasts.ts";
+import type { Tested, Tester } from "../../analysis/corrections.ts";
+import { distinct, groupBy } from "../../analysis/group.ts";
+import { correct, type Measure } from "../../analysis/measures.ts";
+import { withInterval } from "../../analysis/numbers.ts";
+import { majorityOf, passAt, type Vote, votesIn } from "../../analysis/samples.ts";
 import { type ConditionRef, rateOf, refOf, type Series } from "../../analysis/series.ts";
 import { armOf, ownSettings, runKey } from "../../analysis/settings.ts";
-import type { Effect, Estimate } from "../../analysis/stats/estimates.ts";
+import type { Estimate } from "../../analysis/stats/estimates.ts";
 import type { Study } from "../../analysis/study.ts";
+import { memo, memoised } from "../../memo.ts";
 import type { Attempt } from "../../store/rows.ts";
-import { explained, METHOD, number, optional, perModel, TASK, text } from "../layout.ts";
+import { resultCell, testedFields } from "../differences.ts";
+import { METHOD, number, optional, perModel, TASK, text } from "../layout.ts";
+import { withTests } from "../links.ts";
 import { defineResult, type ReportedStudy } from "../result.ts";
 
 export interface Samples extends ConditionRef {
@@ -17,70 +22,99 @@ export interface Samples extends ConditionRef {
   readonly repeats: number;
   readonly pass: Estimate;
   readonly majority: Estimate;
-  /** Null where there is no baseline with k repeats. The differences are paired, and not corrected for their number. */
+  /** Null where there is no baseline with k repeats. */
   readonly baseline: string | null;
-  readonly pass_difference: Effect | null;
-  readonly majority_difference: Effect | null;
+  readonly pass_difference: Tested | null;
+  readonly majority_difference: Tested | null;
   readonly complete: boolean;
 }
 
 const repeatsOf = ({ condition, draws }: Series): number => (draws ? Number(condition.settings.repeats ?? 1) : 1);
 const value = ({ score }: Attempt): number => score;
 
-/** For each k, the series with one attempt for each item that has all its repeats, whose `score` is the estimate. */
-function estimator(series: Series, study: Study): (k: number) => Record<"pass" | "majority", Series> {
-  const n = repeatsOf(series);
+/** One prompt's repeats on one item, with what each answered. */
+type Repeats = readonly { readonly attempt: Attempt; readonly answer: string | null }[];
+type Statistic = "pass" | "majority";
+
+/** For each attempt on an item that has all its repeats, those repeats. */
+function repeatsByAttempt(series: Series, study: Study): [Attempt, Repeats][] {
   // Wordings and example seeds are other prompts, so their samples do not vote together.
   const prompts = groupBy(series.draws ?? [], ({ condition }) => [
     runKey(condition, ["repeat"]),
     ownSettings(condition, ["repeat"]),
   ]);
-  const items = prompts.flatMap((draws) => {
-    const all = draws.flatMap(({ condition, attempts }) => attempts.map((attempt) => ({ condition, attempt })));
+  return prompts.flatMap((draws) => {
+    const all = draws.flatMap(({ condition, attempts }) =>
+      attempts.map((attempt) => {
+        const isGraded = attempt.outcome === "correct" || attempt.outcome === "wrong";
+        return { attempt, answer: isGraded ? study.answer(condition, attempt.item) : null };
+      }),
+    );
     return groupBy(all, ({ attempt }) => attempt.item)
-      .filter((own) => own.length === n)
-      .map((own) => {
-        const samples = own.map(({ condition, attempt: { item, outcome } }) => ({
-          answer: outcome === "correct" || outcome === "wrong" ? study.answer(condition, item) : null,
-          correct: outcome === "correct",
-        }));
-        const { family, taskTraits } = series.condition;
-        const right = samples.filter(({ correct }) => correct).length;
-        return { attempt: own[0].attempt, right, votes: votesIn(samples, family === "question", taskTraits.formulas) };
-      });
+      .filter((own) => own.length === repeatsOf(series))
+      .flatMap((own) => own.map(({ attempt }): [Attempt, Repeats] => [attempt, own]));
   });
-  items.sort((a, b) => a.attempt.item - b.attempt.item);
-  const scored = (score: (item: (typeof items)[number]) => number): Series => ({
+}
+
+/**
+ * The series with one attempt for each item, whose `score` is the statistic. `measure` says which samples count as right,
+ * which is how a comparison's guards bound the unanswered ones. A null leaves out the item.
+ */
+function scorer(all: ReadonlyMap<Attempt, Repeats>) {
+  const votes = memoised((_: Repeats) => new Map<string, Vote[]>());
+  function scoreOf(own: Repeats, right: readonly boolean[], { condition }: Series, of: Statistic, k: number): number {
+    if (of === "pass") return passAt(k, own.length, right.filter(Boolean).length);
+    const rightAnswer = own.find(({ attempt }) => correct(attempt))?.answer ?? null;
+    const samples = own.map(({ answer }, at) => ({
+      answer: right[at] ? (answer ?? rightAnswer) : answer,
+      correct: right[at] === true,
+    }));
+    const count = () => votesIn(samples, condition.family === "question", condition.taskTraits.formulas);
+    return majorityOf(k, own.length, memo(votes(own), right.join(), count));
+  }
+  return (series: Series, of: Statistic, k: number, measure: Measure = correct): Series => ({
     ...series,
-    attempts: items.map((item) => ({ ...item.attempt, score: score(item) })),
-  });
-  return (k) => ({
-    pass: scored(({ right }) => passAt(k, n, right)),
-    majority: scored(({ votes }) => majorityOf(k, n, votes)),
+    attempts: distinct(series.attempts.map((attempt) => all.get(attempt))).flatMap((own = []) => {
+      const values = own.map(({ attempt }) => measure(attempt, series.condition));
+      if (own[0] === undefined || values.includes(null)) return [];
+      return { ...own[0].attempt, score: scoreOf(own, values.map(Boolean), series, of, k) };
+    }),
   });
 }
 
 /** 1, 2, 4 and so on, and then n. */
 const sizesUpTo = (n: number): number[] => [...Array.from({ length: Math.ceil(Math.log2(n)) }, (_, at) => 2 ** at), n];
 
-function samplesOf(study: ReportedStudy): Samples[] {
+function samplesOf(study: ReportedStudy, test: Tester): Samples[] {
   const repeated = study.sets.flat().filter((series) => repeatsOf(series) > 1);
-  const estimators = new Map(repeated.map((series) => [series, estimator(series, study)]));
-  return [...estimators].flatMap(([series, at]) =>
+  const scored = scorer(new Map(repeated.flatMap((series) => repeatsByAttempt(series, study))));
+  const estimatorOf =
+    (of: Statistic, k: number): Estimator =>
+    (contrasts, measure) => {
+      const scoredPart = ({ series, weight }: Part): Part => ({
+        series: scored(series, of, k, (attempt, condition) => measure(attempt, condition, weight)),
+        weight,
+      });
+      return contrastEffect(
+        contrasts.map((parts) => parts.map(scoredPart)),
+        value,
+      );
+    };
+  return repeated.flatMap((series) =>
     sizesUpTo(repeatsOf(series)).flatMap((k): Samples | [] => {
-      const own = at(k);
-      const [pass, majority] = [rateOf(own.pass, value), rateOf(own.majority, value)];
+      const [pass, majority] = [rateOf(scored(series, "pass", k), value), rateOf(scored(series, "majority", k), value)];
       if (!(pass && majority)) return [];
       const baseline = study.baselines.get(series);
-      const other = baseline && repeatsOf(baseline) >= k ? estimators.get(baseline)?.(k) : undefined;
-      const difference = (of: keyof typeof own) => (other ? contrastEffect([minus(own[of], other[of])], value) : null);
+      const other = baseline && repeated.includes(baseline) && repeatsOf(baseline) >= k ? baseline : undefined;
+      const difference = (of: Statistic) =>
+        other ? test({ contrasts: [minus(series, other)], estimator: estimatorOf(of, k) }) : null;
       return {
         ...refOf(series.condition),
         k,
         repeats: repeatsOf(series),
         pass,
         majority,
-        baseline: baseline && other ? armOf(baseline.condition) : null,
+        baseline: other ? armOf(other.condition) : null,
         pass_difference: difference("pass"),
         majority_difference: difference("majority"),
         complete: series.complete,
@@ -89,15 +123,17 @@ function samplesOf(study: ReportedStudy): Samples[] {
   );
 }
 
-const PAIRED =
-  "Differences are paired by item. Each 95% interval stands by itself, with no correction for the other values of k.";
+function differenceFields(name: string, read: (row: Samples) => Tested | null) {
+  const [size] = testedFields(read, `${name}, points`);
+  return [size, optional(text(`${name}, result`, (row: Samples) => resultCell(read(row))))];
+}
 
 export const SAMPLES_RESULT = defineResult({
   name: "samples",
   title: "Several samples",
   summary: "The chance that one of k samples is right (pass@k), and that their commonest answer is, from the repeats.",
   hint: "Run with --repeats 4 or more, and a --temperature.",
-  lists: { samples: samplesOf },
+  lists: { samples: (study) => withTests(study, (test) => samplesOf(study, test)) },
   tables: ({ samples }) =>
     perModel<Samples>("Several samples", samples, [
       TASK,
@@ -106,13 +142,8 @@ export const SAMPLES_RESULT = defineResult({
       number("Items", ({ pass }) => String(pass.n)),
       number("pass@k %", ({ pass }) => withInterval(pass)),
       number("Majority %", ({ majority }) => withInterval(majority)),
-      optional(
-        explained(
-          PAIRED,
-          text("Against", ({ baseline }) => baseline ?? ""),
-        ),
-      ),
-      optional(number("pass@k, points", ({ pass_difference }) => withInterval(pass_difference, points))),
-      optional(number("Majority, points", ({ majority_difference }) => withInterval(majority_difference, points))),
+      optional(text("Against", ({ baseline }) => baseline ?? "")),
+      ...differenceFields("pass@k", ({ pass_difference }) => pass_difference),
+      ...differenceFields("Majority", ({ majority_difference }) => majority_difference),
     ]),
 });
