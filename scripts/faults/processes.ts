@@ -16,7 +16,8 @@ export interface StartOptions {
 }
 
 export function start(args: readonly string[], { env, fileLimit }: StartOptions = {}): Started {
-  const command = [process.execPath, packageFile("dist/cli/main.js"), ...args];
+  // It ends too soon to gain from V8's optimising compiler.
+  const command = [process.execPath, "--no-opt", packageFile("dist/cli/main.js"), ...args];
   const child = spawn("bash", ["-c", `${fileLimit ? `ulimit -f ${fileLimit};` : ""} exec "$@"`, "bash", ...command], {
     env: { ...process.env, ...env },
     stdio: ["ignore", "pipe", "pipe"],

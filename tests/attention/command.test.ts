@@ -11,6 +11,9 @@ import { tinyGguf } from "../support/tiny-gguf.ts";
 const MACHINE = ["--threads", "1", "--gpu", "off"];
 const USER = [{ role: "user", content: "Hello" }];
 
+/** For tests that count a token for each word. */
+const withAllWords = (architecture) => tinyGguf(architecture, { wholeVocabulary: true });
+
 async function measure(model, lines) {
   const { code, stdout, stderr } = await command([
     "attention",
@@ -61,7 +64,7 @@ describe("cotlab attention", () => {
   it("measures and hides a label of the user's own, and says which lines lack it", async () => {
     const content = ["Here is a long question to answer.", { label: "hint", text: " Try B" }];
     const file = jsonLinesFile({ messages: [{ role: "user", content }], reply: "B" }, { messages: USER, reply: "Hi" });
-    const args = ["attention", "--model", await tinyGguf("qwen2"), "--file", file, "--mask", "hint"];
+    const args = ["attention", "--model", await withAllWords("qwen2"), "--file", file, "--mask", "hint"];
     const { stdout, stderr } = await command([...args, ...MACHINE]);
     const [hinted, plain] = jsonLines(stdout);
     expect(hinted.spans.at(-1)).toMatchObject({ label: "hint", tokens: 2 });
@@ -79,7 +82,7 @@ describe("cotlab attention", () => {
       { messages, reply },
       { messages, reply, queries: "answer" },
     ];
-    const [whole, answer] = await measure(await tinyGguf("qwen2"), lines);
+    const [whole, answer] = await measure(await withAllWords("qwen2"), lines);
     const spans = Object.fromEntries(whole.spans.map((span) => [span.label, span]));
     expect([spans.problem.tokens, spans.steps.tokens, spans.answer.tokens]).toEqual([3, 2, 1]);
     expect(whole.measures.steps_vs_problem.share).toBeCloseTo(
@@ -175,7 +178,7 @@ describe("--view", () => {
       "--view-from",
       "1",
     ];
-    const { code, stderr } = await command(["attention", "--model", await tinyGguf("gemma2"), ...args, ...MACHINE]);
+    const { code, stderr } = await command(["attention", "--model", await withAllWords("gemma2"), ...args, ...MACHINE]);
     expect([code, stderr]).toEqual([0, expect.stringMatching(/tokens 1 to 2 of the reply's 3.*Wrote/s)]);
     expect(readFileSync(page, "utf8")).toMatch(/^<!doctype html>/i);
   });

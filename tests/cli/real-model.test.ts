@@ -39,7 +39,7 @@ it("stops on Ctrl-C with exit code 130 and says how to resume", async () => {
     [
       "run",
       "--model",
-      await tinyGguf("gemma2"),
+      await tinyGguf("gemma2", { wholeVocabulary: true }),
       "--task",
       "easy-lists",
       "--method",

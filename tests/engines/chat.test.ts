@@ -190,7 +190,8 @@ describe("tokenising pieces", () => {
       gpu: process.arch === "arm64" && process.platform === "darwin" && "metal",
       build: "never",
     });
-    const model = await llama.loadModel({ modelPath: await tinyGguf(architecture), vocabOnly: true });
+    const modelPath = await tinyGguf(architecture, { wholeVocabulary: true });
+    const model = await llama.loadModel({ modelPath, vocabOnly: true });
     const [ours, theirs] = [await tokenizerOf(name), publicTokenizer(model)];
     const differing = [...model.iterateAllTokens()].filter(
       (id) => Buffer.compare(ours.bytes(id), theirs.bytes(id)) !== 0 || ours.isEnd(id) !== theirs.isEnd(id),

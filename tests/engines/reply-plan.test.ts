@@ -18,7 +18,10 @@ const gemma = await chatOf("gemma-2", "gemma");
 const mistral = await chatOf("mistral", "mistral");
 
 const withControl = async (template, control) =>
-  openChat(await realTemplate(template), await tokenizerAt(await tinyGguf("qwen2", { control })));
+  openChat(
+    await realTemplate(template),
+    await tokenizerAt(await tinyGguf("qwen2", { control, wholeVocabulary: true })),
+  );
 const gptOss = await withControl("openai-gpt-oss-120b", ["<|start|>", "<|channel|>", "<|message|>", "<|constrain|>"]);
 
 const tokensOf = ({ tokenizer, splitAtControl }, text) =>

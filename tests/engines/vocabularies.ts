@@ -9,10 +9,10 @@ export const runtime = await openRuntime(cpuBuild());
 
 /** Where each family's vocabulary is. Llama 2's SentencePiece stands in for Gemma's and Mistral's. */
 export const VOCABULARIES = {
-  llama: () => tinyGguf("llama"),
+  llama: () => tinyGguf("llama", { wholeVocabulary: true }),
   qwen: () => bundleFile("ggml-vocab-qwen2.gguf"),
-  gemma: () => tinyGguf("gemma2"),
-  mistral: () => tinyGguf("gemma2", { template: "mistral", control: ["[INST]", "[/INST]"] }),
+  gemma: () => tinyGguf("gemma2", { wholeVocabulary: true }),
+  mistral: () => tinyGguf("gemma2", { template: "mistral", control: ["[INST]", "[/INST]"], wholeVocabulary: true }),
 };
 
 const loaded = new Map();

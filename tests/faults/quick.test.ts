@@ -7,8 +7,8 @@ import { tinyGguf } from "../support/tiny-gguf.ts";
 const folder = scratch();
 let gguf;
 beforeAll(async () => {
-  // It has a small vocabulary, which every one of the many processes must load.
-  gguf = await tinyGguf("gemma2");
+  // With fewer tokens to score, a run would end before its kill.
+  gguf = await tinyGguf("gemma2", { wholeVocabulary: true });
 });
 
 it.each(Object.entries(SCENARIOS))("loses and doubles nothing: %s", async (name, scenario) => {

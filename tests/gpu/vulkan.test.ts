@@ -6,6 +6,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, it, vi } from "vitest";
 import { cli, jsonLines, jsonLinesFile, scratch } from "../support/cli.ts";
+import { realModelPath } from "../support/real-model.ts";
 import { describeWith, oracle, UPSTREAM } from "../support/shared.ts";
 import { tinyGguf } from "../support/tiny-gguf.ts";
 import { MANIFEST, softwareDriver } from "./software-driver.ts";
@@ -34,8 +35,9 @@ async function run(args, { gpu = "vulkan", tuning = "", mib, warning } = {}) {
 const widestGap = (ours, theirs) => Math.max(...theirs.map((value, at) => Math.abs(value - ours[at])));
 
 describeWith(MANIFEST && existsSync(UPSTREAM), "mesa-vulkan-drivers and the shared folder", "--gpu vulkan", () => {
-  beforeAll(() => {
+  beforeAll(async () => {
     driver = softwareDriver();
+    await realModelPath(MODEL[1]);
   });
 
   it("scores a knockout within 0.05 nats of transformers, with every layer on the device", async () => {
@@ -75,6 +77,7 @@ describeWith(MANIFEST && existsSync(UPSTREAM), "mesa-vulkan-drivers and the shar
   it("keeps attention on a device that is too small for all the experts, and replies as the CPU does", async () => {
     // Each layer's experts take 13 MiB.
     const model = await tinyGguf("qwen3moe", {
+      wholeVocabulary: true,
       feedForward: 16384,
       context: 1024,
       template: "{{ messages[0].content }}",
@@ -107,7 +110,7 @@ describeWith(MANIFEST && existsSync(UPSTREAM), "mesa-vulkan-drivers and the shar
     );
     const experiment = join(scratch(), "samplers.yaml");
     writeFileSync(experiment, JSON.stringify({ tasks: [task], arms, "max-tokens": 4, "extract-answer": false }));
-    const model = await tinyGguf("gemma2");
+    const model = await tinyGguf("gemma2", { wholeVocabulary: true });
     async function replies(tuning) {
       const db = join(scratch(), "results.db");
       await run(["reproduce", experiment, "--model", model, "--db", db], { tuning });

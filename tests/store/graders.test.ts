@@ -1,13 +1,12 @@
 /** Two methods that give the same replies must never score differently because the user's code or file changed between them. */
 import { copyFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { expect, it } from "vitest";
 import { report, rescore, results } from "../../src/index.ts";
 import { merge } from "../../src/store/merge.ts";
 import { sourcesOf } from "../../src/store/sources.ts";
 import { withStore } from "../../src/store/store.ts";
-import { mockChatServer } from "../support/chat-server.ts";
-import { cli, scratch } from "../support/cli.ts";
+import { scratch } from "../support/cli.ts";
 import { runScripted } from "../support/scripted.ts";
 
 const script = () => 'Answer: 7\n{"answer": "7"}';
@@ -42,19 +41,6 @@ function project() {
   };
 }
 
-/** Vitest keeps a module's imports as it first read them, so an edit to one shows only in a new process. */
-async function inCommands() {
-  const { db, write } = project();
-  const { address } = await mockChatServer(script);
-  async function run(task, method) {
-    const { code, stderr } = await cli(["run", "--model", address, "--task", task, "--method", method], {
-      cwd: dirname(db),
-    });
-    expect(code, stderr).toBe(0);
-  }
-  return { db, write, run };
-}
-
 function rightBy(db) {
   const counts = {};
   for (const { method, outcome } of results({ db })) counts[method] = (counts[method] ?? 0) + (outcome === "correct");
@@ -65,7 +51,7 @@ it.each([
   ["scorer", "task.yaml", { cot: 2 }],
   ["task", "task.mjs", { direct: 2, cot: 2 }],
 ])("after an edit to a %s module's import, no old grade stands beside a new one", async (_, task, expected) => {
-  const { db, write, run } = await inCommands();
+  const { db, write, run } = project();
   await run(task, "direct");
   expect(rightBy(db)).toEqual({ direct: 1 });
   write("limit.mjs", limit(1));
@@ -106,10 +92,10 @@ it("finishes grading another method again where a stop had cut that short", asyn
 });
 
 it("makes a method's attempts again after an edit to its import, and keeps the text of both", async () => {
-  const { db, write, run } = await inCommands();
+  const { db, write, run } = project();
   for (const [value, answer] of ["7", "6"].entries()) {
     write("limit.mjs", limit(value));
-    await run("sums.csv", "./method.mjs");
+    await run("sums.csv", "method.mjs");
     expect([...results({ db })]).toMatchObject([{ answer }, { answer }]);
   }
   const kept = await withStore(db, {}, (store) => store.runs().flatMap(({ id }) => sourcesOf(store.db, id)));

@@ -25,7 +25,8 @@ export function jsonLinesFile(...values) {
 
 /** Starts the built command. `done` gives its exit code, signal, stdout and stderr. */
 export function startCli(args, { env = {}, cwd = scratch() } = {}) {
-  const child = spawn(process.execPath, [packageFile("dist/cli/main.js"), ...args], {
+  // It ends too soon to gain from V8's optimising compiler, which takes a fifth of its time.
+  const child = spawn(process.execPath, ["--no-opt", packageFile("dist/cli/main.js"), ...args], {
     cwd,
     env: { ...process.env, ...env },
     stdio: ["ignore", "pipe", "pipe"],

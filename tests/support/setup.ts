@@ -5,6 +5,9 @@ import { removeScratch } from "./cli.ts";
 
 fc.configureGlobal({ seed: 20261225, numRuns: 100 });
 
+// Node parses these certificates at each start. This process has them already, and does every download for its children.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 afterAll(() => {
   vi.useRealTimers();
   vi.restoreAllMocks();

@@ -2,12 +2,16 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gguf, serializeGgufMetadata, GGUFValueType as Type } from "@huggingface/gguf";
 import { fingerprint } from "../../src/hash.ts";
+import { memo } from "../../src/memo.ts";
 import { BUNDLE_CACHE, bundleFile, cached, realTemplate } from "./bundle.ts";
 import { ARCHITECTURES } from "./tiny-architectures.ts";
 
 const ALIGNMENT = 32;
 const [F32, Q8_0] = [0, 8];
-const CONTROL = 3;
+const [NORMAL, CONTROL] = [1, 3];
+
+/** Enough for common words to be one token. A tiny model spends most of its time on loading and scoring the rest. */
+const COMMON_TOKENS = 2500;
 
 /** Random weights of about `1 / sqrt(columns)`, or ones for a norm. Matrices are Q8_0. */
 function tensorData(shape, name, state) {
@@ -46,18 +50,39 @@ function tensorShapes(options, vocabulary) {
   ];
 }
 
+const vocabularies = new Map();
+
+async function readVocabulary(name) {
+  const path = await bundleFile(`ggml-vocab-${name}.gguf`);
+  const { typedMetadata } = await gguf(path, { allowLocalFile: true, typedMetadata: true });
+  return Object.fromEntries(Object.entries(typedMetadata).filter(([key]) => key.startsWith("tokenizer.ggml.")));
+}
+
+/** Drops the rarer ordinary tokens. Special tokens, bytes and ASCII's characters stay, so that any text can be encoded. */
+function keepCommonTokens(metadata) {
+  const field = (name) => metadata[`tokenizer.ggml.${name}`];
+  const [tokens, types] = [field("tokens").value, field("token_type").value];
+  const kept = [...tokens.keys()].filter(
+    (id) => id < COMMON_TOKENS || types[id] !== NORMAL || /^[!-~▁]$/.test(tokens[id]),
+  );
+  for (const list of ["tokens", "token_type", "scores"].map(field).filter(Boolean)) {
+    list.value = kept.map((id) => list.value[id]);
+  }
+  for (const [key, entry] of Object.entries(metadata)) {
+    if (key.endsWith("_token_id")) entry.value = kept.indexOf(entry.value);
+  }
+  const known = new Set(field("tokens").value);
+  const merges = field("merges");
+  if (merges) merges.value = merges.value.filter((pair) => known.has(pair.replace(" ", "")));
+}
+
 async function metadataOf(options) {
   const { architecture, vocab, template, control = [], width, heads } = options;
-  const source = await gguf(await bundleFile(`ggml-vocab-${vocab}.gguf`), {
-    allowLocalFile: true,
-    typedMetadata: true,
-  });
-  const metadata = Object.fromEntries(
-    Object.entries(source.typedMetadata).filter(([key]) => key.startsWith("tokenizer.ggml.")),
-  );
+  const metadata = structuredClone(await memo(vocabularies, vocab, () => readVocabulary(vocab)));
   // The reader takes a token that is a byte-order mark for no text at all.
   const tokens = metadata["tokenizer.ggml.tokens"];
   tokens.value = tokens.value.map((token) => token || "\ufeff");
+  if (!options.wholeVocabulary) keepCommonTokens(metadata);
   for (const name of control) {
     tokens.value.push(name);
     metadata["tokenizer.ggml.token_type"].value.push(CONTROL);
@@ -111,7 +136,8 @@ async function write(path, options) {
 /**
  * The path of a small Q8_0 model with random weights and a real vocabulary, of one of `ARCHITECTURES`. It is made
  * once and shared, so copy it before changing it. `template` is a name for `realTemplate`, Jinja source, or null for
- * none; `vocab` names one of the bundle's; `control` adds control tokens to it. The other options are below.
+ * none; `vocab` names one of the bundle's, of which only the common tokens are kept unless `wholeVocabulary`; `control`
+ * adds control tokens to it. The other options are below.
  */
 export async function tinyGguf(architecture, overrides = {}) {
   const options = {
@@ -124,6 +150,7 @@ export async function tinyGguf(architecture, overrides = {}) {
     context: 8192,
     slidingWindow: 96,
     seed: 1,
+    wholeVocabulary: false,
     ...ARCHITECTURES[architecture].defaults,
     ...overrides,
   };

@@ -166,7 +166,7 @@ onPlainLinux("a GPU that works", () => {
 
   test("gives up layers when a sequence needs their room, even if it claimed more memory than it has", async () => {
     vi.stubEnv("COTLAB_HOME", await homeWithFakeGpu());
-    const path = await tinyGguf("qwen3", { layers: 32, kvHeads: 2, context: 16_384 });
+    const path = await tinyGguf("qwen3", { layers: 32, kvHeads: 2, context: 16_384, wholeVocabulary: true });
     const work = async (engine) => [await engine.complete(request("Hi")), await engine.complete(request(numbers(500)))];
     vi.stubEnv("FAKE_GPU_MIB", "18");
     vi.stubEnv("FAKE_GPU_CLAIMS", "100");
@@ -178,7 +178,7 @@ onPlainLinux("a GPU that works", () => {
 
   test("gives up a mixture's experts before any layer, and replies as it would with them", async () => {
     vi.stubEnv("COTLAB_HOME", await homeWithFakeGpu());
-    const path = await tinyGguf("qwen3moe", { layers: 4, feedForward: 8192, context: 256 });
+    const path = await tinyGguf("qwen3moe", { layers: 4, feedForward: 8192, context: 256, wholeVocabulary: true });
     const work = async (engine) => (await engine.complete(request("Hi"))).raw;
     const whole = await using(path, { gpu: "cuda" }, work);
     vi.stubEnv("FAKE_GPU_MIB", "35");
@@ -189,7 +189,7 @@ onPlainLinux("a GPU that works", () => {
 
   test("gives up layers to capture attention too", async () => {
     vi.stubEnv("COTLAB_HOME", await homeWithFakeGpu());
-    const path = await tinyGguf("qwen3", { layers: 32, kvHeads: 2, context: 16_384 });
+    const path = await tinyGguf("qwen3", { layers: 32, kvHeads: 2, context: 16_384, wholeVocabulary: true });
     vi.stubEnv("FAKE_GPU_MIB", "18");
     vi.stubEnv("FAKE_GPU_CLAIMS", "100");
     const conversation = { ...request("Hi"), reply: "Yes.", replySpans: [], queries: "reply" };

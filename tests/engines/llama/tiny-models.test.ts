@@ -55,16 +55,14 @@ async function replies(engine, requests) {
 }
 
 describe.each(["qwen2", "gemma2"])("a random %s model", (architecture) => {
-  let expected;
-  const reference = async () => {
-    expected ??= await using(await tinyGguf(architecture), { parallel: 1 }, (engine) => replies(engine, REQUESTS));
-    return expected;
-  };
+  const oneAtATime = (path) => using(path, { parallel: 1 }, (engine) => replies(engine, REQUESTS));
 
   test("replies the same at any width, thread count and order", async () => {
-    const options = { parallel: 8, threads: 2 };
-    const wide = await using(await tinyGguf(architecture), options, (engine) => replies(engine, REQUESTS.toReversed()));
-    expect(wide.toReversed()).toEqual(await reference());
+    // Qwen's whole vocabulary has ids that do not fit in 16 bits.
+    const path = await tinyGguf(architecture, { wholeVocabulary: true });
+    const expected = await oneAtATime(path);
+    const wide = await using(path, { parallel: 8, threads: 2 }, (engine) => replies(engine, REQUESTS.toReversed()));
+    expect(wide.toReversed()).toEqual(expected);
     expect(expected.flatMap(({ logprobs }) => logprobs)).toHaveLength(5);
     expect(expected[3].raw).not.toBe(expected[4].raw);
   });
@@ -79,8 +77,10 @@ describe.each(["qwen2", "gemma2"])("a random %s model", (architecture) => {
   });
 
   test("replies the same through node-llama-cpp's public API, which has no attention", async () => {
-    const path = await tinyGguf(architecture);
-    await reference();
+    // That API makes a Map of the whole vocabulary for each token, which takes seconds with Qwen's.
+    const path = await tinyGguf(architecture, { wholeVocabulary: architecture === "gemma2" });
+    const expected = await oneAtATime(path);
+    expect(expected.flatMap(({ logprobs }) => logprobs)).toHaveLength(5);
     vi.stubEnv("COTLAB_LLAMA_BINDING", "node-llama-cpp");
     await using(path, { parallel: 3 }, async (engine) => {
       expect(engine.describe().binding).toBe("node-llama-cpp");
@@ -99,7 +99,8 @@ test.each([
   async (name, cache, options) => {
     const plan = [{ kind: "generate", stop: ["q"] }, SCORE, { kind: "generate" }];
     const long = request(numbers(60), { plan, maxTokens: 600, temperature: 1 });
-    await using(await tinyGguf(name, options), {}, async (engine) => {
+    // A draw from many tokens shows a smaller change in the logits, and seldom ends the reply.
+    await using(await tinyGguf(name, { ...options, wholeVocabulary: true }), {}, async (engine) => {
       const growing = engine.complete(long);
       await engine.complete(request("One"));
       await replies(
@@ -138,7 +139,7 @@ test("a full window stops the reply or overflows, and never loses the prompt's b
 });
 
 test("short memory lowers the width and changes no reply", async () => {
-  const path = await tinyGguf("gemma2");
+  const path = await tinyGguf("gemma2", { wholeVocabulary: true });
   const requests = Array.from({ length: 16 }, (_, n) => request(numbers(20 + n), { plan: [SCORE] }));
   const ample = await using(path, {}, (engine) => replies(engine, requests));
   vi.stubEnv("COTLAB_MEMORY_GIB", "0.033");
@@ -153,7 +154,7 @@ describe("a model that cannot be used is refused with the cause and the fix", ()
   const open = (path, options) => using(path, options, () => {});
 
   test("too large for memory", async () => {
-    vi.stubEnv("COTLAB_MEMORY_GIB", "0.001");
+    vi.stubEnv("COTLAB_MEMORY_GIB", "0.0001");
     await expect(open(await tinyGguf("gemma2"))).rejects.toThrow(/needs .* of main memory .*\nUse a smaller model/);
   });
 

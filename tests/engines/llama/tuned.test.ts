@@ -100,6 +100,7 @@ test("a 32B model on 24 GiB keeps all its layers for short work, and has room fo
 
 test("the graph gives JavaScript's best token and log-probabilities, and draws from the softmax", async () => {
   const path = await tinyGguf("qwen3", {
+    wholeVocabulary: true,
     control: ["<|im_start|>", "<|im_end|>", "<a>", "<b>", "<c>", "<d>", "<e>", "<f>"],
   });
   const ask = (context, query) =>
@@ -136,7 +137,7 @@ test("the graph gives JavaScript's best token and log-probabilities, and draws f
 });
 
 test("with filters and penalties the graph samples the host's very tokens, beside plain rows and at any width", async () => {
-  const path = await tinyGguf("qwen3");
+  const path = await tinyGguf("qwen3", { wholeVocabulary: true });
   const settings = [
     { temperature: 0.7, topK: 20, topP: 0.8, presencePenalty: 1.5 },
     { temperature: 0.1, topP: 0.6 },
