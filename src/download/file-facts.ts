@@ -18,7 +18,7 @@ function cacheFileFor(kind: string, path: string): string {
   return join(cotlabHome(), "facts", `${fingerprint([kind, realpathSync(path), size, mtimeMs, ctimeMs])}.json`);
 }
 
-function save(file: string, value: unknown): void {
+export function saveFact(file: string, value: unknown): void {
   try {
     writeAtomically(file, JSON.stringify(value));
   } catch {
@@ -32,7 +32,7 @@ export async function cachedForFile<T>(path: string, kind: string, schema: z.Zod
   const known = tryReadJson(file, schema);
   if (known !== undefined) return known;
   const value = await compute();
-  save(file, value);
+  saveFact(file, value);
   return value;
 }
 
@@ -60,5 +60,5 @@ export const sha256Of = (path: string, progress: Progress): Promise<string> =>
 
 /** For a file that was hashed under another name. */
 export function rememberSha256(path: string, sha256: string): void {
-  save(cacheFileFor("sha256", path), sha256);
+  saveFact(cacheFileFor("sha256", path), sha256);
 }

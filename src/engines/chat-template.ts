@@ -2,7 +2,7 @@ import type { Range } from "../core/attention.ts";
 import { joinText, type Message, type Span } from "../core/text.ts";
 import { CallError, messageOf } from "../errors.ts";
 import { compileTemplate, type TemplateTokens } from "./jinja.ts";
-import { promptSettings, templateFacts, thinkingStart, withSuffix } from "./template-facts.ts";
+import { templateFacts, templateInput, thinkingStart } from "./template-facts.ts";
 import type { ThinkingStart } from "./thinking.ts";
 
 /** Marks where a message ends while the template runs. A noncharacter, which Unicode reserves for this kind of use. */
@@ -87,16 +87,16 @@ export function openChatTemplate(source: string, tokens: TemplateTokens): ChatTe
   const template = compileTemplate(source, tokens);
 
   const renderAsGiven: ChatTemplate = (messages, thinking, effort) => {
-    const { variables, suffix } = promptSettings(facts, thinking, effort);
     const render = (contents: readonly string[]) => {
       const turns = messages.map(({ role }, index) => ({ role, content: contents[index] ?? "" }));
-      return template({ messages: withSuffix(turns, suffix), variables });
+      return template(templateInput(facts, turns, thinking, effort));
     };
     try {
       const text = render(messages.map(({ content }) => content));
       const located = locate(messages, text, findEnds(messages, text, render));
       return { ...located, thinking: thinkingStart(facts.format, text.slice(located.contents.at(-1)?.end ?? 0)) };
     } catch (error) {
+      if (error instanceof CallError) throw error;
       throw new CallError(`The model's chat template refuses these messages: ${messageOf(error)}`);
     }
   };

@@ -25,7 +25,7 @@ export async function ggufModel(
   const facts = await readGguf(path);
   let { tensors } = facts;
   for (const part of weights.files.slice(1)) tensors += (await readGguf(part)).tensors;
-  const standIn = weights.format === "header" ? weights : undefined;
+  const standIn = weights.format === "gguf" ? weights.absent : undefined;
   if (facts.shards !== weights.files.length) {
     throw new CotlabError(
       `${path} says that the model has ${facts.shards} parts, and its name says ${weights.files.length}.\n` +

@@ -1,4 +1,5 @@
 import { Template } from "@huggingface/jinja";
+import type { Tokenizer } from "./tokenizer.ts";
 
 /** What a template's clock always shows: the date that Llama 3.1's and 3.2's templates fall back on. */
 const FROZEN_DATE: Readonly<Record<string, string>> = {
@@ -23,10 +24,7 @@ export interface TemplateInput {
   readonly variables: Variables;
 }
 
-export interface TemplateTokens {
-  readonly bosText: string;
-  readonly eosText: string;
-}
+export type TemplateTokens = Pick<Tokenizer, "bosText" | "eosText">;
 
 /**
  * Values that some templates cannot do without. Each is added only to a template that fails without it, since others

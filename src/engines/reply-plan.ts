@@ -3,7 +3,7 @@ import { seeded } from "../random.ts";
 import type { Chat, EncodedPrompt } from "./chat.ts";
 import { stuckInLoop } from "./loop.ts";
 import { Reply } from "./reply.ts";
-import type { Sampler } from "./sampler.ts";
+import type { LogitQuery, Sampler } from "./sampler.ts";
 import { closingAfter, formatsFor, leading, replyParts, type ThinkingFormat, writtenThinking } from "./thinking.ts";
 import { encodeContinuation } from "./tokenizer.ts";
 
@@ -14,24 +14,18 @@ const MAX_CLOSING_BYTES = 160;
 const TOKENS_BETWEEN_LOOP_CHECKS = 32;
 
 /** One thing that a plan needs from the model. */
-export type Step = {
+export interface Step {
   /** The whole sequence so far. Valid until the step is answered. */
   readonly tokens: readonly number[];
   /** How many of `tokens` are as in the last step, so that their cache entries still hold. Never all of them. */
   readonly keep: number;
   /** True until the model has written something: `tokens` then follow from the request alone. */
   readonly given: boolean;
-} & (
-  | /** Answered with `sampleToken` on the logits after the last token. */
-  { readonly kind: "sample"; readonly sampling: Sampler }
-  /** Answered with the sum of `logProbability` over `targets`, which follow the last `targets.length` tokens in turn. */
-  | {
-      readonly kind: "score";
-      readonly targets: readonly number[];
-      /** How many of `tokens` stay in the reply. */
-      readonly stays: number;
-    }
-);
+  /** One for each of the last tokens: a sample, or a scored text's targets. The step's answer is the sum of theirs. */
+  readonly queries: readonly LogitQuery[];
+  /** For a score: how many of `tokens` stay in the reply. */
+  readonly stays?: number;
+}
 
 /** The engine adds what only it knows. */
 export type PlanResult = Omit<EngineResult, "evaluatedTokens" | "reusedTokens">;
@@ -72,13 +66,13 @@ class PlanRun {
   #thought: { end: number; tokens: number } | null = null;
   #budgetReached = false;
 
-  constructor(chat: Chat, prompt: EncodedPrompt, request: EngineRequest, window: number) {
+  constructor(chat: Chat, request: EngineRequest, window: number) {
     this.#chat = chat;
-    this.#prompt = prompt;
+    this.#prompt = chat.encodePrompt(request.messages, request.thinking, request.effort);
     this.#request = request;
     this.#window = window;
     this.#sampling = { ...request, random: seeded("sample", request.seed), seen: this.#seen };
-    this.#reply = new Reply(chat, prompt);
+    this.#reply = new Reply(chat, this.#prompt);
     this.#known = request.temperature === 0 ? (request.knownTokens ?? []).toReversed() : [];
   }
 
@@ -235,7 +229,7 @@ class PlanRun {
     let token = this.#known.pop();
     if (token === undefined) {
       const keep = Math.min(this.#reply.unchanged, tokens.length - 1);
-      token = yield { kind: "sample", tokens, keep, given: this.#given, sampling: this.#sampling };
+      token = yield { tokens, keep, given: this.#given, queries: [this.#sampling] };
       this.#reply.unchanged = tokens.length;
       this.#endTokenId = this.#chat.tokenizer.isEnd(token) ? token : undefined;
       if (this.#endTokenId !== undefined) return false;
@@ -260,8 +254,8 @@ class PlanRun {
     }
     const tokens = context.concat(targets.slice(0, -1));
     const keep = Math.min(reply.unchanged, context.length - 1);
-    const stays = reply.tokens.length;
-    this.#logprobs.push(yield { kind: "score", tokens, keep, given: this.#given, targets, stays });
+    const queries = targets.map((target) => ({ target }));
+    this.#logprobs.push(yield { tokens, keep, given: this.#given, queries, stays: reply.tokens.length });
     reply.unchanged = reply.tokens.length;
   }
 
@@ -328,6 +322,5 @@ class PlanRun {
  * with the answer, so an engine can interleave any number of plans. `window` bounds prompt plus reply.
  */
 export function followPlan(chat: Chat, request: EngineRequest, window: number): Steps<PlanResult> {
-  const prompt = chat.encodePrompt(request.messages, request.thinking, request.effort);
-  return new PlanRun(chat, prompt, request, window).run();
+  return new PlanRun(chat, request, window).run();
 }

@@ -244,3 +244,20 @@ export function logProbability(logits: Float32Array, token: number): number {
   const top = logits[bestToken(logits)] as number;
   return finite((logits[token] as number) - top - Math.log(softmaxSum(logits, top, 1)));
 }
+
+/** What is wanted of the logits after one token: the next token, or the log-probability of this one. */
+export type LogitQuery = Sampler | { readonly target: number };
+
+/** Whether the answer is the argmax of the model's logits. */
+export const isGreedy = (query: LogitQuery): boolean =>
+  "temperature" in query && query.temperature === 0 && isPlain(query);
+
+/** Answers a query in JavaScript; NaN if the logits are no numbers. */
+export function answerOnHost(logits: Float32Array, query: LogitQuery): number {
+  try {
+    return "target" in query ? logProbability(logits, query.target) : sampleToken(logits, query);
+  } catch (error) {
+    if (error instanceof CallError) return Number.NaN;
+    throw error;
+  }
+}

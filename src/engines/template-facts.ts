@@ -4,7 +4,7 @@ import { compileTemplate, type TemplateInput, type Variables } from "./jinja.ts"
 import { THINK, THINKING_FORMATS, type ThinkingFormat, type ThinkingStart } from "./thinking.ts";
 
 /** What a template is given to set its thinking. */
-export interface PromptSettings {
+interface PromptSettings {
   readonly variables: Variables;
   /** Added to the last message, for a template that reads its switch there and takes it out again. */
   readonly suffix?: string;
@@ -61,14 +61,12 @@ const ANSWERED: TemplateInput = {
 const SYSTEM = "cotlab_system";
 const WITH_SYSTEM: TemplateInput = { messages: [{ role: "system", content: SYSTEM }, ...ASKED], variables: {} };
 
-export function withSuffix<Turn extends { content: string }>(messages: readonly Turn[], suffix = ""): Turn[] {
-  return messages.map((turn, at) => (at === messages.length - 1 ? { ...turn, content: turn.content + suffix } : turn));
-}
+type Turn = { readonly role: string; readonly content: string };
 
-const asking = ({ variables, suffix }: PromptSettings): TemplateInput => ({
-  messages: withSuffix(ASKED, suffix),
-  variables,
-});
+function asking({ variables, suffix = "" }: PromptSettings, turns: readonly Turn[] = ASKED) {
+  const ending = (at: number) => (at === turns.length - 1 ? suffix : "");
+  return { messages: turns.map(({ role, content }, at) => ({ role, content: content + ending(at) })), variables };
+}
 
 const withEffort = ({ variables, suffix }: PromptSettings, effort: string): PromptSettings => ({
   variables: { ...variables, reasoning_effort: effort, reasoning_strength: effort, thinking_effort: effort },
@@ -179,9 +177,10 @@ export function templateAbilities(
   return { thinking, efforts, lacks: hasSystemRole ? lacks : { ...lacks, system: NO_SYSTEM_ROLE } };
 }
 
-export function promptSettings(facts: TemplateFacts, thinking: boolean, effort: string | undefined): PromptSettings {
+/** What a template is given for these messages, with its thinking switched on or off. */
+export function templateInput(facts: TemplateFacts, messages: readonly Turn[], thinking: boolean, effort?: string) {
   const settings = thinking ? facts.switch.on : facts.switch.off;
-  if (effort === undefined) return settings;
-  if (thinking && facts.efforts.includes(effort)) return withEffort(settings, effort);
+  if (effort === undefined) return asking(settings, messages);
+  if (thinking && facts.efforts.includes(effort)) return asking(withEffort(settings, effort), messages);
   throw new CallError(`The model does not take the effort "${effort}"${thinking ? "" : " when it does not think"}.`);
 }

@@ -50,14 +50,11 @@ export interface CachedRepo extends HubRepo {
   readonly source: "Hugging Face cache" | "LM Studio";
 }
 
-function snapshot({ repo, revision }: HubRepo): string {
-  const root = join(hfCache(), `models--${repo.replace("/", "--")}`);
-  return join(root, "snapshots", textAt(join(root, "refs", revision)) ?? revision);
-}
-
 /** The folders that hold some of a repository's files. */
 export function cachedCopies({ repo, revision }: HubRepo): CachedRepo[] {
-  const copies: CachedRepo[] = [{ repo, revision, folder: snapshot({ repo, revision }), source: "Hugging Face cache" }];
+  const root = join(hfCache(), `models--${repo.replace("/", "--")}`);
+  const snapshot = join(root, "snapshots", textAt(join(root, "refs", revision)) ?? revision);
+  const copies: CachedRepo[] = [{ repo, revision, folder: snapshot, source: "Hugging Face cache" }];
   // LM Studio does not say which revision it holds.
   for (const folder of revision === "main" ? lmStudioFolders() : []) {
     copies.push({ repo, revision, folder: join(folder, repo), source: "LM Studio" });

@@ -1,11 +1,10 @@
 import { join, posix } from "node:path";
 import { sha256Of } from "../download/file-facts.ts";
 import type { Progress } from "../progress.ts";
-import { type CachedRepo, cachedCopies } from "./caches.ts";
+import { cachedCopies } from "./caches.ts";
 import { type Choice, choose, MissingModel, MissingQuant, type Selection } from "./choose.ts";
-import { listFolder, prepare } from "./from-folder.ts";
+import { type Copy, listFolder } from "./from-folder.ts";
 import type { HubRepo } from "./spec.ts";
-import type { Found } from "./weights.ts";
 
 export interface HubRequest extends HubRepo, Selection {
   /** Hashes that the files must have, whatever the hub says. */
@@ -22,12 +21,14 @@ export function isWhole({ format, files }: Choice, paths: readonly string[]): bo
 }
 
 /** The request's files in the Hugging Face cache or LM Studio's folder, judged by their names alone. */
-export function cachedChoice(request: HubRequest): (CachedRepo & { readonly choice: Choice }) | undefined {
-  for (const copy of cachedCopies(request)) {
+export function cachedCopy(request: HubRequest): Copy | undefined {
+  for (const { folder: root } of cachedCopies(request)) {
     try {
-      const paths = listFolder(copy.folder);
-      const choice = choose(paths, request, copy.folder);
-      if (isWhole(choice, paths)) return { ...copy, choice };
+      const paths = listFolder(root);
+      const choice = choose(paths, request, root);
+      // The cache does not show what else the repository has, so only Q8_0 is sure to be its default.
+      const named = choice.files.includes(request.within) || choice.key === "q8_0" || choice.key === "gguf";
+      if (isWhole(choice, paths)) return { root, choice: { ...choice, suffix: named ? undefined : choice.key } };
     } catch (error) {
       if (!(error instanceof MissingQuant || error instanceof MissingModel)) throw error;
     }
@@ -35,16 +36,10 @@ export function cachedChoice(request: HubRequest): (CachedRepo & { readonly choi
   return undefined;
 }
 
-export async function fromCache(request: HubRequest, progress: Progress): Promise<Found | undefined> {
-  const cached = cachedChoice(request);
-  if (!cached) return undefined;
-  const { folder, choice } = cached;
+export async function hasPinnedHashes({ root, choice }: Copy, { sha256 }: HubRequest, progress: Progress) {
   for (const file of choice.files) {
-    const pinned = request.sha256?.[file];
-    if (pinned !== undefined && pinned !== (await sha256Of(join(folder, file), progress))) return undefined;
+    const pinned = sha256?.[file];
+    if (pinned !== undefined && pinned !== (await sha256Of(join(root, file), progress))) return false;
   }
-  progress.note(`Using ${choice.format === "gguf" ? join(folder, choice.files[0] ?? "") : folder} for ${request.repo}`);
-  // The cache does not show what else the repository has, so only Q8_0 is sure to be its default.
-  const named = choice.files.includes(request.within) || choice.key === "q8_0" || choice.key === "gguf";
-  return { weights: await prepare(folder, choice, progress), suffix: named ? undefined : choice.key };
+  return true;
 }

@@ -9,7 +9,7 @@ import { isGguf, shardsOf } from "./gguf-name.ts";
 import { isWeights } from "./import/format.ts";
 import { importSafetensors } from "./import/import.ts";
 import { readOnnxGraph } from "./onnx-graph.ts";
-import type { Weights } from "./weights.ts";
+import type { Found, Weights } from "./weights.ts";
 
 /** ONNX Runtime GenAI keeps a graph two folders down. A limit keeps `--model ~` from walking a whole disk. */
 const MAX_DEPTH = 2;
@@ -33,24 +33,41 @@ export async function externalData(root: string, graph: string): Promise<string[
   return (await readOnnxGraph(join(root, graph))).external.map((file) => posix.join(posix.dirname(graph), file));
 }
 
-/** Makes the chosen files of `root` ready to load, which for safetensors is the import. */
-export async function prepare(root: string, choice: Choice, progress: Progress): Promise<Weights> {
+/** A model among the files of a folder on this machine. */
+export interface Copy {
+  readonly root: string;
+  readonly choice: Choice;
+}
+
+/** Where a user would look for it: a GGUF's first part, or the folder that has the tokenizer. */
+export const pathOf = ({ root, choice }: Copy): string =>
+  join(root, choice.format === "onnx" ? choice.folder : choice.path);
+
+/** Makes its files ready to load, which for safetensors is the import. */
+export async function prepare({ root, choice }: Copy, progress: Progress): Promise<Found> {
   const absolute = (files: readonly string[]) => files.map((file) => resolve(root, file));
-  if (choice.format === "gguf") return { format: "gguf", files: absolute(choice.files) };
-  const folder = resolve(root, choice.folder);
+  const found = (weights: Weights): Found => ({ weights, suffix: choice.suffix });
+  if (choice.format === "gguf") return found({ format: "gguf", files: absolute(choice.files) });
+  const folder = resolve(pathOf({ root, choice }));
   if (choice.format === "safetensors") {
     const names = choice.files.map((file) => posix.basename(file));
-    return { format: "gguf", files: [await importSafetensors(folder, names, choice.quant, progress)], folder };
+    return found({ format: "gguf", files: [await importSafetensors(folder, names, choice.key, progress)], folder });
   }
-  const files = absolute([...choice.files, ...(await externalData(root, choice.graph))]);
+  const files = absolute([...choice.files, ...(await externalData(root, choice.path))]);
   const missing = files.find((file) => fileSize(file) === undefined);
-  const fault = `${missing} is missing, and ${choice.graph} keeps its weights there.`;
+  const fault = `${missing} is missing, and ${choice.path} keeps its weights there.`;
   if (missing) throw new CotlabError(`${fault}\nCopy the whole export.`);
-  return { format: "onnx", files, folder, graph: resolve(root, choice.graph) };
+  return found({ format: "onnx", files, folder, graph: resolve(root, choice.path) });
+}
+
+/** The same for a copy that stands in for a download, which the user is told. */
+export function useCopy(copy: Copy, name: string, progress: Progress): Promise<Found> {
+  progress.note(`Using ${pathOf(copy)} for ${name}`);
+  return prepare(copy, progress);
 }
 
 /** What a path means. A lone GGUF's quantisation is checked later, against its header. */
-export function chooseAt(path: string, quant: string | undefined): { root: string; choice: Choice } {
+export function chooseAt(path: string, quant: string | undefined): Copy {
   if (isFolder(path)) {
     const paths = listFolder(path);
     const graphsOnly = !paths.includes("tokenizer.json") && paths.some((one) => /^[^/]+\.onnx$/.test(one));
@@ -59,7 +76,7 @@ export function chooseAt(path: string, quant: string | undefined): { root: strin
     const hint = /^[\w-]+\/[\w.-]+$/.test(path) && !isGguf(path) ? `For the hub, write hf:${path}.` : "Check the path.";
     throw new UsageError(`There is no file or folder ${path}. ${hint}`);
   } else if (!isWeights(path) && !path.endsWith(".onnx")) {
-    return { root: ".", choice: { format: "gguf", files: shardsOf(path), key: "gguf" } };
+    return { root: ".", choice: { format: "gguf", files: shardsOf(path), key: "gguf", path, family: path } };
   }
   // transformers.js keeps its graphs one folder below the tokenizer.
   const folder = isFolder(path) ? resolve(path) : dirname(resolve(path));

@@ -11,8 +11,8 @@ import { fingerprint } from "../hash.ts";
 import { cotlabHome, isFolder } from "../paths.ts";
 import type { Progress } from "../progress.ts";
 import { choose } from "./choose.ts";
-import { cachedChoice, fromCache, type HubRequest } from "./from-cache.ts";
-import { externalData, prepare } from "./from-folder.ts";
+import { cachedCopy, type HubRequest, hasPinnedHashes } from "./from-cache.ts";
+import { externalData, pathOf, prepare, useCopy } from "./from-folder.ts";
 import { isGguf } from "./gguf-name.ts";
 import { downloadFromHub, type HubFile, hubFolder, listHub } from "./hub.ts";
 import { IMPORT_VERSION, isWeights } from "./import/format.ts";
@@ -55,8 +55,8 @@ export function pulledPath(request: HubRequest): string | undefined {
   const record = pulled(request);
   const path = record?.onnx?.graph ?? record?.files[0]?.path;
   if (path !== undefined) return inHome(path);
-  const { folder, choice } = cachedChoice(request) ?? {};
-  return folder && join(folder, choice?.format === "gguf" ? (choice.files[0] ?? "") : "");
+  const cached = cachedCopy(request);
+  return cached && pathOf(cached);
 }
 
 async function loadRecorded(request: HubRequest, progress: Progress): Promise<Found | undefined> {
@@ -96,8 +96,10 @@ async function downloadAll(request: HubRequest, files: readonly HubFile[], progr
 /** The model from the hub. Once it is on disk the network is left alone, even if the repository has changed since. */
 export async function fromHub(request: HubRequest, options: ResolveOptions): Promise<Found> {
   const { progress } = options;
-  const known = (await loadRecorded(request, progress)) ?? (await fromCache(request, progress));
+  const known = await loadRecorded(request, progress);
   if (known) return known;
+  const cached = cachedCopy(request);
+  if (cached && (await hasPinnedHashes(cached, request, progress))) return useCopy(cached, request.repo, progress);
   requireNetwork(request.repo, options.offline, ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"]);
 
   const listing = new Map((await listHub(request, progress)).map((file) => [file.path, file]));
@@ -120,20 +122,20 @@ export async function fromHub(request: HubRequest, options: ResolveOptions): Pro
     const small = files.filter(({ path }) => !isWeights(path));
     await downloadAll(request, small, progress);
     const { describeModel } = await import("./import/convert.ts");
-    const folder = join(root, choice.folder);
-    const { metadata } = describeModel(folder, choice.quant);
+    const folder = join(root, choice.path);
+    const { metadata } = describeModel(folder, choice.key);
     if (headerOnly) {
       const { importHeader } = await import("./header-only.ts");
-      return { weights: { ...importHeader(metadata, files, choice.quant), folder }, suffix: choice.suffix };
+      return { weights: { ...importHeader(metadata, files, choice.key), folder }, suffix: choice.suffix };
     }
   } else if (choice.format === "gguf" && headerOnly) {
     const { remoteHeader } = await import("./header-only.ts");
     return { weights: await remoteHeader(request, files, progress), suffix: choice.suffix };
   }
   await downloadAll(request, files, progress);
-  if (choice.format === "onnx") await downloadAll(request, listed(await externalData(root, choice.graph)), progress);
+  if (choice.format === "onnx") await downloadAll(request, listed(await externalData(root, choice.path)), progress);
 
-  const found = { weights: await prepare(root, choice, progress), suffix: choice.suffix };
+  const found = await prepare({ root, choice }, progress);
   // The default quantisation is found again whether or not it is named.
   const spellings = choice.suffix === undefined ? [undefined, choice.key] : [request.quant, choice.key];
   const requests = spellings.map((quant) => ({ ...request, quant }));

@@ -38,7 +38,7 @@ export async function remoteHeader(source: HubRepo, parts: readonly HubFile[], p
     // The library's type has optional keys; none that it read is undefined.
     writeAtomically(path, ggufHeader(Object.fromEntries(entries) as Metadata, []));
   }
-  return { format: "header", files: [path], bytes: total(parts), hashes };
+  return { format: "gguf", files: [path], absent: { bytes: total(parts), hashes } };
 }
 
 /** The header that the import would write. The hash of its result cannot be known beforehand. */
@@ -47,5 +47,5 @@ export function importHeader(metadata: Metadata, files: readonly HubFile[], quan
   const path = headerPath(hashes);
   writeAtomically(path, ggufHeader(metadata, []));
   const bytes = Math.round(total(files.filter((file) => isWeights(file.path))) * SIZE_AFTER_IMPORT[quant]);
-  return { format: "header", files: [path], bytes, hashes };
+  return { format: "gguf", files: [path], absent: { bytes, hashes } };
 }

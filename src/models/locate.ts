@@ -7,7 +7,7 @@ import { repoOfSnapshot } from "./caches.ts";
 import { type CatalogEntry, catalog } from "./catalog.ts";
 import { choose, MissingQuant } from "./choose.ts";
 import type { HubRequest } from "./from-cache.ts";
-import { chooseAt, listFolder, prepare } from "./from-folder.ts";
+import { type Copy, chooseAt, listFolder, pathOf, prepare, useCopy } from "./from-folder.ts";
 import { fromHub, pulledPath } from "./from-hub.ts";
 import { fromOllama } from "./from-ollama.ts";
 import { isGguf, parseGgufName, plainQuant } from "./gguf-name.ts";
@@ -28,10 +28,8 @@ export interface Located extends Found {
   readonly chatTemplate?: string;
 }
 
-type OwnCopy = ReturnType<typeof chooseAt>;
-
 /** The first of `tries` that has the quantisation. Any other error is the user's to fix, and is thrown. */
-function firstThatFits(tries: readonly (() => OwnCopy)[]): OwnCopy | undefined {
+function firstThatFits(tries: readonly (() => Copy)[]): Copy | undefined {
   for (const attempt of tries) {
     try {
       return attempt();
@@ -42,7 +40,7 @@ function firstThatFits(tries: readonly (() => OwnCopy)[]): OwnCopy | undefined {
   return undefined;
 }
 
-function repoCopies(repo: string, within: string, quant: string | undefined): (() => OwnCopy)[] {
+function repoCopies(repo: string, within: string, quant: string | undefined): (() => Copy)[] {
   const paths = [repo, posix.basename(repo)].map((folder) => join(OWN_FOLDER, folder, within));
   return paths.filter((path) => existsSync(path)).map((path) => () => chooseAt(path, quant));
 }
@@ -51,10 +49,10 @@ function repoCopies(repo: string, within: string, quant: string | undefined): ((
 const looseGgufs = (): string[] => (isFolder(OWN_FOLDER) ? listFolder(OWN_FOLDER, 0).filter(isGguf) : []);
 
 /** A catalog model in ./models: under its catalog name, its repository's name or its published file name. */
-function ownCopy({ name, repo, file, quant: usual }: CatalogEntry, quant: string | undefined): OwnCopy | undefined {
+function ownCopy({ name, repo, file, quant: usual }: CatalogEntry, quant: string | undefined): Copy | undefined {
   const models = [name, parseGgufName(file ?? repo).model].map(spelling);
   const loose = looseGgufs().filter((path) => models.includes(spelling(parseGgufName(path).model)));
-  const amongLoose = (wanted: string | undefined) => (): OwnCopy => {
+  const amongLoose = (wanted: string | undefined) => (): Copy => {
     // A file whose name states no quantisation is taken, and its header is checked against the spec later.
     const unmarked = loose.find((path) => parseGgufName(path).quant === undefined);
     const marked = loose.some((path) => parseGgufName(path).quant === plainQuant(wanted ?? ""));
@@ -77,19 +75,12 @@ function hubRequest({ repo, revision, sha256, file = "", quant: usual }: Catalog
 /** Where a catalog model's default quantisation lies on this machine. Quick, and without the network. */
 export function catalogPath(entry: CatalogEntry): string | undefined {
   const own = ownCopy(entry, undefined);
-  if (!own) return pulledPath(hubRequest(entry));
-  return resolve(own.root, own.choice.format === "gguf" ? (own.choice.files[0] ?? "") : own.choice.folder);
-}
-
-async function useOwn({ root, choice }: OwnCopy, name: string, progress: Progress): Promise<Found> {
-  progress.note(`Using ${choice.format === "gguf" ? join(root, choice.files[0] ?? "") : root} for ${name}`);
-  return { weights: await prepare(root, choice, progress), suffix: choice.suffix };
+  return own ? resolve(pathOf(own)) : pulledPath(hubRequest(entry));
 }
 
 async function locatePath(path: string, quant: string | undefined, progress: Progress): Promise<Located> {
-  const { root, choice } = chooseAt(path, quant);
-  const weights = await prepare(root, choice, progress);
-  const found = { weights, suffix: choice.suffix };
+  const found = await prepare(chooseAt(path, quant), progress);
+  const { weights } = found;
   if (weights.format === "onnx") {
     const variant =
       /^model\.onnx$/.test(basename(weights.graph)) || isFolder(path) ? found.suffix : basename(weights.graph, ".onnx");
@@ -113,9 +104,7 @@ async function locateName(name: string, quant: string | undefined, options: Reso
   if (entry) {
     if (existsSync(name)) options.progress.note(`${name} is the catalog's model. For the one here, write ./${name}.`);
     const own = ownCopy(entry, quant);
-    const found = own
-      ? await useOwn(own, entry.name, options.progress)
-      : await fromHub(hubRequest(entry, quant), options);
+    const found = await (own ? useCopy(own, entry.name, options.progress) : fromHub(hubRequest(entry, quant), options));
     const claimed = own?.choice.key === "gguf" ? quant : undefined;
     return { ...found, name: entry.name, usual: entry.quant, claimed, advice: entry.sampling };
   }
@@ -137,7 +126,7 @@ export async function locate(spec: Exclude<ModelSpec, { kind: "server" }>, optio
   // A folder does not say which revision it holds.
   const own = revision === "main" ? firstThatFits(repoCopies(repo, within, quant)) : undefined;
   return {
-    ...(own ? await useOwn(own, name, options.progress) : await fromHub(spec, options)),
+    ...(own ? await useCopy(own, name, options.progress) : await fromHub(spec, options)),
     name,
     claimed: isGguf(within) ? quant : undefined,
     advice: catalog().find((entry) => entry.repo === repo)?.sampling,

@@ -25,15 +25,15 @@ const Config = z.object({ architectures: z.array(z.string()) });
 /** Other safetensors cannot be run, and an ONNX graph is seldom a language model. */
 function canRun(root: string, choice: Choice): boolean {
   if (choice.format !== "safetensors") return choice.format === "gguf";
-  const [architecture = ""] = tryReadJson(join(root, choice.folder, "config.json"), Config)?.architectures ?? [];
-  return choice.quant === "q8_0" && isImportable(architecture);
+  const [architecture = ""] = tryReadJson(join(root, choice.path, "config.json"), Config)?.architectures ?? [];
+  return choice.key === "q8_0" && isImportable(architecture);
 }
 
 function modelsIn(root: string, source: string, repo: string | null, spec: string): ModelOnDisk[] {
   const paths = isFolder(root) ? listFolder(root) : [];
   const choices = choicesAmong(paths).filter((choice) => isWhole(choice, paths) && canRun(root, choice));
-  return choices.map(({ format, files, key }) => {
-    const file = format === "gguf" ? (files[0] ?? null) : null;
+  return choices.map(({ format, files, key, path }) => {
+    const file = format === "gguf" ? path : null;
     return {
       name: file === null ? spec : `${spec}/${file}`,
       repo,

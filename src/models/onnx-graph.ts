@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { z } from "zod";
 import { cachedForFile } from "../download/file-facts.ts";
 import { CotlabError, messageOf } from "../errors.ts";
-import { type ByteSource, type Field, fieldsOf } from "./protobuf.ts";
+import { all, type ByteSource, type Field, messageIn, one } from "./protobuf.ts";
 import { isInnerPath } from "./spec.ts";
 
 /** Field numbers of `onnx.proto`. */
@@ -50,9 +50,6 @@ const QUANTISED_OPS = [
 
 /** Throws a RangeError on anything malformed. */
 export function parseOnnxGraph(source: ByteSource): OnnxGraph {
-  const all = (within: Field | undefined, number: number): Field[] =>
-    within ? [...fieldsOf(source, within)].filter((field) => field.number === number) : [];
-  const one = (within: Field | undefined, number: number): Field | undefined => all(within, number).at(-1);
   const text = (field: Field | undefined): string =>
     field ? source.read(field.start, Math.min(field.end, field.start + MAX_NAME_BYTES)).toString() : "";
 
@@ -87,7 +84,7 @@ export function parseOnnxGraph(source: ByteSource): OnnxGraph {
     return { name: text(one(value, VALUE.name)), element: one(type, VALUE.elementType)?.value ?? 0, shape };
   };
 
-  const graph = one({ number: 0, value: 0, start: 0, end: source.size }, MODEL.graph);
+  const graph = one(messageIn(source), MODEL.graph);
   if (!graph) throw new RangeError("it holds no graph");
   visitGraph(graph, 0);
   if (![...external].every(isInnerPath)) throw new RangeError("it names external data outside its folder");

@@ -6,6 +6,7 @@ export interface ByteSource {
 
 /** A whole number in `value`, or else the bytes from `start` up to `end`. */
 export interface Field {
+  readonly source: ByteSource;
   readonly number: number;
   readonly value: number;
   readonly start: number;
@@ -21,7 +22,8 @@ export const inMemory = (bytes: Buffer): ByteSource => ({
 });
 
 /** The fields of one Protocol Buffers message, nested ones unopened. Throws a RangeError on anything malformed. */
-export function* fieldsOf(source: ByteSource, within = { start: 0, end: source.size }): Generator<Field> {
+function* fieldsOf(within: Field): Generator<Field> {
+  const { source } = within;
   let at = within.start;
   const varint = (): number => {
     let value = 0;
@@ -43,6 +45,13 @@ export function* fieldsOf(source: ByteSource, within = { start: 0, end: source.s
     if (length === undefined || number === 0) throw new RangeError(`the field before byte ${at} is of no known kind`);
     if (at + length > within.end) throw new RangeError(`the field at byte ${at} runs past the end`);
     at += length;
-    yield { number, value, start: at - length, end: at };
+    yield { source, number, value, start: at - length, end: at };
   }
 }
+
+export const messageIn = (source: ByteSource): Field => ({ source, number: 0, value: 0, start: 0, end: source.size });
+
+export const all = (within: Field | undefined, number: number): Field[] =>
+  within ? [...fieldsOf(within)].filter((field) => field.number === number) : [];
+
+export const one = (within: Field | undefined, number: number): Field | undefined => all(within, number).at(-1);

@@ -11,21 +11,18 @@ export interface ResolveOptions {
   readonly chatTemplate?: string;
 }
 
+/** The size and the parts' hashes of a model that is not here. One still to be imported has hashes that match no other. */
+export interface Absent {
+  readonly bytes: number;
+  readonly hashes: readonly string[];
+}
+
 /** A model's files on this machine. */
 export type Weights =
-  /** `files` are every part, in order. `folder` is the one that it was imported from. */
-  | { readonly format: "gguf"; readonly files: readonly string[]; readonly folder?: string }
+  /** `files` are every part in order, or a header alone if `absent`. `folder` is the one that it was imported from. */
+  | { readonly format: "gguf"; readonly files: readonly string[]; readonly folder?: string; readonly absent?: Absent }
   /** `folder` holds the tokenizer; `files` are all that the model reads. */
-  | { readonly format: "onnx"; readonly files: readonly string[]; readonly folder: string; readonly graph: string }
-  /** For a dry run of a model that is not here: a GGUF with the vocabulary and template and no tensors. */
-  | {
-      readonly format: "header";
-      readonly files: readonly [string];
-      readonly folder?: string;
-      readonly bytes: number;
-      /** The parts' hashes. For a model that is still to be imported, a stand-in that matches no stored model. */
-      readonly hashes: readonly string[];
-    };
+  | { readonly format: "onnx"; readonly files: readonly string[]; readonly folder: string; readonly graph: string };
 
 export interface Found {
   readonly weights: Weights;

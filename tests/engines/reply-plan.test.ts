@@ -55,8 +55,8 @@ function follow(chat, plan, script, { window = 1000, ...settings } = {}) {
     expect(step.tokens.length).toBeLessThan(window);
     cache = [...step.tokens];
     seen.push(textOf(tokenizer, cache.slice(promptLength)));
-    penalised.push(step.sampling?.seen.size);
-    next = steps.next(step.kind === "score" ? -step.targets.length : (tokens.shift() ?? end[0]));
+    penalised.push(step.queries[0].seen?.size);
+    next = steps.next("target" in step.queries[0] ? -step.queries.length : (tokens.shift() ?? end[0]));
   }
   const { raw, text, tokens: record } = next.value;
   expect(raw.endsWith(text)).toBe(true);

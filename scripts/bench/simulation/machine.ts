@@ -188,8 +188,7 @@ export function simulatedMachine(model: SimulatedModel, { device, gpuGib, mainGi
   const runtime: Runtime = {
     lib: null,
     withoutLibllama: "",
-    placesExperts: true,
-    systemInfo: "",
+    cpuFeatures: [],
     gpus: async () => ({
       names: ["simulated"],
       free: gpuGib * GIB - used.weights - used.gpuContext,

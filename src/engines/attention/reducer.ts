@@ -7,8 +7,6 @@ import { type AttentionBlock, collectTopKeys, type KeySums, type LabelSums, type
 /** How far one token's weights may be from summing to 1. Half-precision exports stay well inside it. */
 const ROW_TOLERANCE = 0.01;
 
-export type AttentionReducer = ReturnType<typeof createReducer>;
-
 export function runsOf(labels: ArrayLike<number>): Run[] {
   const runs: Run[] = [];
   for (let start = 0, end = 1; end <= labels.length; end++) {
@@ -165,7 +163,7 @@ export function createReducer(tokens: LabelledTokens & Pick<AttentionRequest, "t
                 byDistance: meanOver(actions, predicted, rows),
               }
             : undefined,
-        topKeys: topKeys?.finish(heads),
+        topKeys: topKeys?.finish(),
       };
     },
   };

@@ -73,17 +73,16 @@ export function sumBlock(
 /** Keeps each row's heaviest keys. */
 export function collectTopKeys(wanted: Omit<TopKeys, "keys" | "weights">) {
   const { firstQuery, queries, top } = wanted;
-  const layers: Pick<TopKeys, "keys" | "weights">[] = [];
+  /** By query and layer: heads × top. */
+  const rows = Array.from({ length: queries }, (): Pick<TopKeys, "keys" | "weights">[] => []);
   return {
-    add(block: AttentionBlock): void {
-      const size = queries * block.heads * top;
-      const kept = layers[block.layer] ?? { keys: new Uint32Array(size), weights: new Float32Array(size) };
-      layers[block.layer] = kept;
+    add({ heads, ...block }: AttentionBlock): void {
       const end = Math.min(firstQuery + queries, block.firstQuery + block.queries);
       for (let position = Math.max(firstQuery, block.firstQuery); position < end; position++) {
-        for (let head = 0; head < block.heads; head++) {
-          const row = (head * block.queries + position - block.firstQuery) * block.keys;
-          const first = ((position - firstQuery) * block.heads + head) * top;
+        const kept = { keys: new Uint32Array(heads * top), weights: new Float32Array(heads * top) };
+        (rows[position - firstQuery] ?? [])[block.layer] = kept;
+        for (let head = 0; head < heads; head++) {
+          const [row, first] = [(head * block.queries + position - block.firstQuery) * block.keys, head * top];
           for (let key = 0; key <= position; key++) {
             const weight = block.weights[row + key] ?? 0;
             let at = first + top - 1;
@@ -95,21 +94,9 @@ export function collectTopKeys(wanted: Omit<TopKeys, "keys" | "weights">) {
         }
       }
     },
-    finish(heads: number): TopKeys {
-      const width = heads * top;
-      const size = queries * layers.length * width;
-      const all = { keys: new Uint32Array(size), weights: new Float32Array(size) };
-      layers.forEach((kept, layer) => {
-        for (let query = 0; query < queries; query++) {
-          for (const part of ["keys", "weights"] as const) {
-            all[part].set(
-              kept[part].subarray(query * width, (query + 1) * width),
-              (query * layers.length + layer) * width,
-            );
-          }
-        }
-      });
-      return { ...wanted, ...all };
+    finish(): TopKeys {
+      const joined = (part: "keys" | "weights") => rows.flat().flatMap((kept) => [...kept[part]]);
+      return { ...wanted, keys: Uint32Array.from(joined("keys")), weights: Float32Array.from(joined("weights")) };
     },
   };
 }

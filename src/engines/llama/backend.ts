@@ -1,6 +1,6 @@
 /** What the scheduler and the two bindings to llama.cpp have in common. */
 import { CallError, CotlabError } from "../../errors.ts";
-import { isPlain, logProbability, type Sampler, sampleToken } from "../sampler.ts";
+import type { LogitQuery } from "../sampler.ts";
 import type { Tokenizer } from "../tokenizer.ts";
 import type { Libllama, Pointer } from "./libllama.ts";
 import type { SequenceState } from "./sequence-state.ts";
@@ -62,23 +62,6 @@ export interface Demand {
 
 /** The most outputs that one chunk asks for. Each has 4 bytes of logits for every token of the vocabulary. */
 export const MAX_CHUNK_OUTPUTS = 32;
-
-/** What is wanted of the logits after one token: the next token, or the log-probability of this one. */
-export type LogitQuery = Sampler | { readonly target: number };
-
-/** Whether the answer is the argmax of the model's logits. */
-export const isGreedy = (query: LogitQuery): boolean =>
-  "temperature" in query && query.temperature === 0 && isPlain(query);
-
-/** Answers a query in JavaScript; NaN if the logits are no numbers. */
-export function answerOnHost(logits: Float32Array, query: LogitQuery): number {
-  try {
-    return "target" in query ? logProbability(logits, query.target) : sampleToken(logits, query);
-  } catch (error) {
-    if (error instanceof CallError) return Number.NaN;
-    throw error;
-  }
-}
 
 /** Consecutive tokens of one sequence. */
 export interface Chunk {
@@ -149,15 +132,16 @@ export interface Runtime {
   /** Null when only node-llama-cpp's public API can be used, with the reason in `withoutLibllama`. */
   readonly lib: Libllama | null;
   readonly withoutLibllama: string;
-  /** Whether `loadWeights` can keep a layer's experts in main memory. */
-  readonly placesExperts: boolean;
-  /** As `llama_print_system_info` words it. */
-  readonly systemInfo: string;
+  readonly cpuFeatures: readonly string[];
   /** Those that this build uses, as they are now. */
   gpus(): Promise<Gpus>;
   loadTokenizer(path: string): Promise<Tokenizer>;
   loadWeights(path: string, options: WeightsOptions): Promise<Weights>;
 }
+
+/** From the text of `llama_print_system_info`. */
+export const cpuFeaturesIn = (systemInfo: string): string[] =>
+  systemInfo.split("CPU :")[1]?.match(/\w+(?= = 1)/g) ?? [];
 
 export function loadFailure(path: string, reason: string): CotlabError {
   const fix = /alloc|memory/i.test(reason)

@@ -17,7 +17,7 @@ export const batchTokens = (batch: Batch): number => sum(batch, ({ tokens }) => 
 export const chunksOf = (batch: Batch): Chunk[] =>
   batch.map(({ slot: { index, length, job }, tokens, outputs, padding }) => {
     const end = length + tokens;
-    const queries = Array.from({ length: outputs }, (_, at) => job.queryAt(end - outputs + at));
+    const queries = job.step.queries.slice(end - outputs - job.firstOutput, end - job.firstOutput);
     return { sequence: index, start: length, tokens: job.step.tokens.slice(length, end), queries, padding };
   });
 
@@ -36,7 +36,7 @@ export async function recordBatch(
     const wasPrefilling = isPrefilling(slot);
     if (wasPrefilling) job.evaluatedTokens += tokens;
     // A score that lost its cache starts over.
-    if (length <= job.step.tokens.length - job.outputs) job.answer = 0;
+    if (length <= job.firstOutput) job.answer = 0;
     for (const last = at + outputs; at < last; at++) job.answer += answers[at] ?? Number.NaN;
     cache.setLength(slot, end + padding);
     const complete = end === job.step.tokens.length;

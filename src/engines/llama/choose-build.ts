@@ -4,7 +4,8 @@ import { statSync } from "node:fs";
 import { release } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
-import { tryReadJson, writeAtomically } from "../../download/disk.ts";
+import { tryReadJson } from "../../download/disk.ts";
+import { saveFact } from "../../download/file-facts.ts";
 import { CotlabError, codeOf, unknownName } from "../../errors.ts";
 import { fingerprint } from "../../hash.ts";
 import { cotlabHome } from "../../paths.ts";
@@ -103,11 +104,7 @@ export async function chooseBuild(
     const known = afresh ? undefined : tryReadJson(file, Verdict);
     if (known !== undefined) return known.reason;
     const reason = await trial(build);
-    try {
-      if (!TRANSIENT_ERRORS.test(reason ?? "")) writeAtomically(file, JSON.stringify({ reason }));
-    } catch {
-      // A read-only COTLAB_HOME only means another trial next time.
-    }
+    if (!TRANSIENT_ERRORS.test(reason ?? "")) saveFact(file, { reason });
     return reason;
   }
 

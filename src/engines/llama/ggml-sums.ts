@@ -2,18 +2,13 @@
 import koffi from "koffi";
 import { CallError } from "../../errors.ts";
 import { memo } from "../../memo.ts";
-import type { KeySums, LabelSums, Queries } from "../attention/sums.ts";
+import type { AttentionBlock, KeySums, LabelSums, Queries } from "../attention/sums.ts";
 import { NoRoom } from "./backend.ts";
 import { bindGgml, F32, WORD_BYTES } from "./ggml.ts";
 import type { Libllama, Pointer } from "./libllama.ts";
 
 /** A tensor of heads × queries × keys weights, in llama.cpp's memory. */
-export interface Weights extends Queries {
-  readonly tensor: Pointer;
-  readonly buffer: Pointer;
-  readonly keys: number;
-  readonly heads: number;
-}
+export type Weights = Omit<AttentionBlock, "weights"> & { readonly tensor: Pointer; readonly buffer: Pointer };
 
 function bind({ ggml }: Libllama) {
   const pointers = (name: string, count: number) => ggml.func(name, "void *", Array(count).fill("void *"));

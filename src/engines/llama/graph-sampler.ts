@@ -5,9 +5,18 @@
  * give no log-probability. This is one sampler of our own, whose operations cover all the outputs of a batch at once.
  */
 import koffi from "koffi";
+import { memo } from "../../memo.ts";
 import type { Random } from "../../random.ts";
-import { isPlain, type Sampler, sampleIndex, sampleShortlist } from "../sampler.ts";
-import { answerOnHost, isGreedy, type LogitQuery, MAX_SLOTS } from "./backend.ts";
+import {
+  answerOnHost,
+  isGreedy,
+  isPlain,
+  type LogitQuery,
+  type Sampler,
+  sampleIndex,
+  sampleShortlist,
+} from "../sampler.ts";
+import { MAX_SLOTS } from "./backend.ts";
 import { bindGgml, F32, I32, type Operations, Tensor, WORD_BYTES } from "./ggml.ts";
 import type { Libllama, Pointer } from "./libllama.ts";
 
@@ -45,16 +54,24 @@ function blockSize(vocabulary: number): number {
 /** The first `rows` values of an input, as a column. */
 const column = (g: Operations, input: Pointer, rows: number) => g.view_2d(input, 1, rows, WORD_BYTES, 0);
 
-/** A batch's logits, and their softmax at each row's temperature. */
-interface Outputs {
+/** A graph that is being built: a batch's logits, and their softmax at each row's temperature. */
+interface Graph {
+  readonly g: Operations;
   readonly vocabulary: number;
   readonly rows: number;
   readonly logits: Pointer;
   readonly softmax: Pointer;
+  /** Has the graph compute a tensor with `width` values in each row. What it returns reads a row after an evaluation. */
+  output(tensor: Pointer, width: number): (row: number) => Float32Array;
+  /** Copies one row of logits to the host. */
+  readLogits(row: number): Float32Array;
 }
 
-/** For each row: a block sampled by its probability, its tokens' logits and probabilities, and the target's logit. */
-function sampleBlocks(g: Operations, { vocabulary, rows, logits, softmax }: Outputs, inputs: Inputs) {
+/** Answers one row's query from what the graph has computed. */
+type Answer<Query = LogitQuery> = (query: Query, row: number) => number;
+
+/** The graph samples a block of tokens by its probability. From that the host finishes a sample or a log-probability. */
+function byBlocks({ g, vocabulary, rows, logits, softmax, output }: Graph, inputs: Inputs): Answer {
   const [size, blocks] = [blockSize(vocabulary), vocabulary / blockSize(vocabulary)];
   const inBlocks = (values: Pointer) => g.reshape_3d(values, size, blocks, rows);
   const probabilities = inBlocks(softmax);
@@ -62,19 +79,32 @@ function sampleBlocks(g: Operations, { vocabulary, rows, logits, softmax }: Outp
   const total = g.cont(g.view_2d(running, 1, rows, blocks * WORD_BYTES, (blocks - 1) * WORD_BYTES));
   const past = g.sum_rows(g.step(g.sub(running, g.mul(total, column(g, inputs.uniform, rows)))));
   const block = g.cast(g.clamp(g.scale_bias(past, -1, blocks), 0, blocks - 1), I32);
-  return {
-    block,
-    probabilities: g.get_rows(probabilities, block),
-    logits: g.get_rows(inBlocks(logits), block),
-    target: g.get_rows(g.reshape_3d(logits, 1, vocabulary, rows), column(g, inputs.target, rows)),
+  const blockOf = output(block, 1);
+  const weightsOf = output(g.get_rows(probabilities, block), size);
+  const logitsOf = output(g.get_rows(inBlocks(logits), block), size);
+  const targetOf = output(g.get_rows(g.reshape_3d(logits, 1, vocabulary, rows), column(g, inputs.target, rows)), 1);
+  return (query, row) => {
+    if ("random" in query) unanswered.delete(query.random);
+    const weights = weightsOf(row);
+    const index = sampleIndex(weights, "target" in query ? 0.5 : query.random.float());
+    if (index < 0) return Number.NaN;
+    if (!("target" in query)) return (blockOf(row)[0] ?? 0) * size + index;
+    // The target's own probability may underflow. That of a sampled token does not.
+    return (targetOf(row)[0] ?? Number.NaN) - (logitsOf(row)[index] ?? Number.NaN) + Math.log(weights[index] ?? 0);
   };
 }
 
-/** For each row: its likeliest tokens in no order, with their logits and probabilities. */
-function shortlist(g: Operations, { vocabulary, rows, logits, softmax }: Outputs) {
-  const tokens = g.top_k(logits, Math.min(SHORTLIST, vocabulary));
-  const gather = (values: Pointer) => g.get_rows(g.reshape_3d(values, 1, vocabulary, rows), tokens);
-  return { tokens, logits: gather(logits), probabilities: gather(softmax) };
+/** The graph lists each row's likeliest tokens, in no order, and the host samples among them. */
+function byShortlist({ g, vocabulary, rows, logits, softmax, output, readLogits }: Graph): Answer<Sampler> {
+  const size = Math.min(SHORTLIST, vocabulary);
+  const likeliest = g.top_k(logits, size);
+  const gather = (values: Pointer) => output(g.get_rows(g.reshape_3d(values, 1, vocabulary, rows), likeliest), size);
+  const [tokensOf, logitsOf, probabilitiesOf] = [output(likeliest, size), gather(logits), gather(softmax)];
+  return (sampler, row) => {
+    const shortlist = { tokens: tokensOf(row), logits: logitsOf(row), bound: Math.min(...logitsOf(row)) };
+    const bestProbability = () => Math.max(...probabilitiesOf(row));
+    return sampleShortlist({ ...shortlist, bestProbability }, sampler) ?? answerOnHost(readLogits(row), sampler);
+  };
 }
 
 const needsShortlist = (query: LogitQuery): query is Sampler => !("target" in query || isPlain(query));
@@ -112,12 +142,9 @@ export function graphSampler(lib: Libllama, slots: number, most: number, everyth
   /** Each part of the graph is added when it is first needed, so that a greedy run pays for no softmax. */
   const parts = new Set<(query: LogitQuery) => boolean>();
   /** The graph that llama.cpp built last, which is the one that it runs. */
-  let built: Outputs & {
-    best: Pointer;
-    first: Pointer;
-    blocks: ReturnType<typeof sampleBlocks> | null;
-    shortlist: ReturnType<typeof shortlist> | null;
-  };
+  let built: { rows: number; answer(query: LogitQuery, row: number): number | undefined };
+  /** Each output is copied to the host whole, when its first row is read. Token ids are exact as 32-bit floats. */
+  const copies = new Map<Pointer, Float32Array>();
 
   const init = koffi.register((_: Pointer, bufferType: Pointer) => {
     if (inputBuffer !== null) return true;
@@ -134,22 +161,29 @@ export function graphSampler(lib: Libllama, slots: number, most: number, everyth
     const padded: Pointer | null = koffi.decode(row, Tensor).view_src;
     const logits: Pointer = padded === null ? row : koffi.decode(padded, Tensor).src[0];
     const [vocabulary = 0, rows = 0] = koffi.decode(logits, Tensor).ne.map(Number);
-    const g = operationsIn(context);
-    const first = g.cont(g.view_2d(logits, 1, rows, vocabulary * WORD_BYTES, 0));
-    const softmax = g.soft_max(g.mul(logits, column(g, inputs.inverseTemperature, rows)));
-    const outputs = { vocabulary, rows, logits, softmax };
-    built = {
-      ...outputs,
-      best: g.argmax(logits),
-      first,
-      blocks: parts.has(needsBlock) ? sampleBlocks(g, outputs, inputs) : null,
-      shortlist: parts.has(needsShortlist) ? shortlist(g, outputs) : null,
-    };
-    const optional = [built.blocks, built.shortlist].flatMap((part) => Object.values(part ?? {}));
-    for (const output of [built.best, first, ...optional]) {
-      native.keep(output);
-      ggml.addToGraph(graph, output);
+    function output(tensor: Pointer, width: number) {
+      native.keep(tensor);
+      ggml.addToGraph(graph, tensor);
+      const Values = koffi.decode(tensor, Tensor).type === I32 ? Int32Array : Float32Array;
+      const copy = () => new Float32Array(read(tensor, new Values(rows * width)));
+      return (row: number) => memo(copies, tensor, copy).subarray(row * width, (row + 1) * width);
     }
+    const g = operationsIn(context);
+    const bestOf = output(g.argmax(logits), 1);
+    const firstOf = output(g.cont(g.view_2d(logits, 1, rows, vocabulary * WORD_BYTES, 0)), 1);
+    const softmax = g.soft_max(g.mul(logits, column(g, inputs.inverseTemperature, rows)));
+    const readLogits = (row: number) => read(logits, new Float32Array(vocabulary), row * vocabulary);
+    const building = { g, vocabulary, rows, logits, softmax, output, readLogits };
+    const fromBlock = parts.has(needsBlock) ? byBlocks(building, inputs) : undefined;
+    const fromShortlist = parts.has(needsShortlist) ? byShortlist(building) : undefined;
+    function answer(query: LogitQuery, row: number): number | undefined {
+      const [best = -1] = bestOf(row);
+      // A NaN spreads to every logit, so checking one is enough.
+      if (best < 0 || Number.isNaN(firstOf(row)[0])) return Number.NaN;
+      if (isGreedy(query)) return best;
+      return needsShortlist(query) ? fromShortlist?.(query, row) : fromBlock?.(query, row);
+    }
+    built = { rows, answer };
     dropLogits(sampler, context, graph, data);
   };
   const [lead, follower] = [buildSampling, dropLogits].map((apply) => {
@@ -172,56 +206,6 @@ export function graphSampler(lib: Libllama, slots: number, most: number, everyth
   ];
   const samplers: Pointer = koffi.alloc(SamplerConfig, configs.length);
   koffi.encode(samplers, SamplerConfig, configs, configs.length);
-
-  /** Reads the sampled blocks, and gives a function that finishes one row's sample or log-probability. */
-  function readBlocks(tensors: ReturnType<typeof sampleBlocks>) {
-    const { vocabulary, rows } = built;
-    const size = blockSize(vocabulary);
-    const [blocks, targets] = [read(tensors.block, new Int32Array(rows)), read(tensors.target, new Float32Array(rows))];
-    const probabilities = read(tensors.probabilities, new Float32Array(rows * size));
-    const logits = read(tensors.logits, new Float32Array(rows * size));
-    return (query: LogitQuery, row: number): number => {
-      if ("random" in query) unanswered.delete(query.random);
-      const weights = probabilities.subarray(row * size, (row + 1) * size);
-      const index = sampleIndex(weights, "target" in query ? 0.5 : query.random.float());
-      if (index < 0) return Number.NaN;
-      if (!("target" in query)) return (blocks[row] ?? 0) * size + index;
-      // The target's own probability may underflow. That of a sampled token does not.
-      return (targets[row] ?? Number.NaN) - (logits[row * size + index] ?? Number.NaN) + Math.log(weights[index] ?? 0);
-    };
-  }
-
-  /** Reads the shortlists, and gives a function that samples from one row's. */
-  function readShortlists(tensors: ReturnType<typeof shortlist>) {
-    const { vocabulary, rows } = built;
-    const size = Math.min(SHORTLIST, vocabulary);
-    const allTokens = read(tensors.tokens, new Int32Array(rows * size));
-    const allLogits = read(tensors.logits, new Float32Array(rows * size));
-    const probabilities = read(tensors.probabilities, new Float32Array(rows * size));
-    return (sampler: Sampler, row: number): number => {
-      const [start, end] = [row * size, (row + 1) * size];
-      const [tokens, logits] = [allTokens.subarray(start, end), allLogits.subarray(start, end)];
-      const bestProbability = () => Math.max(...probabilities.subarray(start, end));
-      return (
-        sampleShortlist({ tokens, logits, bound: Math.min(...logits), bestProbability }, sampler) ??
-        answerOnHost(read(built.logits, new Float32Array(vocabulary), row * vocabulary), sampler)
-      );
-    };
-  }
-
-  function answers(queries: readonly LogitQuery[]): (number | undefined)[] | null {
-    const { rows, blocks, shortlist } = built;
-    if (rows !== queries.length) return null;
-    const [best, first] = [read(built.best, new Int32Array(rows)), read(built.first, new Float32Array(rows))];
-    const fromBlock = blocks && queries.some(needsBlock) ? readBlocks(blocks) : undefined;
-    const fromShortlist = shortlist && queries.some(needsShortlist) ? readShortlists(shortlist) : undefined;
-    return queries.map((query, row) => {
-      // A NaN spreads to every logit, so checking one is enough.
-      if (Number.isNaN(first[row]) || (best[row] ?? -1) < 0) return Number.NaN;
-      if (isGreedy(query)) return best[row];
-      return needsShortlist(query) ? fromShortlist?.(query, row) : fromBlock?.(query, row);
-    });
-  }
 
   return {
     /** For `llama_context_params`. */
@@ -250,7 +234,8 @@ export function graphSampler(lib: Libllama, slots: number, most: number, everyth
         write(inputs.uniform, Float32Array.from(queries, uniformFor));
         write(inputs.target, Int32Array.from(queries, targetOf));
       }
-      return () => (queries.length === 0 ? [] : answers(queries));
+      copies.clear();
+      return () => (queries.length === 0 || queries.length === built.rows ? queries.map(built.answer) : null);
     },
     /** Call after the context is freed. */
     close(): void {

@@ -1,6 +1,6 @@
 import type { EngineRequest, EngineResult } from "../../core/engine.ts";
 import type { PlanResult, Step } from "../reply-plan.ts";
-import { type Backend, type LogitQuery, largest, sum } from "./backend.ts";
+import { type Backend, largest, sum } from "./backend.ts";
 import type { SequenceState } from "./sequence-state.ts";
 import { isExact } from "./tuning.ts";
 
@@ -104,14 +104,14 @@ export class Job implements Prefix {
     this.#take(first);
   }
 
-  /** How many of the last tokens need logits. */
-  get outputs(): number {
-    return this.step.kind === "score" ? this.step.targets.length : 1;
+  /** The position of the first token that needs logits. All after it do too. */
+  get firstOutput(): number {
+    return this.step.tokens.length - this.step.queries.length;
   }
 
   /** How many tokens may come from another call's cache. A recurrent model must be left two to prefill: see `planPrefill`. */
   get reusable(): number {
-    return Math.max(0, this.step.tokens.length - Math.max(this.outputs, this.#canRewind ? 1 : 2));
+    return Math.max(0, Math.min(this.firstOutput, this.step.tokens.length - (this.#canRewind ? 1 : 2)));
   }
 
   /** The room that the next step needs, with one token for padding. */
@@ -137,12 +137,6 @@ export class Job implements Prefix {
   isAlone(position: number): boolean {
     // Where rounding follows the batch anyway, a job that lost its cache catches up by prefill.
     return this.#alone[position] === true && (this.#exact || position === this.step.tokens.length - 1);
-  }
-
-  /** What to ask of the logits after the token at `position`. */
-  queryAt(position: number): LogitQuery {
-    const { step } = this;
-    return step.kind === "sample" ? step.sampling : { target: step.targets.at(position - step.tokens.length) ?? 0 };
   }
 
   /** Plans a recurrent model's checkpoints past `from` where they save the `others` the most tokens. */
@@ -177,7 +171,7 @@ export class Job implements Prefix {
     for (let position = step.keep; position < step.tokens.length; position++) this.#alone.push(alone);
     if (this.#canRewind) return;
     // Scored text is taken back, and so is a stop string. The reply's last two tokens are then prefilled again.
-    if (step.kind === "score") this.checkpointsAt = [Math.max(step.keep, step.stays - 2)];
+    if (step.stays !== undefined) this.checkpointsAt = [Math.max(step.keep, step.stays - 2)];
     else this.checkpointsAt = this.#hasStops && !alone ? [step.tokens.length - 2] : [];
   }
 }

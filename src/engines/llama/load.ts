@@ -49,8 +49,8 @@ export async function loadModel(
   options: EngineOptions,
   note: (message: string) => void,
 ): Promise<LoadedModel> {
-  // `--gpu-layers` counts whole layers.
-  const movesExperts = runtime.placesExperts && options.gpuLayers === undefined;
+  // `--gpu-layers` counts whole layers, and so does node-llama-cpp's public API.
+  const movesExperts = runtime.withoutLibllama === "" && options.gpuLayers === undefined;
   const file = movesExperts ? header : { ...header, layers: header.layers.map((layer) => ({ ...layer, experts: 0 })) };
   const window = options.context ?? file.contextLength;
   if (window > file.contextLength) {

@@ -1,8 +1,8 @@
 import koffi from "koffi";
 import { memo } from "../../memo.ts";
+import { answerOnHost } from "../sampler.ts";
 import type { Tokenizer } from "../tokenizer.ts";
 import {
-  answerOnHost,
   CACHE_PADDING,
   type Context,
   MAX_CHUNK_OUTPUTS,

@@ -1,5 +1,5 @@
 import koffi from "koffi";
-import { type Gpus, loadFailure, type Runtime } from "./backend.ts";
+import { cpuFeaturesIn, type Gpus, loadFailure, type Runtime } from "./backend.ts";
 import type { Build } from "./builds.ts";
 import { type Libllama, openLibllama, type Pointer } from "./libllama.ts";
 import { EXPERT_TENSORS } from "./model-file.ts";
@@ -58,8 +58,7 @@ export function nativeRuntime(build: Build): Runtime {
   return {
     lib,
     withoutLibllama: "",
-    placesExperts: true,
-    systemInfo: lib.llama.func("const char *llama_print_system_info()")(),
+    cpuFeatures: cpuFeaturesIn(lib.llama.func("const char *llama_print_system_info()")()),
     gpus: async () => gpus(),
     loadTokenizer: async (path) => nativeTokenizer(lib, await load(path, { vocab_only: true, devices: noDevices })),
     async loadWeights(path, options) {

@@ -9,7 +9,7 @@ export const CHUNK_SLACK = 2;
 function nextChunk(slot: RunningSlot, most: number, canRewind: boolean): BatchEntry {
   const { job, length: start } = slot;
   const { length } = job.step.tokens;
-  const firstOutput = Math.max(start, length - job.outputs);
+  const firstOutput = Math.max(start, job.firstOutput);
   const goesOn = (at: number) => at < length && !job.isAlone(at);
   const limit = Math.min(start + most, firstOutput + MAX_CHUNK_OUTPUTS - CHUNK_SLACK);
   let end = start + 1;

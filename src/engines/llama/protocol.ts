@@ -3,17 +3,10 @@ import type { Engine, EngineOptions, EngineRequest, EngineResult } from "../../c
 import type { Inspector } from "../../core/model.ts";
 import type { Message } from "../../core/text.ts";
 import { CallError, CotlabError, UsageError } from "../../errors.ts";
+import type { Gpus, Runtime } from "./backend.ts";
 import type { Build } from "./builds.ts";
 
-export interface Hardware {
-  readonly gpus: readonly string[];
-  readonly cpuFeatures: readonly string[];
-  readonly threads: number;
-  /** Bytes that a model and its caches may take. `shared` is how much of the GPU's is also main memory. */
-  readonly memory: { readonly main: number; readonly gpu: number; readonly shared: number };
-  /** Why libllama cannot be driven directly; empty if it can. */
-  readonly withoutLibllama: string;
-}
+export type Hardware = Gpus & Pick<Runtime, "cpuFeatures" | "withoutLibllama">;
 
 export interface ModelSource {
   readonly build: Build;

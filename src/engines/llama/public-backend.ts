@@ -7,12 +7,12 @@ import {
   type Token,
 } from "node-llama-cpp";
 import { CotlabError, messageOf } from "../../errors.ts";
+import { answerOnHost, isGreedy } from "../sampler.ts";
 import { byteLevelBytes, type Tokenizer } from "../tokenizer.ts";
 import {
-  answerOnHost,
   type Chunk,
   type Context,
-  isGreedy,
+  cpuFeaturesIn,
   loadFailure,
   type Runtime,
   type Weights,
@@ -145,9 +145,8 @@ export async function publicRuntime({ device }: Build, withoutLibllama: string):
     });
   return {
     lib: null,
-    placesExperts: false,
     withoutLibllama,
-    systemInfo: llama.systemInfo,
+    cpuFeatures: cpuFeaturesIn(llama.systemInfo),
     async gpus() {
       if (device === "cpu") return { names: [], free: 0, shared: false };
       const { free, unifiedSize } = await llama.getVramState();

@@ -14,7 +14,7 @@ const [F32, UNKNOWN, CONTROL, BYTE] = [0, 2, 3, 6];
 /** The one token that the model favours, and its logit. All others have 0. */
 const FAVOURITE = { text: "y", token: "<0x79>", logit: 8 };
 
-/** These bring the vocabulary to a multiple of 16, so that a draw in the graph has blocks to choose among. */
+/** These bring the vocabulary to a multiple of 16, so that a sample in the graph has blocks to choose among. */
 const FILLERS = Array.from({ length: 13 }, (_, index) => `<filler${index}>`);
 
 /** Far above a GPU's rounding, and far below the error of reading the wrong numbers. */

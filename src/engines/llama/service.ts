@@ -1,8 +1,6 @@
 import type { AttentionRequest } from "../../core/attention.ts";
 import { CotlabError } from "../../errors.ts";
 import { type Chat, openChat } from "../chat.ts";
-import { defaultThreads, memoryAllowance } from "../machine.ts";
-import type { Runtime } from "./backend.ts";
 import { llamaCppRelease } from "./builds.ts";
 import type { openCapture } from "./capture.ts";
 import { loadModel } from "./load.ts";
@@ -14,15 +12,9 @@ import { describeTuning } from "./tuning.ts";
 
 type Capture = ReturnType<typeof openCapture>;
 
-async function describeHardware({ gpus, systemInfo, withoutLibllama }: Runtime): Promise<Hardware> {
-  const { names, free, shared } = await gpus();
-  return {
-    gpus: names,
-    cpuFeatures: [...(systemInfo.split("CPU :")[1] ?? "").matchAll(/(\w+) = 1/g)].map(([, name]) => name ?? ""),
-    threads: defaultThreads(),
-    memory: { main: memoryAllowance(), gpu: free, shared: shared ? free : 0 },
-    withoutLibllama,
-  };
+async function describeHardware({ build }: Call<"hardware">["input"]): Promise<Hardware> {
+  const { gpus, cpuFeatures, withoutLibllama } = await openRuntime(build);
+  return { ...(await gpus()), cpuFeatures, withoutLibllama };
 }
 
 /**
@@ -63,14 +55,13 @@ export function startService(send: (message: ToParent) => void): (call: ToChild)
       failed: fail,
       note,
     });
-    const { lib, withoutLibllama } = runtime;
+    const { lib, withoutLibllama, cpuFeatures } = runtime;
     const { threads, window, tuning } = model;
     startCapture = async () => {
       if (lib !== null) return (await import("./capture.ts")).openCapture(lib, runtime.gpus, model, file.heads, chat);
       throw new CotlabError(`Attention capture needs libllama, which is not in use: ${withoutLibllama}.`);
     };
     if (lib === null) note(`Using node-llama-cpp's slower public API: ${withoutLibllama}.`);
-    const { gpus, cpuFeatures } = await describeHardware(runtime);
     const gpuLayers = model.gpuLayers();
     return {
       engine: "llama.cpp",
@@ -78,7 +69,7 @@ export function startService(send: (message: ToParent) => void): (call: ToChild)
       build: build.name,
       binding: lib === null ? "node-llama-cpp" : "libllama",
       device: gpuLayers > 0 ? build.device : "cpu",
-      ...(gpuLayers > 0 && { gpus: gpus.join(", "), gpu_layers: gpuLayers }),
+      ...(gpuLayers > 0 && { gpus: (await runtime.gpus()).names.join(", "), gpu_layers: gpuLayers }),
       cpu_features: cpuFeatures.join(" "),
       threads,
       parallel: tuning.parallel,
@@ -117,7 +108,7 @@ export function startService(send: (message: ToParent) => void): (call: ToChild)
   return async ({ id, name, input }) => {
     if (name === "open") return answer(id, () => open(input));
     if (name === "inspect") return answer(id, () => inspect(input));
-    if (name === "hardware") return answer(id, async () => describeHardware(await openRuntime(input.build)));
+    if (name === "hardware") return answer(id, () => describeHardware(input));
     if (name === "countTokens")
       return answer(id, () => chat.encodePrompt(input.messages, input.thinking, input.effort).ids.length);
     if (scheduler === undefined) throw new Error("No model has been opened");

@@ -6,10 +6,10 @@ import { encodeConversation } from "../attention/conversation.ts";
 import { createReducer } from "../attention/reducer.ts";
 import type { Chat } from "../chat.ts";
 import { followPlan, type Step } from "../reply-plan.ts";
-import { logProbability, sampleToken } from "../sampler.ts";
+import { answerOnHost, finite } from "../sampler.ts";
 import type { Layout } from "./layout.ts";
-import type { LoadedRuntime } from "./runtime.ts";
-import { type Chunk, floatsOf, outputOf, Sequence } from "./sequence.ts";
+import type { Runtime } from "./runtime.ts";
+import { type Chunk, floatsOf, outputOf } from "./sequence.ts";
 
 export const NO_ATTENTION =
   'its graph has no attention outputs. Export it with eager attention and one output "attentions.N" for each layer, as "ONNX" in docs/models.md shows, or use a GGUF.';
@@ -24,8 +24,7 @@ function logitsAt(chunk: Chunk, position: number): Float32Array {
 }
 
 /** Runs one request at a time. Those of a group run in a row, so that the KV cache still holds their prefix. */
-export function createOnnxEngine(runtime: LoadedRuntime, layout: Layout, chat: Chat, window: number): Engine {
-  const sequence = new Sequence(runtime, layout);
+export function createOnnxEngine({ sequence, facts }: Runtime, layout: Layout, chat: Chat, window: number): Engine {
   const queue = new PQueue({ concurrency: 1 });
   const priorities = new Map<string | undefined, number>();
   queue.on("idle", () => priorities.clear());
@@ -45,12 +44,9 @@ export function createOnnxEngine(runtime: LoadedRuntime, layout: Layout, chat: C
     let value = 0;
     for await (const chunk of sequence.evaluate(step.tokens, keep, first)) {
       checkOpen();
-      for (let position = Math.max(first, chunk.start); position < chunk.start + chunk.length; position++) {
-        const logits = logitsAt(chunk, position);
-        value +=
-          step.kind === "sample"
-            ? sampleToken(logits, step.sampling)
-            : logProbability(logits, step.targets[position - first] ?? 0);
+      for (const [at, query] of step.queries.entries()) {
+        const inChunk = first + at >= chunk.start && first + at < chunk.start + chunk.length;
+        if (inChunk) value += finite(answerOnHost(logitsAt(chunk, first + at), query));
       }
     }
     return value;
@@ -65,12 +61,12 @@ export function createOnnxEngine(runtime: LoadedRuntime, layout: Layout, chat: C
     let next = steps.next();
     while (!next.done) {
       const step = next.value;
-      const first = step.tokens.length - (step.kind === "score" ? step.targets.length : 1);
+      const first = step.tokens.length - step.queries.length;
       const keep = reusedTokens === undefined ? sequence.reusable(step.tokens, first) : step.keep;
       reusedTokens ??= keep;
       evaluatedTokens += step.tokens.length - keep - Number(sampled?.at === keep && step.tokens[keep] === sampled.id);
       const value = await answer(step, keep, first);
-      if (step.kind === "sample") sampled = { at: step.tokens.length, id: value };
+      if (step.stays === undefined) sampled = { at: step.tokens.length, id: value };
       next = steps.next(value);
     }
     return { ...next.value, evaluatedTokens, reusedTokens: reusedTokens ?? 0 };
@@ -101,14 +97,14 @@ export function createOnnxEngine(runtime: LoadedRuntime, layout: Layout, chat: C
   }
 
   return {
-    describe: () => ({ ...runtime.facts, parallel: 1 }),
+    describe: () => ({ ...facts, parallel: 1 }),
     complete: (request) => inTurn(request.group, () => complete(request)),
     attend: (request) => inTurn(undefined, () => attend(request)),
     async close() {
       if (closed) return;
       closed = true;
       await queue.onIdle();
-      await runtime.session.release();
+      await sequence.session.release();
     },
   };
 }

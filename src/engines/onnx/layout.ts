@@ -64,8 +64,8 @@ function readSizes(folder: string) {
   const heads = config?.num_attention_heads ?? config?.n_head;
   const width = config?.hidden_size ?? config?.n_embd;
   return {
-    heads: genAi?.decoder.num_key_value_heads ?? config?.num_key_value_heads ?? heads,
-    size: genAi?.decoder.head_size ?? config?.head_dim ?? (width && heads && width / heads),
+    kvHeads: genAi?.decoder.num_key_value_heads ?? config?.num_key_value_heads ?? heads,
+    headSize: genAi?.decoder.head_size ?? config?.head_dim ?? (width && heads && width / heads),
     contextLength: genAi?.context_length ?? config?.max_position_embeddings ?? config?.n_positions ?? null,
     endIds: [genAi?.eos_token_id ?? [], readEndIds(folder)].flat(),
   };
@@ -73,7 +73,7 @@ function readSizes(folder: string) {
 
 export function layoutOf({ inputs, outputs }: OnnxGraph, folder: string, path: string): Layout {
   const refuse = (reason: string) => new CotlabError(`${path} cannot be run: ${reason}.\n${EXPORT}`);
-  const sizes = readSizes(folder);
+  const { kvHeads, headSize, contextLength, endIds } = readSizes(folder);
   const gives = new Set(outputs.map(({ name }) => name));
   const others = inputs.filter(({ name }) => !PAST.test(name));
   const unknown = others.find(({ name }) => !KNOWN_INPUTS.includes(name));
@@ -86,7 +86,7 @@ export function layoutOf({ inputs, outputs }: OnnxGraph, folder: string, path: s
     .filter(({ name }) => PAST.test(name))
     .map(({ name, element, shape }): CacheSlot => {
       const output = name.replace(PAST, "present$1");
-      const [heads, size] = [shape[1] ?? sizes.heads, shape[3] ?? sizes.size];
+      const [heads, size] = [shape[1] ?? kvHeads, shape[3] ?? headSize];
       if (!gives.has(output)) throw refuse(`it has no output ${output}`);
       if (shape.length !== 4 || shape[2] !== null) throw refuse(`${name} is not batch × heads × any tokens × size`);
       if (element !== ELEMENT.float32 && element !== ELEMENT.float16) throw refuse(`${name} is not float32 or float16`);
@@ -96,13 +96,7 @@ export function layoutOf({ inputs, outputs }: OnnxGraph, folder: string, path: s
   if (cache.length === 0) throw refuse("it has no past_key_values inputs");
 
   const layerOf = (name: string): number => Number(ATTENTION.exec(name)?.[1]);
-  const attention = [...gives].filter((name) => ATTENTION.test(name)).sort((a, b) => layerOf(a) - layerOf(b));
-  const { contextLength, endIds } = sizes;
-  return {
-    inputs: others,
-    cache,
-    attention: 2 * attention.length === cache.length ? attention : [],
-    contextLength,
-    endIds,
-  };
+  const given = [...gives].filter((name) => ATTENTION.test(name)).sort((a, b) => layerOf(a) - layerOf(b));
+  const attention = 2 * given.length === cache.length ? given : [];
+  return { inputs: others, cache, attention, contextLength, endIds };
 }

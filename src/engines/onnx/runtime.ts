@@ -7,7 +7,7 @@ import type { Progress } from "../../progress.ts";
 import { defaultThreads } from "../machine.ts";
 import type { Layout } from "./layout.ts";
 import type { Ort } from "./ort.ts";
-import { type Runtime, Sequence } from "./sequence.ts";
+import { Sequence } from "./sequence.ts";
 
 const PACKAGE = "onnxruntime-node";
 const PROVIDERS = ["cuda", "dml", "coreml"];
@@ -36,24 +36,17 @@ function presentProviders(): string[] {
   return existsSync(join(libraries, "libonnxruntime_providers_cuda.so")) ? ["cuda"] : [];
 }
 
-export interface LoadedRuntime extends Runtime {
-  readonly facts: Readonly<Record<string, string | number>>;
-}
+export type Runtime = Awaited<ReturnType<typeof openRuntime>>;
 
 /** Loads the graph on the first device that can really run it: some accept a graph and fail on its first input. */
-export async function openRuntime(
-  path: string,
-  layout: Layout,
-  options: EngineOptions,
-  progress: Progress,
-): Promise<LoadedRuntime> {
+export async function openRuntime(path: string, layout: Layout, options: EngineOptions, progress: Progress) {
   const { gpu = "auto", threads = defaultThreads() } = options;
   if (!["auto", "off", ...PROVIDERS].includes(gpu)) {
     throw new UsageError(`ONNX models cannot use --gpu ${gpu}. Choose from: auto, off, ${PROVIDERS.join(", ")}.`);
   }
   const { InferenceSession, Tensor, env } = loadOrt();
 
-  async function openOn(device: string): Promise<LoadedRuntime> {
+  async function openOn(device: string) {
     const session = await InferenceSession.create(path, {
       executionProviders: [device],
       intraOpNumThreads: threads,
@@ -61,15 +54,15 @@ export async function openRuntime(
       // Every step has new shapes, so a memory pattern never applies twice. DirectML refuses it as well.
       enableMemPattern: false,
     });
+    const sequence = new Sequence(session, Tensor, layout);
     try {
-      const trial = new Sequence({ session, Tensor }, layout);
-      for await (const _ of trial.evaluate([0, 0], 0, 1));
-      for await (const _ of trial.evaluate([0, 0, 0], 2, 2));
+      for await (const _ of sequence.evaluate([0, 0], 0, 1));
+      for await (const _ of sequence.evaluate([0, 0, 0], 2, 2));
     } catch (error) {
       await session.release();
       throw error;
     }
-    return { session, Tensor, facts: { onnxruntime: env.versions.node ?? "unknown", device, threads } };
+    return { sequence, facts: { onnxruntime: env.versions.node ?? "unknown", device, threads } };
   }
 
   for (const device of gpu === "auto" ? presentProviders() : gpu === "off" ? [] : [gpu]) {

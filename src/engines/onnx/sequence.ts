@@ -10,12 +10,6 @@ import type { Session, Tensor, TensorClass } from "./ort.ts";
  */
 const CHUNK_TOKENS = 64;
 
-/** A loaded graph, and the tensor class of the library that loaded it. */
-export interface Runtime {
-  readonly session: Session;
-  readonly Tensor: TensorClass;
-}
-
 export interface Chunk {
   /** The position of its first token. */
   readonly start: number;
@@ -51,9 +45,10 @@ export function outputOf({ outputs }: Chunk, name: string): Tensor {
   return tensor;
 }
 
-/** One sequence of tokens with its KV cache. */
+/** One sequence of tokens with its KV cache, in a loaded graph. */
 export class Sequence {
-  readonly #runtime: Runtime;
+  readonly session: Session;
+  readonly #Tensor: TensorClass;
   readonly #layout: Layout;
   /** Optimum's older merged graphs take a whole prompt or one token, and nothing in between. */
   readonly #merged: boolean;
@@ -62,8 +57,9 @@ export class Sequence {
   /** How many of the tokens were evaluated in whole chunks. */
   #whole = 0;
 
-  constructor(runtime: Runtime, layout: Layout) {
-    this.#runtime = runtime;
+  constructor(session: Session, Tensor: TensorClass, layout: Layout) {
+    this.session = session;
+    this.#Tensor = Tensor;
     this.#layout = layout;
     this.#merged = layout.inputs.some(({ name }) => name === "use_cache_branch");
     this.#past = layout.cache.map((slot) => this.#cacheTensor(slot, new ArrayBuffer(0), 0));
@@ -93,7 +89,7 @@ export class Sequence {
         ...cache.map(({ input }, index) => [input, feedable(this.#past[index])]),
       ]);
       const fetches = [...cache.map(({ output }) => output), ...(logits > 0 ? ["logits"] : []), ...extra];
-      const outputs = await this.#runtime.session.run(feeds, fetches).catch((error: unknown) => {
+      const outputs = await this.session.run(feeds, fetches).catch((error: unknown) => {
         throw new CallError(`ONNX Runtime failed at token ${start}: ${messageOf(error).replace(/\s+/g, " ")}`);
       });
       const chunk = { start, length: ids.length, outputs };
@@ -116,7 +112,7 @@ export class Sequence {
   }
 
   #feed({ name, element, shape }: Port, ids: readonly number[], start: number, logits: number): Tensor {
-    const { Tensor } = this.#runtime;
+    const Tensor = this.#Tensor;
     const single = shape.length === 0 ? [] : [1];
     const integers = (values: readonly number[], dims = [1, values.length]): Tensor => {
       if (element === ELEMENT.bool) return new Tensor("bool", Uint8Array.from(values), dims);
@@ -130,11 +126,8 @@ export class Sequence {
   }
 
   #cacheTensor({ type, heads, size }: CacheSlot, buffer: ArrayBuffer, length: number): Tensor {
-    const { Tensor } = this.#runtime;
-    const dims = [1, heads, length, size];
-    return type === "float16"
-      ? new Tensor(type, new Uint16Array(buffer), dims)
-      : new Tensor(type, new Float32Array(buffer), dims);
+    const data = type === "float16" ? new Uint16Array(buffer) : new Float32Array(buffer);
+    return new this.#Tensor(type, data, [1, heads, length, size]);
   }
 
   #truncate(keep: number): void {

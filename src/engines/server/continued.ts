@@ -1,6 +1,6 @@
 import type { EngineRequest, EngineResult } from "../../core/engine.ts";
 import { Limit } from "../reply-plan.ts";
-import { promptSettings, thinkingStart, withSuffix } from "../template-facts.ts";
+import { templateInput, thinkingStart } from "../template-facts.ts";
 import { closingAfter, replyParts, splitThinking, writtenThinking } from "../thinking.ts";
 import { excessTokens, isTooLong } from "./client.ts";
 import type { Generation, ServerReply } from "./dialect.ts";
@@ -13,9 +13,7 @@ const OPENING_TOKENS = 8;
 
 /** The prompt as the server's chat API would make it, and where it leaves the model. */
 async function renderPrompt(api: TextApi, behaviour: Behaviour, request: EngineRequest) {
-  const { variables, suffix } = promptSettings(behaviour.facts, request.thinking, request.effort);
-  const messages = withSuffix(request.messages, suffix).map(({ role, content }) => ({ role, content }));
-  const prompt = await api.render({ messages, variables });
+  const prompt = await api.render(templateInput(behaviour.facts, request.messages, request.thinking, request.effort));
   const tail = prompt.split(request.messages.at(-1)?.content.trim() || prompt).at(-1) ?? "";
   const format = behaviour.facts.format ?? (behaviour.thinking === "never" ? undefined : behaviour.start.format);
   return { prompt, start: thinkingStart(format, tail) };

@@ -1,6 +1,5 @@
 import type { Sampling } from "../../core/sampling.ts";
-import type { Message } from "../../core/text.ts";
-import type { Variables } from "../jinja.ts";
+import type { TemplateInput, Variables } from "../jinja.ts";
 import type { Call } from "./exchange.ts";
 
 /** A server's reply, whichever API it came through. A count is absent where the server gave none. */
@@ -34,7 +33,7 @@ export interface Generation extends Sampling {
 }
 
 export interface ChatRequest extends Generation {
-  readonly messages: readonly Message[];
+  readonly messages: TemplateInput["messages"];
   readonly thinking: boolean;
   readonly effort?: string;
   /** For the chat template. Undefined where it has nothing to set. */

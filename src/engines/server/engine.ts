@@ -118,6 +118,7 @@ export function openServerEngine(
   }
 
   async function complete(request: EngineRequest): Promise<EngineResult> {
+    stopped.signal.throwIfAborted();
     for (const filter of request.temperature > 0 ? unsureFilters(served.kind, request) : []) {
       await memo(filterChecks, filter.name, () => checkFilter(filter, post, dialect));
     }
@@ -135,22 +136,15 @@ export function openServerEngine(
     return result;
   }
 
+  /** Runs before the queue starts the next call, so that a wrong key is not tried again. */
+  function stopUnlessCallError(error: unknown): never {
+    if (!(error instanceof CallError)) stopped.abort(error);
+    throw error;
+  }
+
   return {
     describe: () => ({ server: served.kind, ...(served.version && { version: served.version }), parallel }),
-    complete: (request) =>
-      queue.add(
-        async () => {
-          try {
-            stopped.signal.throwIfAborted();
-            return await complete(request);
-          } catch (error) {
-            // Before the queue starts the next call, so that a wrong key is not tried again.
-            if (!(error instanceof CallError)) stopped.abort(error);
-            throw error;
-          }
-        },
-        { throwOnTimeout: true },
-      ),
+    complete: (request) => queue.add(() => complete(request).catch(stopUnlessCallError), { throwOnTimeout: true }),
     attend: () => Promise.reject(new UsageError(`Attention cannot be measured on ${name}: ${lacks.attention}`)),
     async close() {
       stopped.abort(new CotlabError("The run was stopped."));

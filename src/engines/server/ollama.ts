@@ -39,7 +39,7 @@ export function ollamaDialect({ name, takesThink }: Served, window: number): Dia
     while (context < Math.min(window, most + (maxTokens ?? 0))) context *= 2;
     const body = {
       model: name,
-      messages: messages.map(({ role, content }) => ({ role, content })),
+      messages,
       stream: false,
       truncate: false,
       shift: false,

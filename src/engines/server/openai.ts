@@ -114,7 +114,7 @@ export const openAiDialect =
   (served: Served): Dialect =>
   (request) =>
     completionCall(served, "chat/completions", request, {
-      messages: request.messages.map(({ role, content }) => ({ role, content })),
+      messages: request.messages,
       chat_template_kwargs: request.variables,
       // vLLM builds gpt-oss's prompt without its template, and takes the effort only here.
       reasoning_effort: request.effort,

@@ -6,12 +6,11 @@ import type { Progress } from "../../progress.ts";
 import type { TemplateInput } from "../jinja.ts";
 import {
   factsFrom,
-  promptSettings,
   TEMPLATE_PROBES,
   type TemplateFacts,
+  templateInput,
   thinkingStart,
   USUAL_SWITCH,
-  withSuffix,
 } from "../template-facts.ts";
 import { leading, splitThinking, THINK, THINKING_FORMATS, type ThinkingStart } from "../thinking.ts";
 import { type Post, Refusal } from "./client.ts";
@@ -105,8 +104,8 @@ export async function probe(
   const isCut = (reply?: ServerReply) => reply?.finish === "length" && !thought(reply);
 
   async function answer(thinking: boolean, switched: boolean, limits = PROBE_TOKENS): Promise<ServerReply | undefined> {
-    const { variables, suffix } = promptSettings(facts, thinking, undefined);
-    const request = { messages: withSuffix(ASKED, suffix), thinking, temperature: 0, seed: 0, stop: [] };
+    const { messages, variables } = templateInput(facts, ASKED, thinking);
+    const request = { messages, thinking, temperature: 0, seed: 0, stop: [] };
     let reply: ServerReply | undefined;
     for (const maxTokens of limits) {
       const call = dialect({ ...request, maxTokens, variables: switched ? variables : undefined });

@@ -1,6 +1,12 @@
+import { join } from "node:path";
 import { z } from "zod";
 import { readJsonFile } from "../json-file.ts";
+import type { TokenizerConfig } from "../tokenizer-config.ts";
+import { bool, list, text } from "./gguf-header.ts";
 import { cannotImport, whereToGetGguf } from "./refusal.ts";
+
+/** SentencePiece and GGUF number the kinds of token alike. */
+export const NORMAL_TOKEN = 1;
 
 const Step = z.object({
   type: z.string(),
@@ -53,7 +59,8 @@ function describe(step: z.infer<typeof Step>): string | undefined {
 }
 
 /** Reads a byte-level BPE `tokenizer.json`. */
-export function readBytePairs(path: string) {
+export function readBytePairs(folder: string, config: TokenizerConfig) {
+  const path = join(folder, "tokenizer.json");
   const file = readJsonFile(path, TokenizerJson, whereToGetGguf(path));
   const { model, normalizer, pre_tokenizer: pre, post_processor: post } = file;
   if (model.byte_fallback) throw cannotImport(path, "it is a SentencePiece tokenizer, and tokenizer.model is missing");
@@ -65,12 +72,19 @@ export function readBytePairs(path: string) {
   if (!known || model.dropout || model.continuing_subword_prefix || model.end_of_word_suffix) {
     throw cannotImport(path, "the import does not know its pre-tokenizer");
   }
+  if (config.add_prefix_space) throw cannotImport(folder, "its tokenizer adds a space before the text");
+  const merges = model.merges.map((merge) => (typeof merge === "string" ? merge : merge.join(" ")));
+  // The token that the tokenizer puts before any text.
+  const leading = (post?.processors ?? [post]).find((one) => one?.single)?.single?.[0]?.SpecialToken?.id;
   return {
-    pre: known.name,
-    vocab: model.vocab,
-    merges: model.merges.map((merge) => (typeof merge === "string" ? merge : merge.join(" "))),
+    pieces: new Map(Object.entries(model.vocab).map(([text, id]) => [id, { text, score: 0, type: NORMAL_TOKEN }])),
     added: file.added_tokens,
-    /** The token that the tokenizer puts before any text. */
-    leading: (post?.processors ?? [post]).find((one) => one?.single)?.single?.[0]?.SpecialToken?.id,
+    metadata: {
+      "tokenizer.ggml.model": text("gpt2"),
+      "tokenizer.ggml.pre": text(known.name),
+      "tokenizer.ggml.merges": list(merges, "STRING"),
+      "tokenizer.ggml.add_bos_token": bool(leading !== undefined && leading === config.bos_token),
+      "tokenizer.ggml.add_space_prefix": bool(false),
+    },
   };
 }

@@ -1,54 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
-import { readOptionalJson } from "../json-file.ts";
 import { isControl, readEndIds, readTokenizerConfig, type TokenizerConfig } from "../tokenizer-config.ts";
-import { AddedTokens, readBytePairs } from "./byte-pairs.ts";
-import { bool, list, type Metadata, text, uint } from "./gguf-header.ts";
+import { readBytePairs } from "./byte-pairs.ts";
+import { list, type Metadata, text, uint } from "./gguf-header.ts";
 import { cannotImport, quoted } from "./refusal.ts";
-import { type Piece, readSentencePiece } from "./sentencepiece.ts";
+import { readSentencePiece } from "./sentencepiece.ts";
 
-const TYPE = { normal: 1, control: 3, userDefined: 4, unused: 5 };
+const TYPE = { control: 3, userDefined: 4, unused: 5 };
 /** What llama.cpp's converter gives to tokens that SentencePiece did not score. */
 const SCORE = { added: -1000, padding: -10_000 };
-
-interface Vocabulary {
-  readonly pieces: Map<number, Piece>;
-  readonly added: z.infer<typeof AddedTokens>;
-  readonly metadata: Metadata;
-}
-
-function sentencePiece(folder: string, config: TokenizerConfig): Vocabulary {
-  const { pieces, addsSpace } = readSentencePiece(join(folder, "tokenizer.model"));
-  return {
-    pieces: new Map(pieces.entries()),
-    added:
-      readOptionalJson(folder, "tokenizer.json", z.object({ added_tokens: AddedTokens.optional() }))?.added_tokens ??
-      [],
-    metadata: {
-      "tokenizer.ggml.model": text("llama"),
-      "tokenizer.ggml.pre": text("default"),
-      "tokenizer.ggml.add_bos_token": bool(config.add_bos_token ?? true),
-      "tokenizer.ggml.add_space_prefix": bool(config.add_prefix_space ?? addsSpace),
-    },
-  };
-}
-
-function bytePairs(folder: string, config: TokenizerConfig): Vocabulary {
-  const { pre, vocab, merges, added, leading } = readBytePairs(join(folder, "tokenizer.json"));
-  if (config.add_prefix_space) throw cannotImport(folder, "its tokenizer adds a space before the text");
-  return {
-    pieces: new Map(Object.entries(vocab).map(([text, id]) => [id, { text, score: 0, type: TYPE.normal }])),
-    added,
-    metadata: {
-      "tokenizer.ggml.model": text("gpt2"),
-      "tokenizer.ggml.pre": text(pre),
-      "tokenizer.ggml.merges": list(merges, "STRING"),
-      "tokenizer.ggml.add_bos_token": bool(leading !== undefined && leading === config.bos_token),
-      "tokenizer.ggml.add_space_prefix": bool(false),
-    },
-  };
-}
 
 function specialIds(folder: string, config: TokenizerConfig, tokens: readonly string[]): Metadata {
   const metadata: Metadata = {};
@@ -74,7 +34,7 @@ export function readVocabulary(folder: string, size: number): Metadata {
   if (!scored && !existsSync(join(folder, "tokenizer.json"))) {
     throw cannotImport(folder, "it has neither tokenizer.json nor tokenizer.model");
   }
-  const { pieces, added, metadata } = (scored ? sentencePiece : bytePairs)(folder, config);
+  const { pieces, added, metadata } = (scored ? readSentencePiece : readBytePairs)(folder, config);
   const configured = Object.entries(config.added_tokens_decoder ?? {}).map(([id, token]) => ({
     id: Number(id),
     ...token,

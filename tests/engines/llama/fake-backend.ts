@@ -1,8 +1,9 @@
 import { openChat } from "../../../src/engines/chat.ts";
-import { answerOnHost, MAX_CHUNK_OUTPUTS } from "../../../src/engines/llama/backend.ts";
+import { MAX_CHUNK_OUTPUTS } from "../../../src/engines/llama/backend.ts";
 import { Scheduler } from "../../../src/engines/llama/scheduler.ts";
 import { shapeFor } from "../../../src/engines/llama/sizing.ts";
 import { tuningFor } from "../../../src/engines/llama/tuning.ts";
+import { answerOnHost } from "../../../src/engines/sampler.ts";
 
 const END = 0;
 
