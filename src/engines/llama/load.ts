@@ -167,8 +167,10 @@ export async function loadModel(
     plan,
     async open(demand, swapped) {
       // Caches that are no longer swapped out hold their memory until they are collected. The second call waits for that.
-      globalThis.gc?.();
-      globalThis.gc?.();
+      if (contextInMain > 0) {
+        globalThis.gc?.();
+        globalThis.gc?.();
+      }
       // Another program may have taken memory. Half of the margin is for what llama.cpp has taken since it started.
       const gpuNow = (await runtime.gpus()).free + weightBytes(file, level).gpu - margin / 2;
       free = {
