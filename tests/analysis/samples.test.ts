@@ -3,6 +3,7 @@ import { expect, it } from "vitest";
 import { majorityOf, passAt, votesIn } from "../../src/analysis/samples.ts";
 import { defineTask, report } from "../../src/index.ts";
 import { runScripted } from "../support/scripted.ts";
+import { reportOf } from "./made-up.ts";
 
 const subsets = (all, k) =>
   k === 0 ? [[]] : all.flatMap((one, at) => subsets(all.slice(at + 1), k - 1).map((rest) => [one, ...rest]));
@@ -85,4 +86,24 @@ it.each([
     .flatMap((row) => [row.pass_difference, row.majority_difference]);
   expect(differences).toMatchObject(Array(4).fill({ value: -0.5, result }));
   expect(comparisons).toMatchObject([{ result, p_adjusted: differences[0].p_adjusted }]);
+});
+
+it("one sample's difference is the table of accuracy's, where some repeat of every item was asked for its answer", () => {
+  const cells = [0, 1, 2, 3].flatMap((repeat) => {
+    const draw = { settings: { repeat }, condition: { pooled: ["repeat"] } };
+    const each = (item) => ({ extracted: item % 4 === repeat });
+    return [
+      { ...draw, method: "direct", marks: "1".repeat(40) },
+      { ...draw, method: "cot", marks: "0".repeat(20) + "1".repeat(20), each },
+    ];
+  });
+  const { samples, comparisons } = reportOf(cells);
+  expect(comparisons).toMatchObject([{ result: "worse" }]);
+  // Three samples of each item are left, which say nothing of four.
+  const results = samples.flatMap(({ k, pass_difference }) => (pass_difference ? [[k, pass_difference.result]] : []));
+  expect(results).toEqual([
+    [1, "worse"],
+    [2, "worse"],
+    [4, "second step"],
+  ]);
 });

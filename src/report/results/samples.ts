@@ -4,7 +4,7 @@ import type { Tested, Tester } from "../../analysis/corrections.ts";
 import { distinct, groupBy } from "../../analysis/group.ts";
 import { correct, type Measure } from "../../analysis/measures.ts";
 import { withInterval } from "../../analysis/numbers.ts";
-import { majorityOf, passAt, type Vote, votesIn } from "../../analysis/samples.ts";
+import { majorityOf, passAt, type Sample, type Vote, votesIn } from "../../analysis/samples.ts";
 import { type ConditionRef, rateOf, refOf, type Series } from "../../analysis/series.ts";
 import { armOf, ownSettings, runKey } from "../../analysis/settings.ts";
 import type { Estimate } from "../../analysis/stats/estimates.ts";
@@ -13,7 +13,6 @@ import { memo, memoised } from "../../memo.ts";
 import type { Attempt } from "../../store/rows.ts";
 import { resultCell, testedFields } from "../differences.ts";
 import { METHOD, number, optional, perModel, TASK, text } from "../layout.ts";
-import { withTests } from "../links.ts";
 import { defineResult, type ReportedStudy } from "../result.ts";
 
 export interface Samples extends ConditionRef {
@@ -56,30 +55,35 @@ function repeatsByAttempt(series: Series, study: Study): [Attempt, Repeats][] {
   });
 }
 
+/** `values` says which of the repeats count as right. A null leaves one out. */
+function samplesIn(own: Repeats, values: readonly (number | null)[]): Sample[] {
+  const rightAnswer = own.find(({ attempt }) => correct(attempt))?.answer ?? null;
+  return own.flatMap(({ answer }, at): Sample | [] => {
+    if (values[at] === null) return [];
+    return values[at] ? { answer: answer ?? rightAnswer, correct: true } : { answer, correct: false };
+  });
+}
+
 /**
- * The series with one attempt for each item, whose `score` is the statistic. `measure` says which samples count as right,
- * which is how a comparison's guards bound the unanswered ones. A null leaves out the item.
+ * The series with one attempt for each item that has k samples, whose `score` is the statistic. A comparison's guards
+ * give a `measure` that counts unanswered samples as right, or leaves out doubtful ones.
  */
 function scorer(all: ReadonlyMap<Attempt, Repeats>) {
   const votes = memoised((_: Repeats) => new Map<string, Vote[]>());
-  function scoreOf(own: Repeats, right: readonly boolean[], { condition }: Series, of: Statistic, k: number): number {
-    if (of === "pass") return passAt(k, own.length, right.filter(Boolean).length);
-    const rightAnswer = own.find(({ attempt }) => correct(attempt))?.answer ?? null;
-    const samples = own.map(({ answer }, at) => ({
-      answer: right[at] ? (answer ?? rightAnswer) : answer,
-      correct: right[at] === true,
-    }));
-    const count = () => votesIn(samples, condition.family === "question", condition.taskTraits.formulas);
-    return majorityOf(k, own.length, memo(votes(own), right.join(), count));
-  }
-  return (series: Series, of: Statistic, k: number, measure: Measure = correct): Series => ({
-    ...series,
-    attempts: distinct(series.attempts.map((attempt) => all.get(attempt))).flatMap((own = []) => {
-      const values = own.map(({ attempt }) => measure(attempt, series.condition));
-      if (own[0] === undefined || values.includes(null)) return [];
-      return { ...own[0].attempt, score: scoreOf(own, values.map(Boolean), series, of, k) };
-    }),
-  });
+  return (series: Series, of: Statistic, k: number, measure: Measure = correct): Series => {
+    const { condition } = series;
+    const attempts = distinct(series.attempts.map((attempt) => all.get(attempt))).flatMap((own = []) => {
+      const values = own.map(({ attempt }) => measure(attempt, condition));
+      const samples = samplesIn(own, values);
+      const n = samples.length;
+      if (own[0] === undefined || n < k) return [];
+      const right = samples.filter((sample) => sample.correct).length;
+      const count = () => votesIn(samples, condition.family === "question", condition.taskTraits.formulas);
+      const score = of === "pass" ? passAt(k, n, right) : majorityOf(k, n, memo(votes(own), values.join(), count));
+      return { ...own[0].attempt, score };
+    });
+    return { ...series, attempts };
+  };
 }
 
 /** 1, 2, 4 and so on, and then n. */
@@ -133,7 +137,7 @@ export const SAMPLES_RESULT = defineResult({
   title: "Several samples",
   summary: "The chance that one of k samples is right (pass@k), and that their commonest answer is, from the repeats.",
   hint: "Run with --repeats 4 or more, and a --temperature.",
-  lists: { samples: (study) => withTests(study, (test) => samplesOf(study, test)) },
+  lists: { samples: samplesOf },
   tables: ({ samples }) =>
     perModel<Samples>("Several samples", samples, [
       TASK,
