@@ -34,8 +34,8 @@ function describe({ run, state, attempts, done, left }: RunProgress, command: st
     attempts,
     done,
     left: attempts - done,
-    missing: left.map(({ condition: { model, task, method, arm, variant }, attempts }) => {
-      return { model, task, method, arm: arm ?? method, variant, attempts };
+    missing: left.map(({ condition: { model, task, method, arm, variant }, items }) => {
+      return { model, task, method, arm: arm ?? method, variant, attempts: items.size };
     }),
     experiment: run.experiment,
   };

@@ -15,8 +15,8 @@ export interface RunProgress {
   /** The attempts that it asked for, and those of them that are stored without an error. */
   readonly attempts: number;
   readonly done: number;
-  /** The conditions that still lack attempts. */
-  readonly left: readonly { readonly condition: Condition; readonly attempts: number; readonly started: boolean }[];
+  /** The conditions that still lack attempts, each with the items that it lacks. */
+  readonly left: readonly { readonly condition: Condition; readonly items: ReadonlySet<number> }[];
 }
 
 /** A hash, since databases get shared and a host's name may name a person. */
@@ -76,16 +76,14 @@ export function progressOfRuns(store: Store): RunProgress[] {
     return store.runTable.itemsFor(condition.id).map((request) => {
       const { runId, shardItems } = request;
       const own = (shardItems ?? wantedItems(request)).filter((item) => planned.has(item));
-      return { runId, condition, all: own.length, attempts: own.filter((item) => !done.has(item)).length };
+      return { runId, condition, all: own.length, items: new Set(own.filter((item) => !done.has(item))) };
     });
   });
   return store.runs().map((run) => {
     const own = asked.filter(({ runId }) => runId === run.id && run.experiment.attention !== "reference");
-    const left = own
-      .filter(({ attempts }) => attempts > 0)
-      .map(({ condition, attempts, all }) => ({ condition, attempts, started: attempts < all }));
+    const left = own.filter(({ items }) => items.size > 0);
     const attempts = own.reduce((sum, { all }) => sum + all, 0);
-    const done = attempts - left.reduce((sum, one) => sum + one.attempts, 0);
+    const done = attempts - left.reduce((sum, one) => sum + one.items.size, 0);
     const ended = left.length > 0 ? "incomplete" : "finished";
     return {
       run,

@@ -272,6 +272,51 @@ it("a stopped run's report names the tasks that had not started, and the command
   store.close();
 });
 
+it.each([
+  [
+    "the last of a run's parts",
+    [
+      [0, 1, 2],
+      [0, 1, 2],
+      [0, 1, 2],
+    ],
+    [2],
+  ],
+  [
+    "a later run that owes more",
+    [
+      [0, 1],
+      [0, 1, 2],
+    ],
+    [1],
+  ],
+  [
+    "runs that owe as many attempts, on other items",
+    [
+      [0, 1],
+      [0, 2],
+    ],
+    [0, 1],
+  ],
+  [
+    "an earlier run that owes more",
+    [
+      [0, 1, 2],
+      [0, 1],
+    ],
+    [0, 1],
+  ],
+])("the unfinished runs are %s", (_, asked, listed) => {
+  const store = storeOf([{ method: "cot", marks: "1.." }]);
+  const ids = asked.map((items, askedAt) => {
+    const runId = store.runTable.start({}, {});
+    store.runTable.putItems({ conditionId: store.conditions()[0].id, runId, items, shardItems: null, askedAt });
+    return runId.slice(0, 8);
+  });
+  expect(buildReport(store).unfinished.map(({ run }) => ids.indexOf(run))).toEqual(listed);
+  store.close();
+});
+
 it("a thinking budget is compared only with the same budget", () => {
   const cells = [64, 256].flatMap((budget) =>
     ["direct", "cot"].map((method) => ({ method, marks: "10", settings: { "thinking-budget": budget } })),

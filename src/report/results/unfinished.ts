@@ -20,13 +20,24 @@ export interface Unfinished {
   readonly command: string | null;
 }
 
+function owesAllOf(later: RunProgress, { left }: RunProgress): boolean {
+  return left.every(({ condition, items }) => {
+    const owed = later.left.find((one) => one.condition.id === condition.id)?.items;
+    return owed !== undefined && [...items].every((item) => owed.has(item));
+  });
+}
+
+/** A run that was resumed, or started again, is finished by finishing its last part. */
+const lastParts = (runs: readonly RunProgress[]): RunProgress[] =>
+  runs.filter((run, at) => run.state === "running" || !runs.slice(at + 1).some((later) => owesAllOf(later, run)));
+
 function unfinishedOf(study: Study): Unfinished[] {
   const begun = ({ model, task }: Condition): boolean =>
     study.sets.some(([{ condition }]) => condition.model === model && condition.task === task);
-  const runs = study.unfinished().map(({ run, state, left }) => ({
+  const runs = lastParts(study.unfinished()).map(({ run, state, left }) => ({
     run: shortId(run),
     state,
-    attempts_left: sumOf(left, ({ attempts }) => attempts),
+    attempts_left: sumOf(left, ({ items }) => items.size),
     not_started: distinct(
       left.flatMap(({ condition }) => (begun(condition) ? [] : `${condition.task} (${condition.model})`)),
     ),
