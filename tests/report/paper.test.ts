@@ -100,6 +100,18 @@ describe("the paragraph on methods", () => {
     expect(text).toContain("The run on scan ended before");
   });
 
+  it("names a default that ran beside other values of its setting", () => {
+    const cells = [
+      ...[3, 15].map((shots) => ({ task: "cogs", method: "cot", marks: "10", settings: { shots } })),
+      { task: "cogs", method: "cot", marks: "10", shots: 10 },
+      { task: "scan", method: "cot-sc", marks: "10" },
+      { task: "scan", method: "cot-sc", marks: "10", settings: { samples: 3 } },
+    ];
+    const [{ text }] = reportOf(cells, { sections: ["methods"] }).methods;
+    expect(text).toContain("cot (shots=3, shots=10, shots=15)");
+    expect(text).toContain("cot-sc (samples=default, samples=3)");
+  });
+
   it("gives each method's own token limit, and not that of a stored call which an earlier run made", async () => {
     // The first two replies end within the lower limit, and are reused.
     let made = 0;

@@ -6,7 +6,7 @@ import { marksIn } from "../../analysis/marks.ts";
 import { lostToLoop } from "../../analysis/measures.ts";
 import { counted, percent } from "../../analysis/numbers.ts";
 import type { Series } from "../../analysis/series.ts";
-import { armOf, keepSettings, settingsText } from "../../analysis/settings.ts";
+import { armOf, keepSettings, PICKED, settingsText } from "../../analysis/settings.ts";
 import { ALL_SETTINGS } from "../../core/settings.ts";
 import type { StoredCall } from "../../store/calls.ts";
 import { type Attempt, type Condition, IMPORTED } from "../../store/rows.ts";
@@ -116,16 +116,20 @@ function stoppedLoops(series: Series, study: ReportedStudy): boolean {
   return study.calls(condition, shortest?.item ?? -1).some(({ options }) => options.stopLoops);
 }
 
+/** The values of a setting in one arm. The default is named where it ran on a task beside another value. */
+function valuesOf(name: string, arm: readonly Condition[]): string[] {
+  const variedOn = arm.filter(({ settings }) => name in settings).map(({ task }) => task);
+  const shown = arm.filter(({ task, settings }) => name in settings || (name !== PICKED && variedOn.includes(task)));
+  const valueIn = ({ settings, shots }: Condition) => settings[name] ?? (name === "shots" ? shots : "default");
+  return groupBy(shown, valueIn).map((some) => `${name}=${valueIn(some[0])}${scopeOf(some, arm)}`);
+}
+
 function prompts(conditions: readonly Condition[]): string {
   const arms = groupBy(conditions, (condition) => [armOf(condition), condition.method]).map((own) => {
     const { arm, method } = own[0];
     const settings = distinct(own.flatMap((condition) => Object.keys(condition.settings)))
       .filter((name) => !CALL_SETTINGS.includes(name))
-      .flatMap((name) =>
-        groupBy(own, (condition) => condition.settings[name])
-          .filter(([condition]) => name in condition.settings)
-          .map((some) => `${name}=${some[0].settings[name]}${scopeOf(some, own)}`),
-      );
+      .flatMap((name) => valuesOf(name, own));
     return withVariant(armOf(own[0]), distinct([...(arm && arm !== method ? [method] : []), ...settings]).join(", "));
   });
   const isOurs = ({ settings, methodTraits }: Condition): boolean =>
@@ -230,7 +234,8 @@ function tests({ comparisons, summary, sets }: ReportedStudy): string {
     `${by.join(" or ")}, two-sided, with Holm's correction for each model. ` +
     `${intervals("score intervals (Wilson's for accuracies, Tango's for differences)")}, at an effective size where items form clusters, and means weigh ` +
     "tasks equally. A difference counts as clear only if it stays significant with the losing side's unanswered items, other " +
-    "than loops, counted as right, and without the second step's answers."
+    "than loops, counted as right, and without the second step's answers. These checks use Imbens and Manski's " +
+    "p-value, which is one-sided where they change much."
   );
 }
 
