@@ -259,6 +259,20 @@ describeWith(CHROMIUM, "Chromium", "a difference's link", () => {
   });
 });
 
+describeWith(CHROMIUM, "Chromium", "a figure that is taller than a page", () => {
+  test("fits one in print", async () => {
+    const db = join(scratch(), "results.db");
+    const condition = { taskTraits: { baseline: "direct", by: "level" } };
+    const each = (item) => ({ columns: { level: `level ${item}` } });
+    storeOf([{ method: "direct", marks: "10".repeat(40), condition, each }], db).close();
+    const { page } = await openFile((await writePage(db)).path);
+    const pages = async () =>
+      (await page.locator("#breakdown .figure").boundingBox()).height / page.viewportSize().height;
+    expect(await pages()).toBeGreaterThan(1.5);
+    await inWindow(700, "print", async () => expect(await pages()).toBeLessThan(1));
+  });
+});
+
 describeWith(CHROMIUM, "Chromium", "an imported log", () => {
   test("shows its prompts and replies, and says where they came from", async () => {
     const db = join(scratch(), "results.db");
