@@ -130,7 +130,8 @@ export function onCommonItems(all: readonly Series[]): Series[] {
 
 /** An attempt for each item, with the mean over the item's draws, so that one that was drawn more often weighs no more. */
 export function itemMeans({ attempts, condition }: Series, measure: Measure) {
-  const [items, means]: [Attempt[], (number | null)[]] = [[], []];
+  const items: Attempt[] = [];
+  const means: (number | null)[] = [];
   let [sum, count] = [0, 0];
   attempts.forEach((attempt, at) => {
     const value = measure(attempt, condition);

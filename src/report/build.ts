@@ -23,7 +23,8 @@ function listsOf({ lists }: Result, study: ReportedStudy, asked: boolean): Secti
 
 function sectionOf(result: Result, lists: Section["lists"], study: ReportedStudy): Section {
   const { name, title, summary, hint } = result;
-  const [paragraphs, tables] = [result.paragraphs?.(lists) ?? [], result.tables?.(lists, study) ?? []];
+  const paragraphs = result.paragraphs?.(lists) ?? [];
+  const tables = result.tables?.(lists, study) ?? [];
   const shown = { name, title, paragraphs, tables, lists, sheet: result.sheet?.(lists) };
   if (tables.length + paragraphs.length === 0) {
     return { ...shown, unfilled: true, summary: `Nothing to show. ${hint}`, notes: [], figures: () => [] };

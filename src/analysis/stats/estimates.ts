@@ -195,7 +195,8 @@ export function mean(...strata: readonly Stratum[]): Estimate | null {
 
 /** As `mean`, for paired differences. */
 export function meanDifference(...strata: readonly Stratum[]): Effect | null {
-  const [estimate, summary] = [mean(...strata), summarise(strata)];
+  const estimate = mean(...strata);
+  const summary = summarise(strata);
   return estimate && summary && { ...estimate, p: pValue(summary) };
 }
 

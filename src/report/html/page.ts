@@ -81,7 +81,8 @@ ${cautions !== "" && html`<p class="notice">${cautions}</p>`}
 
 /** The report as one file that works offline. Where the replies would pass `contentBytes`, it holds a sample. */
 export async function renderHtml(report: Report, store: Store, contentBytes = CONTENT_BYTES): Promise<string> {
-  const [figures, models] = [reportFigures(report, store), modelsOf(report)];
+  const figures = reportFigures(report, store);
+  const models = modelsOf(report);
   const sections = report.sections.filter((section) => !holdsClaims(section));
   const parts: Part[] = [];
   for (const section of sections) parts.push(await resultPart(section, figures, models));
