@@ -1,11 +1,12 @@
 /** Decides which of a reply's statements is its final answer. */
 import type { Answer } from "../../core/task.ts";
+import type { Value } from "./kinds/kind.ts";
 import { type Range, trimmed } from "./markup.ts";
 import type { ReplyObject } from "./objects.ts";
 import type { Statement } from "./statements.ts";
 
 /** What a task reads in a stretch of the reply. */
-export interface Found extends Answer {
+export interface Found extends Answer, Pick<Value, "confirmed"> {
   /** True when it may be a remark on an earlier answer, as in "the answer is well known". */
   readonly tentative?: boolean;
 }
@@ -64,6 +65,7 @@ export function finalAnswer(
     // Neither a second box nor mere words, as in "so the answer is correct", replace a box.
     const isRival = previous.form === "box" && (statement.form === "box" || saysNothing(statement));
     if (!agrees && (found.tentative || isRival)) return null;
+    if (agrees && found.confirmed) return { ...found, text: found.confirmed, doubtful: false, statement };
     const isConfirmed = agrees && found.text.split(" ").length <= MAX_CONFIRMED_WORDS;
     return { ...found, doubtful: found.doubtful && !isConfirmed, statement };
   }

@@ -50,7 +50,8 @@ function kindReader({ text, cutOff }: ReplyText, kind: Kind, asked: Asked): Kind
     // Taking marks off moves a value, so it is looked for again. Where that fails, its place is the whole sentence.
     const written = value.written && raw.includes(value.written) ? value.written : raw;
     const from = offset + start + raw.lastIndexOf(written);
-    const found: Found = { text: value.text, doubtful: value.doubtful, start: from, end: from + written.length };
+    const { doubtful, confirmed } = value;
+    const found: Found = { text: value.text, doubtful, confirmed, start: from, end: from + written.length };
     return { found, rest, embedded: value.embedded, words: wordsOf(sentence).length };
   }
 

@@ -144,10 +144,11 @@ const IN_ANY_LOCALE = /^[-+−]?[$€£]?(?!0\d)\d+(?:[ .']\d{3})*(?:[.,]\d+)? ?
 /** One odd cell must not turn a file of numbers into a file of text, so it is refused. */
 function kindOf(rows: readonly QuestionRow[]): AnswerKind {
   const pairs = rows.flatMap(({ question: input, targets, where }) =>
-    targets.map((output) => ({ input, output, where })),
+    targets.map((output) => ({ input, output, targets, where })),
   );
   const [kind = "text"] = kindsOf(pairs);
-  const odd = pairs.find(({ output }) => isOddNumber(output));
+  // Beside a plain number, `twelve` is only another accepted answer.
+  const odd = pairs.find(({ output, targets }) => isOddNumber(output) && !targets.some(isNumber));
   if (odd === undefined || kind === "number" || kind === "math") return kind;
   const isMostlyNumbers = pairs.filter(({ output }) => isNumber(output)).length * 2 > pairs.length;
   const isNumeric = (text: string): boolean => isNumber(text) || IN_ANY_LOCALE.test(text.normalize("NFKC"));

@@ -155,14 +155,20 @@ function sameShape(answer: Shape, target: Shape, question: string): boolean {
 
 const UNIT_LETTERS: Readonly<Record<string, string>> = { m: "meter", g: "gram", h: "hour", s: "second", L: "liter" };
 
-/** The last letter of `160 m` may be a variable or a unit. This reads it as the unit. */
-const withUnitSpelled = (latex: string): string =>
-  latex.replace(/(?<=[\d}] )\w(?=(?: ?\^\{[23]\}|\/[a-z]+)?$)/, (letter) => UNIT_LETTERS[letter] ?? letter);
+/** The last letter of `160 m` may be a variable or a unit. This reads it as the unit, unless the question names it. */
+function withUnitSpelled(latex: string, question: string): string {
+  return latex.replace(/(?<=[\d}] )\w(?=(?: ?\^\{[23]\}|\/[a-z]+)?$)/, (letter) => {
+    const isVariable = new RegExp(
+      String.raw`(?:(?<![\w}])\$|\\\(|\b(?:of|mass|length|side|height) ) ?${letter}\b`,
+    ).test(question);
+    return isVariable ? letter : (UNIT_LETTERS[letter] ?? letter);
+  });
+}
 
 export function equalMath(answer: string, target: string, question: string): boolean {
   if (Math.max(answer.length, target.length) > MAX_LENGTH) return squeezed(answer) === squeezed(target);
   const [given, wanted] = [respelled(answer), respelled(target)];
   if (squeezed(given) === squeezed(wanted) || sameShape(shapeOf(given), shapeOf(wanted), question)) return true;
-  const [one, other] = [withUnitSpelled(given), withUnitSpelled(wanted)];
+  const [one, other] = [withUnitSpelled(given, question), withUnitSpelled(wanted, question)];
   return (one !== given || other !== wanted) && sameShape(shapeOf(one), shapeOf(other), question);
 }

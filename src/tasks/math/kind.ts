@@ -3,7 +3,7 @@ import { readClause } from "../answers/clause.ts";
 import { REFUSAL } from "../answers/final-answer.ts";
 import type { Kind, Value } from "../answers/kinds/kind.ts";
 import { number } from "../answers/kinds/numbers.ts";
-import { isStray, unitFit } from "../answers/kinds/units.ts";
+import { isStray, onlyName, unitFit } from "../answers/kinds/units.ts";
 import { plain, unwrapped } from "../answers/markup.ts";
 import { equalMath } from "./equal.ts";
 import { FUNCTION_NAMES, respelled, withoutUnit } from "./latex.ts";
@@ -22,7 +22,9 @@ function parseMath(written: string, question: string): Value | null {
   const { latex: formula, unit, nouns = [] } = withoutUnit(latex);
   const isProse = !isName && (PROSE.test(formula.replace(NO_PROSE, " ")) || /[≈`]|__|\\approx/.test(latex));
   const isOtherUnit = unit !== undefined && unitFit(unit, question) === "another";
-  return { text, doubtful: isProse || isOtherUnit || nouns.some((noun) => isStray(noun, question)) };
+  if (isProse || isOtherUnit) return { text, doubtful: true };
+  if (!nouns.some((noun) => isStray(noun, question))) return { text, doubtful: false };
+  return { text, doubtful: true, confirmed: onlyName(nouns) ? `${formula} ${unit ? nouns[0] : ""}`.trim() : undefined };
 }
 
 export const math: Kind = {

@@ -4,10 +4,10 @@ import { kindScorer } from "../../../src/tasks/question/scorers.ts";
 
 const QUESTION = { question: "Ann sells eggs at $2 each. How much does she make?", options: ["oak", "trout"] };
 
-function outcomeOf(kind, text, target) {
+function outcomeOf(kind, text, target, problem = QUESTION) {
   const scorer = kindScorer(kind);
-  const answer = scorer.read({ text, cutOff: false }, QUESTION);
-  if (answer && scorer.same(answer.text, target, QUESTION)) return "correct";
+  const answer = scorer.read({ text, cutOff: false }, problem);
+  if (answer && scorer.same(answer.text, target, problem)) return "correct";
   return answer === null || answer.doubtful ? "asked" : "wrong";
 }
 
@@ -38,6 +38,15 @@ it.each([
   ["Answer: 7 max", "7", "asked"],
   ["Answer: max 7", "7", "asked"],
   ["Answer: 7 tops\nAnswer: 7 tops", "7", "wrong"],
+  ["Answer: 7 quarters\nAnswer: 7 quarters", "7", "wrong"],
+  ["Answer: 7 children", "7", "asked"],
+  ["Answer: 7 children\nAnswer: 7 children", "7", "correct"],
+  ["Answer: 7 children\nAnswer: 7 children", "8", "wrong"],
+  ["Answer: 7 Dollar pro Tag\nAnswer: 7 Dollar pro Tag", "7", "correct"],
+  ["Answer: 7 cents apiece\nAnswer: 7 cents apiece", "7", "wrong"],
+  ["Answer: 7 dollars and fifty cents\nAnswer: 7 dollars and fifty cents", "7", "asked"],
+  ["\\boxed{7 \\text{ years old}}", "7", "correct"],
+  ["Answer: 7 feet tall", "7", "correct"],
   ["Answer: 7 quarters", "7 quarters", "correct"],
   ["Answer: 7 eggs", "7", "correct"],
   ["Answer: 1 egg", "1", "correct"],
@@ -56,6 +65,9 @@ it.each([
   ["text", "Answer: No. 5 Chanel street", "no", "asked"],
   ["text", "Answer: Yes, Prime Minister", "Yes, Prime Minister", "correct"],
   ["text", "Answer: No. 9 is not prime.", "no", "correct"],
+  ["text", "Answer: No. Aristotle died long before that.", "no", "correct"],
+  ["text", "Answer: Yes - Ann sells them", "yes", "correct"],
+  ["math", "\\boxed{\\sqrt2 \\text{ leagues}}\nAnswer: \\sqrt2 \\text{ leagues}", "\\sqrt{2}", "correct"],
   ["text", "Answer: 5", "5 (pears)", "correct"],
   ["text", "Answer: 5 max", "5", "asked"],
   ["math", "Answer: 7m", "7", "wrong"],
@@ -68,3 +80,12 @@ it.each([
   ["choice", "Answer: B (oak)", "B", "asked"],
   ["choice", "Answer: B (trout)", "B", "correct"],
 ])("as %s, %j against %s is %s", (kind, text, target, outcome) => expect(outcomeOf(kind, text, target)).toBe(outcome));
+
+it.each([
+  ["A rod has length $L$. Where is its pivot?", "\\frac{2}{3}", "\\frac{2}{3} L", "wrong"],
+  ["A square has side \\(s\\). Find the larger one's area.", "4 s^2", "4", "wrong"],
+  ["Give the total in terms of m.", "2 m", "2", "wrong"],
+  ["A rod is $80$ m long. How long are two?", "160 m", "160", "correct"],
+])("in %j, %s against %s is %s", (question, answer, target, outcome) => {
+  expect(outcomeOf("math", `\\boxed{${answer}}`, target, { question })).toBe(outcome);
+});

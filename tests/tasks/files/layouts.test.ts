@@ -196,6 +196,11 @@ it.each(["about 1195", "3 or 4", "12 apples", "~7", "twelve"])("%j among numbers
   await expect(itemsOf(saved("rows.jsonl", rows))).rejects.toThrow(/line 3: .* is not a plain number/);
 });
 
+it("a number in words is accepted beside its figure", async () => {
+  const rows = rowsOf(4, (at) => ({ question: `${at}?`, answers: at === 2 ? ["12", "twelve"] : [`${at}`] }));
+  expect((await itemsOf(saved("rows.jsonl", rows)))[2].expected).toContain("12");
+});
+
 it("words among numbers make a file text", async () => {
   const rows = rowsOf(5, (at) => ({ question: `${at}?`, answer: ["None", "H2O"][at] ?? at }));
   expect((await itemsOf(saved("rows.jsonl", rows)))[0].scorer).toBe("text");

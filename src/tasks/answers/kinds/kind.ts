@@ -17,6 +17,8 @@ export interface Value {
   readonly written?: string;
   /** As in `Answer`. */
   readonly doubtful?: boolean;
+  /** What a doubtful value comes to if the model gives it twice, where that is not `text`. */
+  readonly confirmed?: string;
   /** True when it stood among other words, so that it may be a step on the way to a later value. */
   readonly embedded?: boolean;
 }

@@ -2,7 +2,7 @@
 import { HEDGE, hasNewNumber, QUALIFIED, readClause } from "../clause.ts";
 import { plain, type Range, withoutEmphasis, wordsOf } from "../markup.ts";
 import type { Asked, Kind, Value } from "./kind.ts";
-import { isStray, OPERATOR, type Unit, unitFit, unitOf, unitsAgree } from "./units.ts";
+import { isStray, OPERATOR, onlyName, type Unit, unitFit, unitOf, unitsAgree } from "./units.ts";
 
 const DECIMAL = String.raw`(?:(?:[1-9]\d{0,2}(?:,\d{2}){0,9}(?:,\d{3}){1,20}(?!\d)|[1-9]\d{0,2}(?: \d{3}){1,20}(?![\d-])|\d{1,200})(?:\.\d{1,200})?|\.\d{1,200})`;
 const NUMBER = new RegExp(
@@ -120,13 +120,12 @@ function parseNumber(text: string, { input }: Asked): Value | null {
   const [lead = ""] = wordsOf(text);
   if (before === 1 && isStray(lead, input) && exactValue(lead) !== quantity.value) return null;
   const embedded = before + after > 2;
-  if (quantity.nouns.some((noun) => isStray(noun, input))) return { text, doubtful: true, embedded };
   const fit = quantity.unit && unitFit(quantity.unit, input);
-  return {
-    text: fit === "asked" ? quantity.value : spelled(quantity),
-    doubtful: fit === "another" || MAYBE_GROUPED.test(text),
-    embedded,
-  };
+  const figure = fit === "asked" ? quantity.value : spelled(quantity);
+  if (quantity.nouns.some((noun) => isStray(noun, input))) {
+    return { text, doubtful: true, confirmed: onlyName(quantity.nouns) ? figure : undefined, embedded };
+  }
+  return { text: figure, doubtful: fit === "another" || MAYBE_GROUPED.test(text), embedded };
 }
 
 /** A number alone, or with its unit, as in `$18` or `5 (pears)`. */

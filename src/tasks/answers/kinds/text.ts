@@ -24,6 +24,8 @@ function canonicalText(written: string): string | null {
 /** A verdict and then its reason, as in "Yes, it is prime". A list such as "yes, no, yes" is none. */
 const VERDICT =
   /^(yes|no|true|false)(?:[,.!;:]| [-–—]) (?!(?:or|and|yes|no|true|false)\b)(?![\s\S]*\b(?:yes|no|true|false)(?:[,.]|$))([^\s,;]+ \S[\s\S]*)/i;
+/** Words that are no name: they open as a clause does, or two of them are in lower case. */
+const REASON = /^(?:\p{Ll}|The |Because )| \p{Ll}.* \p{Ll}/u;
 const EXPLANATION = /,? because\b|, (?:since|as|which)\b|\. (?=(?:It|This|That|They|I) )/;
 const VERB = /\b(?:is|are|was|were|has|have|had|does|do|did|can|will|would|means|lies)\b/i;
 const PRONOUN = /^(?:it|they|he|she|there|this|that|i|we|so|therefore|thus)\b/i;
@@ -52,7 +54,7 @@ function readText(sentence: string, asked: Asked): Value | null {
   if (/\bI\b/.test(whole) && REFUSAL.test(whole)) return null;
   const [, verdict, reason = ""] = VERDICT.exec(whole) ?? [];
   // "No. 10 Downing Street" and "Yes, Prime Minister" are names.
-  const isReason = VERB.test(reason) || PRONOUN.test(reason) || /^(?:\p{Ll}|The |Because )/u.test(reason);
+  const isReason = VERB.test(reason) || PRONOUN.test(reason) || REASON.test(reason);
   if (verdict && isReason) return { text: verdict.toLowerCase(), written: verdict };
   const [clause = ""] = HEDGE.test(whole) ? [sentence] : sentence.split(EXPLANATION, 1);
   const isWordy = (text: string): boolean => isSentence(text, asked.input);

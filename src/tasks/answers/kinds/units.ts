@@ -35,6 +35,11 @@ export const unitOf = (word = ""): Unit | undefined => UNITS.get(word.toLowerCas
 /** Words beside a figure that say nothing about its size. */
 const NEUTRAL =
   /^(?:an|the|in|of|per|each|every|for|at|on|to|from|by|with|as|and|is|are|was|were|more|left|total|altogether|overall|remain\w*|units?|times|ways|items|pieces|people|person|celsius|fahrenheit|points|all|square|cubic|us|mph|st|nd|rd|th|so|thus|about|around|approximately|roughly|exactly|only|just)$/;
+/** Words that say in which way a unit is meant, as in "7 feet tall". */
+const DIRECTION = /^(?:tall|high|long|wide|deep|away|apart|old|ago|later|earlier)$/;
+/** Words that make a figure a bound, count it in groups or coins, or add to it. */
+const RESIZING =
+  /^(?:max(?:imum)?|min(?:imum)?|tops|ish|and|gross|bn|mil|(?:pair|couple|score|ten|quarter|dime|nickel)s?)$/i;
 
 /**
  * Whether an English word beside a figure may change it, as in "7 max" and "7 quarters". It cannot if it is a unit, or
@@ -42,9 +47,12 @@ const NEUTRAL =
  */
 export function isStray(word: string, known: string): boolean {
   const lower = word.toLowerCase();
-  if (!/^[a-z]{2,}$/.test(lower) || unitOf(lower) || NEUTRAL.test(lower)) return false;
+  if (!/^[a-z]{2,}$/.test(lower) || unitOf(lower) || NEUTRAL.test(lower) || DIRECTION.test(lower)) return false;
   return !known.toLowerCase().includes(lower.replace(/(?<=...)(?:ies|es|s|y)$/, "").slice(0, 5));
 }
+
+/** Whether stray words that the model stands by can only name what is counted, as "7 children" does for 7 kids. */
+export const onlyName = (words: readonly string[]): boolean => !words.some((word) => RESIZING.test(word));
 
 /** What is boxed or emphasised, with the unit `after` it if it is a figure, as in `$\boxed{7}$ cents`. */
 export function withUnit(marked: string, after: string): string {
