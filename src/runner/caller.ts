@@ -49,14 +49,15 @@ function storedAs(
 
 /** The one way to call a model. With a log, it answers from the store where it can, and commits each new call. */
 export class Caller {
-  readonly totals = { ...NO_CALLS };
+  readonly totals: typeof NO_CALLS;
   readonly pool: EnginePool;
   readonly #log: CallLog | undefined;
   readonly #inFlight = new Map<string, Promise<StoredCall>>();
   /** By their key without a budget, the calls in flight that may think the longest. */
   readonly #longest = new Map<string, { readonly budget: number; readonly call: Promise<StoredCall> }>();
 
-  constructor(pool: EnginePool, log?: CallLog) {
+  constructor(pool: EnginePool, log?: CallLog, totals = { ...NO_CALLS }) {
+    this.totals = totals;
     this.pool = pool;
     this.#log = log;
   }

@@ -37,6 +37,7 @@ export class Pace implements Speed {
   readonly #pool: EnginePool;
   readonly #deadline: number;
   readonly #started = performance.now();
+  readonly #madeBefore: number;
   #turns = 0;
   /** `busyMs` as it last stood, and the share of the time since then that adds to it. */
   #clock = { since: this.#started, busyMs: 0, share: 1 };
@@ -48,8 +49,14 @@ export class Pace implements Speed {
     this.#subjects = new Set(used.map(([subject]) => subject)).size;
     this.#judges = [...new Set(used.flatMap((models) => models.slice(1)))];
     this.#backlog = backlog;
+    this.#madeBefore = backlog.made;
     this.#pool = pool;
     this.#deadline = deadline;
+  }
+
+  /** The attempts that have finished since `#started`. */
+  get #made(): number {
+    return this.#backlog.made - this.#madeBefore;
   }
 
   /** The time so far, but for what swapping weights has cost: loading them, and draining the batch before. */
@@ -77,13 +84,13 @@ export class Pace implements Speed {
   }
 
   affordable(): number {
-    const { made } = this.#backlog;
+    const made = this.#made;
     const now = performance.now();
     return made === 0 ? Number.POSITIVE_INFINITY : (made * (this.#deadline - now)) / (now - this.#started);
   }
 
   turnsLeft(): number {
-    const { made, size } = this.#backlog;
+    const [made, size] = [this.#made, this.#backlog.size];
     if (!this.swaps || made === 0) return Number.POSITIVE_INFINITY;
     const expectedMs = Math.min(this.#deadline - this.#started, (this.busyMs * (made + size)) / made);
     const taken = this.#turns / this.#subjects;
@@ -103,7 +110,7 @@ export class Pace implements Speed {
     // A long reply that misses the deadline holds back all that follows it. It decodes faster in a narrower batch.
     const now = performance.now();
     const left = this.#deadline - now;
-    const affordable = this.#backlog.made === 0 ? left / UNTIMED_ATTEMPT_MS : this.affordable() / 2;
+    const affordable = this.#made === 0 ? left / UNTIMED_ATTEMPT_MS : this.affordable() / 2;
     const inTime = Math.min((width * left) / (now - oldest), affordable);
     return Math.max(open.size, this.#pool.calls) < most && open.size < inTime;
   }

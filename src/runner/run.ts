@@ -38,6 +38,9 @@ export interface RunResult {
   readonly models: readonly string[];
 }
 
+/** Replies get a little less than their measured share of the time, so that attention reaches all of them. */
+const CAUTION = 0.9;
+
 /** How long work may go on for the engine to be closed, and the result printed, within the experiment's time. */
 function workingMs({ time }: Design): number {
   if (time === undefined) return Number.POSITIVE_INFINITY;
@@ -49,20 +52,29 @@ async function runStages(active: ActiveRun, deadline: number, watcher: Watcher):
   const { attention } = active.design;
   const started = performance.now();
   const backlog = new Backlog(active, watcher);
-  let totals: CallTotals = NO_CALLS;
-  // Replies get half of the time where their attention is wanted, or none of it might be measured.
-  const repliesBy = attention === undefined ? deadline : (started + deadline) / 2;
-  const repliesTimedOut = await runStage(active, repliesBy, async (stage) => {
-    if (backlog.size > 0) totals = await workThrough(backlog, stage);
-  });
-  const attentionTimedOut =
-    attention && (await runStage(active, deadline, (stage) => measureAttention(stage, attention)));
+  const totals = { ...NO_CALLS };
+  /** Gives the replies `share` of the time that is left, and their attention the rest. */
+  async function pass(share: number) {
+    const began = performance.now();
+    const repliesTimedOut = await runStage(active, began + share * (deadline - began), async (stage) => {
+      if (backlog.size > 0) await workThrough(backlog, stage, totals);
+    });
+    const repliesMs = performance.now() - began;
+    const attentionTimedOut =
+      attention !== undefined && (await runStage(active, deadline, (stage) => measureAttention(stage, attention)));
+    return { repliesTimedOut, attentionTimedOut, repliesShare: repliesMs / (performance.now() - began) };
+  }
+  // The cost of attention is unknown at first, so replies get half of the time. A second pass divides what is left over.
+  let last = await pass(attention === undefined ? 1 : 1 / 2);
+  if (attention !== undefined && last.repliesTimedOut && !last.attentionTimedOut) {
+    last = await pass(CAUTION * last.repliesShare);
+  }
   return {
     attempts: backlog.asked,
     attempts_stored: backlog.stored,
     attempts_made: backlog.made,
     attempts_left: backlog.size,
-    stopped_by: repliesTimedOut || attentionTimedOut ? "time" : backlog.hasEndedArms ? "rule" : null,
+    stopped_by: last.repliesTimedOut || last.attentionTimedOut ? "time" : backlog.hasEndedArms ? "rule" : null,
     errors: active.errors.length,
     first_error: active.errors[0] ?? null,
     ...totals,

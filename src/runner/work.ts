@@ -4,7 +4,7 @@ import type { Model } from "../core/model.ts";
 import { CotlabError } from "../errors.ts";
 import { makeAttempt } from "./attempt.ts";
 import type { Backlog } from "./backlog.ts";
-import { Caller, type CallTotals } from "./caller.ts";
+import { Caller } from "./caller.ts";
 import { idOf } from "./condition.ts";
 import { Pace } from "./pace.ts";
 import { inTurns, type Work } from "./rounds.ts";
@@ -15,11 +15,11 @@ import { TimeLeft } from "./time-left.ts";
 const MAX_ERRORS_IN_A_ROW = 200;
 
 /** Makes and commits the missing attempts in rounds, a bounded number at a time. Returns early once `stop` is aborted. */
-export async function workThrough(backlog: Backlog, stage: Stage): Promise<CallTotals> {
+export async function workThrough(backlog: Backlog, stage: Stage, totals: Caller["totals"]): Promise<void> {
   const { store, runId, stop, pool, deadline, errors } = stage;
   const models = [...new Set(stage.conditions.map(({ subject }) => subject.model))];
-  const bar = stage.progress.bar(models.map(({ label }) => label).join(", "), backlog.size, "attempts");
-  const caller = new Caller(pool, stage);
+  const bar = stage.progress.bar(models.map(({ label }) => label).join(", "), backlog.made + backlog.size, "attempts");
+  const caller = new Caller(pool, stage, totals);
   const timeLeft = new TimeLeft();
   const pace = new Pace(backlog, pool, deadline);
   const errorsInARow = new Map<Model, number>();
@@ -29,7 +29,7 @@ export async function workThrough(backlog: Backlog, stage: Stage): Promise<CallT
   function showProgress(): void {
     const estimate = timeLeft.estimate(backlog.todos);
     const msLeft = estimate && Math.max(0, Math.min(estimate, deadline - performance.now()));
-    const tokens = caller.totals.tokens_generated;
+    const tokens = totals.tokens_generated;
     const outlook = { total: backlog.made + backlog.size, msLeft };
     bar.update(backlog.made, tokens ? `${tokens} tokens generated` : undefined, outlook);
   }
@@ -91,15 +91,14 @@ export async function workThrough(backlog: Backlog, stage: Stage): Promise<CallT
   }
 
   try {
-    bar.update(0);
+    bar.update(backlog.made);
     await startAll();
     await until(() => open.size === 0);
   } finally {
     bar.stop();
   }
   // Calls that the store answered, or that failed, say nothing of this machine's speed.
-  const isTimed = caller.totals.calls_made > caller.totals.calls_from_store && errors.length < backlog.made / 2;
+  const isTimed = totals.calls_made > totals.calls_from_store && errors.length < backlog.made / 2;
   const rates = Object.fromEntries(models.map((model) => [model.fingerprint, timeLeft.rateOf(model) ?? null]));
   if (isTimed) store.runTable.describe(runId, { rates });
-  return caller.totals;
 }

@@ -201,14 +201,27 @@ describeShared("measuring attention within a time limit", () => {
     }
   });
 
+  it("gives the replies whatever time their attention does not need", async () => {
+    const model = watchedModel(
+      () => {
+        spend(10);
+        return ANSWER;
+      },
+      () => spend(1),
+    );
+    const { db, summary } = await runScripted({ ...PATTERN, limit: 45, time: "10m", models: [model] });
+    expect(summary).toMatchObject({ stopped_by: null, attempts_made: 45, calls_made: 45 });
+    expect(await stored(db)).toHaveLength(45);
+  });
+
   it("keeps time for attention, and measures no reply that finished ahead of a missing one", async () => {
-    let calls = 0;
-    const model = watchedModel(async () => {
-      const call = calls++;
-      if (call !== 3) return ANSWER;
+    let [calls, slow] = [0, ""];
+    const model = watchedModel(async (request) => {
+      if (calls++ === 3) slow = JSON.stringify(request.messages);
+      if (JSON.stringify(request.messages) !== slow) return ANSWER;
       await vi.waitUntil(() => calls > 6);
       spend(301);
-      return ANSWER;
+      throw new Error("The engine was closed.");
     });
     const { notes, progress } = listening();
     const experiment = { ...PATTERN, limit: 8, time: "10m", models: [model], options: { progress } };

@@ -127,7 +127,9 @@ export async function measureAttention(stage: Stage, trace: Trace): Promise<void
         }
       } catch (error) {
         if (!(error instanceof CallError)) throw error;
-        stage.errors.push(`Attention for ${nameOf(condition)}, item ${item.id}: ${error.message}`);
+        const failure = `Attention for ${nameOf(condition)}, item ${item.id}: ${error.message}`;
+        // A run under a time limit may try it twice.
+        if (!stage.errors.includes(failure)) stage.errors.push(failure);
       }
     }
     bar.update(missing.length);
