@@ -41,7 +41,7 @@ export class Forecast {
   constructor(backend: Backend) {
     this.#backend = backend;
     this.maxWidth = backend.tuning.parallel;
-    this.#freeAtFirst = backend.freeBytes(0);
+    this.#freeAtFirst = Math.max(0, backend.freeBytes(0));
   }
 
   finished(job: Job): void {

@@ -193,6 +193,11 @@ describe("memory", () => {
     expect(widest(await schedule(requests, machine))).toBe(width);
   });
 
+  test("keeps its least width where the weights have left no memory free", async () => {
+    const requests = Array.from({ length: 64 }, (_, id) => request(text(id, 4), { maxTokens: 40 }));
+    expect(widest(await schedule(requests, { parallel: 32, chunkTokens: 256, freeBytes: () => -1 }))).toBe(16);
+  });
+
   const requests = Array.from({ length: 8 }, (_, id) => request(text(id, 100), { maxTokens: id === 0 ? 3000 : 20 }));
 
   test("follows what is written, not the token limit, and growing repeats no work", async () => {
