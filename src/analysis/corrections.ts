@@ -24,8 +24,9 @@ export function holmByFamily(tests: readonly Test[]): Corrections {
         holm(values).map((adjusted, at) => (values[at] ? adjusted / values[at] : values.length));
       const [ofChance, ofGuards] = [factors(family.map(({ p }) => p)), factors(family.map(({ guardedP }) => guardedP))];
       return family.map(({ key, p, guardedP }, at) => {
-        const chance = ofChance[at] ?? 1;
-        return [key, { chance, guarded: guardedP > p ? (ofGuards[at] ?? 1) : chance }] as const;
+        // A test in doubt has not passed, so it must not lighten the correction of one that has no doubts.
+        const guarded = ofGuards[at] ?? 1;
+        return [key, { chance: guardedP > p ? (ofChance[at] ?? 1) : guarded, guarded }] as const;
       });
     }),
   );

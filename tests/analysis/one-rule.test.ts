@@ -154,3 +154,14 @@ it("tables count the marks that they use, and say where a verdict rests on them"
   expect(report.sections[0].notes.join()).toMatch(/marked by hand in these results: 6/);
   expect(report.sections.flatMap(({ notes }) => notes).filter((note) => /^Outcomes marked/.test(note))).toHaveLength(1);
 });
+
+it("a gap that cut-off replies explain does not lighten the correction of another", () => {
+  const reactBeside = (failure) =>
+    reportOf([
+      { method: "direct", marks: runs(40, "1") },
+      { method: "cot", marks: runs(30, failure, 10, "1") },
+      { method: "react", marks: runs(6, "0", 34, "1") },
+    ]).comparisons.find(({ method }) => method === "react");
+  expect(reactBeside("0")).toMatchObject({ p_adjusted: expect.closeTo(2 / 64, 4), result: "worse" });
+  expect(reactBeside("c")).toMatchObject({ p_adjusted: expect.closeTo(4 / 64, 4), result: "unclear" });
+});
