@@ -193,7 +193,7 @@ const SMALL_AND_PRINT = `
   main { padding: 0; }
   nav, button, .model-menu, #items, #findings summary { display: none !important; }
   #findings details::details-content { content-visibility: visible; }
-  .figure svg { zoom: 0.85; max-height: 85vh; }
+  .figure svg { zoom: 0.85; max-height: 100vh; }
   .scroll, pre.text { max-height: none; overflow: visible; }
   table { font-size: 7pt; }
   th, td, tbody th, td.number { padding: 2px 4px; white-space: normal; }
