@@ -64,6 +64,11 @@ it("draws one method against its baseline in one panel, with a row for each task
   expect(values[0].panel).toBe(values[1].panel);
 });
 
+it("keeps the order of the columns of cost", async () => {
+  const csv = await renderReport(reportOf(cellsOf("m", { scan: [10, 8] }), { sections: ["cost"] }), "csv");
+  expect(csv).toContain("list,model,task,tasks,method,arm,variant,condition,thinking,");
+});
+
 describe("the paragraph on methods", () => {
   it("says what a run did", async () => {
     const experiment = {

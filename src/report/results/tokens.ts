@@ -142,14 +142,17 @@ export interface Cost extends Omit<ConditionRef, "task" | "condition"> {
 /** For one series, or the mean over several tasks of one model and method. */
 function rowOf(tasks: readonly [Series, ...Series[]]): Cost | [] {
   const { condition } = tasks[0];
+  const { model, task, ...arm } = refOf(condition);
   const accuracy = meanAccuracy(tasks);
   if (!accuracy) return [];
   const served = tasks.map(withTokenCounts);
   const [prompt, output] = [meanOverTasks(served, promptTokens), meanOverTasks(served, outputTokens)];
   return {
-    ...refOf(condition),
-    ...(tasks.length > 1 && { ...variedOverTasks(condition), task: null, condition: null }),
+    model,
+    task,
     tasks: tasks.map(({ condition }) => condition.task),
+    ...arm,
+    ...(tasks.length > 1 && { ...variedOverTasks(condition), task: null, condition: null }),
     thinking: condition.thinking,
     accuracy,
     prompt_tokens: prompt,
