@@ -1,7 +1,7 @@
 import { createLogUpdate } from "log-update";
 import prettyBytes from "pretty-bytes";
 import prettyMs from "pretty-ms";
-import type { Outlook, Progress, ProgressBar } from "../progress.ts";
+import type { Progress, ProgressBar } from "../progress.ts";
 import type { CallTotals } from "../runner/caller.ts";
 import { visible } from "../terminal-text.ts";
 import { warn } from "./output.ts";
@@ -13,7 +13,10 @@ const BAR_WIDTH = 16;
 
 type Unit = Parameters<Progress["bar"]>[2];
 
-/** The amount, rate and time left. `gained` is what the last `seconds` brought, which a resumed download tells apart. */
+/**
+ * The amount, rate and time left. `gained` is what the last `seconds` brought, which a resumed download tells apart.
+ * An estimate that has run out, as while the last long replies are written, was wrong and is not shown.
+ */
 export function describeProgress(
   unit: Unit,
   done: number,
@@ -27,10 +30,9 @@ export function describeProgress(
   const perSecond = gained / seconds;
   const counted = perSecond >= 1 ? `${perSecond.toFixed(1)}/s` : `${(perSecond * 60).toFixed(1)}/min`;
   const rate = unit === "bytes" ? `${prettyBytes(perSecond)}/s` : counted;
-  const left = prettyMs(Math.ceil(msLeft === undefined ? (total - done) / perSecond : msLeft / 1000) * 1000, {
-    unitCount: 2,
-  });
-  return done < total ? `${amount}, ${rate}, ${left} left` : `${amount}, ${rate}`;
+  const secondsLeft = Math.ceil(msLeft === undefined ? (total - done) / perSecond : msLeft / 1000);
+  if (done >= total || secondsLeft <= 0) return `${amount}, ${rate}`;
+  return `${amount}, ${rate}, ${prettyMs(1000 * secondsLeft, { unitCount: 2 })} left`;
 }
 
 export function describeTokens({ tokens_evaluated, tokens_reused, tokens_generated }: CallTotals): string {
@@ -55,9 +57,10 @@ export function terminalProgress(): Progress {
     bar(label, size, unit): ProgressBar {
       processed = 0;
       let first: { done: number; at: number } | undefined;
-      let now: { done: number; detail: string; outlook?: Outlook } = { done: 0, detail: "" };
+      let now: { done: number; detail: string; total: number; endsAt?: number } = { done: 0, detail: "", total: size };
       const line = () => {
-        const { total = size, msLeft } = now.outlook ?? {};
+        const { total, endsAt } = now;
+        const msLeft = endsAt === undefined ? undefined : endsAt - performance.now();
         const seconds = first ? (performance.now() - first.at) / 1000 : 0;
         const state = describeProgress(unit, now.done, total, now.done - (first?.done ?? 0), seconds, msLeft);
         const filled = Math.min(BAR_WIDTH, Math.floor((BAR_WIDTH * now.done) / Math.max(1, total)));
@@ -69,7 +72,8 @@ export function terminalProgress(): Progress {
       return {
         update(done, detail = "", outlook) {
           first ??= { done, at: performance.now() };
-          now = { done, detail, outlook };
+          const { total = size, msLeft } = outlook ?? {};
+          now = { done, detail, total, endsAt: msLeft === undefined ? undefined : performance.now() + msLeft };
         },
         stop() {
           clearInterval(timer);

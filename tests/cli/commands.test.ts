@@ -157,6 +157,21 @@ it("gives progress a rate and the time left", () => {
   expect(describeProgress("bytes", 6e9, 8e9, 1e9, 10)).toBe("6 GB of 8 GB, 100 MB/s, 20s left");
 });
 
+it("counts an estimate down between updates, and shows none once it has run out", () => {
+  vi.useFakeTimers({ toFake: ["performance", "setInterval", "clearInterval"] });
+  const lines = [];
+  const write = vi.spyOn(process.stderr, "write").mockImplementation((line) => lines.push(line.trim()));
+  const bar = terminalProgress().bar("model", 10, "attempts");
+  bar.update(0);
+  bar.update(8, undefined, { total: 10, msLeft: 30_000 });
+  vi.advanceTimersByTime(20_000);
+  vi.advanceTimersByTime(19_000);
+  bar.stop();
+  write.mockRestore();
+  vi.useRealTimers();
+  expect(lines).toEqual(["model: 8/10 attempts, 24.0/min, 10s left", "model: 8/10 attempts, 12.3/min"]);
+});
+
 it("counts the model's tokens for each bar, whether or not an attempt has ended", () => {
   const lines = [];
   const write = vi.spyOn(process.stderr, "write").mockImplementation((line) => lines.push(line.trim()));

@@ -101,11 +101,14 @@ export async function measureAttention(stage: Stage, trace: Trace): Promise<void
   const untouched = new Map<string, number>();
   const labels = [...new Set(subjects.map(({ model }) => model.label))];
   const bar = progress.bar(`${labels.join(", ")} attention`, missing.length, "items");
+  const started = performance.now();
   let done = 0;
   try {
     for (const target of inRounds(missing, deadline)) {
       stop.signal.throwIfAborted();
-      bar.update(done++);
+      const now = performance.now();
+      const msLeft = Math.min(((missing.length - done) * (now - started)) / Math.max(1, done), deadline - now);
+      bar.update(done++, undefined, { total: missing.length, msLeft });
       const { condition, item } = target;
       const subject = await subjectOf(condition, item, trace, store);
       if (typeof subject === "string") continue;
