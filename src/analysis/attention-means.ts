@@ -121,6 +121,19 @@ export function attentionMeansOf({ series: all, attention }: Study): Attention[]
   );
 }
 
+/** Each of these rows' shares by `measure`, on the items that have it in all of them. */
+export function sharesOnCommonItems(rows: readonly Attention[], measure: AttentionMeasure, study: Study) {
+  const all = rows.map(({ condition: id, trace }) =>
+    study.series
+      .filter(({ condition }) => condition.id === id)
+      .flatMap(({ condition }) => study.attention(condition))
+      .filter((item) => item.trace === trace && measureShare(item, measure) !== null),
+  );
+  const ids = all.map((items) => new Set(items.map(({ item }) => item)));
+  const isCommon = ({ item }: ItemAttention): boolean => ids.every((own) => own.has(item));
+  return all.map((items) => shareOf(items.filter(isCommon), measure));
+}
+
 /** Paired differences in a share and in its lift. */
 export interface AttentionPair extends Pick<AttentionComparison, "trace" | "measure"> {
   readonly series: Series;

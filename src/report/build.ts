@@ -23,7 +23,7 @@ function listsOf({ lists }: Result, study: ReportedStudy, asked: boolean): Secti
 
 function sectionOf(result: Result, lists: Section["lists"], study: ReportedStudy): Section {
   const { name, title, summary, hint } = result;
-  const paragraphs = result.paragraphs?.(lists) ?? [];
+  const paragraphs = result.paragraphs?.(lists, study) ?? [];
   const tables = result.tables?.(lists, study) ?? [];
   const shown = { name, title, paragraphs, tables, lists, sheet: result.sheet?.(lists) };
   if (tables.length + paragraphs.length === 0) {

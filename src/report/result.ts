@@ -55,7 +55,7 @@ export interface Result<Data extends Lists = Lists> {
   /** Computes each of its lists in the JSON report. What one list gives to `test` is corrected together. */
   readonly lists: { readonly [Name in keyof Data]: (study: ReportedStudy, test: Tester) => Data[Name] };
   /** They go before the first table. */
-  paragraphs?(data: Data): string[];
+  paragraphs?(data: Data, study: ReportedStudy): string[];
   tables?(data: Data, study: ReportedStudy): Table[];
   /** They go under the last table. */
   notes?(data: Data, study: ReportedStudy): string[];

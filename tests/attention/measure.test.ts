@@ -7,6 +7,7 @@ import { CallError } from "../../src/errors.ts";
 import { attentionOf, attentionSummary } from "../../src/store/attention.ts";
 import { withStore } from "../../src/store/store.ts";
 import { scratch } from "../support/cli.ts";
+import { command } from "../support/in-process.ts";
 import { runScripted, scriptedModel } from "../support/scripted.ts";
 import { describeShared } from "../support/shared.ts";
 
@@ -77,6 +78,17 @@ describeShared("measuring attention in a run", () => {
     await runScripted({ ...PATTERN, db, limit: 5, models: [third] });
     expect([first.requests.length, first.attended.length, second.attended.length]).toEqual([0, 3, 2]);
     expect(third.events).toEqual([]);
+  });
+
+  it("says what moved on the items that both methods have", async () => {
+    const models = () => [watchedModel(({ prompt }) => (/reasoning/.test(prompt) ? `I see. ${ANSWER}` : ANSWER))];
+    const { db } = await runScripted({ ...PATTERN, methods: ["direct", "cot"], models: models() });
+    const opening = async () =>
+      (await command(["report", "--db", db, "--table", "attention"])).stdout.split("\n\n")[0].replaceAll("\n", " ");
+    const before = await opening();
+    expect(before).toMatch(/goes from [\d.]+% under direct to [\d.]+% under cot, by \S+ points on 3 items/);
+    await runScripted({ ...PATTERN, db, limit: 8, models: models() });
+    expect(await opening()).toBe(before);
   });
 
   it("keeps what was captured before a stop", async () => {

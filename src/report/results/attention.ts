@@ -6,9 +6,20 @@ import {
   type AttentionShare,
   attentionComparisonsOf,
   attentionMeansOf,
+  sharesOnCommonItems,
 } from "../../analysis/attention-means.ts";
 import { distinct, groupBy } from "../../analysis/group.ts";
-import { finePoints, fixed, NONE, percent, points, pValue, signed, withInterval } from "../../analysis/numbers.ts";
+import {
+  counted,
+  finePoints,
+  fixed,
+  NONE,
+  percent,
+  points,
+  pValue,
+  signed,
+  withInterval,
+} from "../../analysis/numbers.ts";
 import type { MethodPairs } from "../../analysis/pairing.ts";
 import type { Study } from "../../analysis/study.ts";
 import { labelsOf, TOKEN_LABELS, type TokenLabel } from "../../core/attention.ts";
@@ -21,7 +32,7 @@ import { type HeadMap, heatFigures } from "../figures/heat-chart.ts";
 import { lineFigures } from "../figures/line-chart.ts";
 import { lineOf, methodOf, withVariant } from "../figures/names.ts";
 import { type RowDatum, rowFigures } from "../figures/row-chart.ts";
-import { type Field, key, noteIf, number, optional, orNone, perModel, TASK } from "../layout.ts";
+import { type Field, key, minor, noteIf, number, optional, orNone, perModel, TASK } from "../layout.ts";
 import { defineResult } from "../result.ts";
 import type { TableCell } from "../table.ts";
 
@@ -49,7 +60,7 @@ function shareFields(read: (row: Attention) => AttentionShare | null): Field<Att
     number("Items", (row) => String(read(row)?.share.n ?? 0)),
     number("Share %", (row) => linked(withInterval(read(row)?.share ?? null), row)),
     number("Uniform %", (row) => orNone(read(row)?.uniform, percent)),
-    number("Lift", (row) => withInterval(read(row)?.lift ?? null, fixed(2))),
+    minor(number("Lift", (row) => withInterval(read(row)?.lift ?? null, fixed(2)))),
     optional(number("By distance %", (row) => orNone(read(row)?.by_distance, percent))),
     optional(number("Lift over that", (row) => withInterval(read(row)?.distance_lift ?? null, fixed(2)))),
   ];
@@ -61,7 +72,7 @@ const UNIFORM = "if attention were uniform";
 
 const BY_DISTANCE = "if it depended on distance alone";
 
-const [OF_PROBLEM, OF_PROBLEM_AND_STATES] = ATTENTION_MEASURES;
+const [OF_PROBLEM, OF_PROBLEM_AND_STATES, OF_DEMONSTRATIONS] = ATTENTION_MEASURES;
 
 const STEP_SHARES = [
   { ...OF_PROBLEM, file: "attention-steps", against: "the problem" },
@@ -165,7 +176,11 @@ function figures({ attention: rows }: Data, study: Study, store: Store): Figure[
 }
 
 /** The largest move in a model's share of attention between two methods, and the part of it that distance predicts. */
-function whatMoved(rows: readonly [Attention, ...Attention[]], comparisons: readonly AttentionComparison[]): string[] {
+function whatMoved(
+  rows: readonly [Attention, ...Attention[]],
+  comparisons: readonly AttentionComparison[],
+  study: Study,
+): string[] {
   const shareOf = (row: Attention): AttentionShare | null => row.demonstrations ?? row.steps_vs_problem_states;
   const moves = rows.flatMap((row) => {
     const alike = rows.filter(({ task, trace }) => task === row.task && trace === row.trace);
@@ -176,8 +191,10 @@ function whatMoved(rows: readonly [Attention, ...Attention[]], comparisons: read
     const baseline = alike.find((other) =>
       paired ? other.condition === paired.baseline_condition : other.method === "direct",
     );
-    const [from, to] = [baseline && shareOf(baseline), shareOf(row)];
-    if (!baseline || baseline === row || !from || !to) return [];
+    if (!baseline || baseline === row) return [];
+    const measure = row.demonstrations ? OF_DEMONSTRATIONS : OF_PROBLEM_AND_STATES;
+    const [from, to] = sharesOnCommonItems([baseline, row], measure, study);
+    if (!from || !to) return [];
     return { row, baseline, from, to, paired, size: to.share.value - from.share.value };
   });
   const [largest] = moves.sort((a, b) => Math.abs(b.size) - Math.abs(a.size));
@@ -194,10 +211,10 @@ function whatMoved(rows: readonly [Attention, ...Attention[]], comparisons: read
   const predicted =
     from.by_distance === null || to.by_distance === null
       ? unknown
-      : `distance alone predicts ${points(to.by_distance - from.by_distance)} of them`;
+      : `distance alone predicts a move of ${points(to.by_distance - from.by_distance)}`;
   return [
     `${subject} goes from ${percent(from.share.value)}% under ${baseline.arm} to ${percent(to.share.value)}% under ${row.arm}, ` +
-      `${moves.length > 1 ? "the largest move, " : ""}by ${paired ? withInterval(paired.share, points) : points(size)} points, and ${predicted}.`,
+      `${moves.length > 1 ? "the largest move, " : ""}by ${paired ? withInterval(paired.share, points) : points(size)} points on ${counted(to.share.n, "item")}, and ${predicted}.`,
   ];
 }
 
@@ -212,8 +229,8 @@ export const attentionResult = (pairs: MethodPairs) =>
       "model's own decay with distance would give.",
     hint: "Run `cotlab attention`, or `cotlab run` with --attention.",
     lists: { attention: attentionMeansOf, attention_comparisons: (study) => attentionComparisonsOf(study, pairs) },
-    paragraphs: ({ attention, attention_comparisons: comparisons }) =>
-      groupBy(attention, ({ model }) => model).flatMap((own) => whatMoved(own, comparisons)),
+    paragraphs: ({ attention, attention_comparisons: comparisons }, study) =>
+      groupBy(attention, ({ model }) => model).flatMap((own) => whatMoved(own, comparisons, study)),
     tables({ attention, attention_comparisons: comparisons }) {
       const onPatterns = attention.filter(({ demonstrations }) => demonstrations !== null);
       const onPlans = attention.filter(({ demonstrations }) => demonstrations === null);
