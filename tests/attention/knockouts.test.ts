@@ -208,7 +208,7 @@ describeShared("the verdicts on restated states", () => {
     expect([verdict, share.ci_high < -0.2, Math.abs(effect.value) < 0.03]).toEqual(["inconclusive", true, true]);
     // The table opens by saying that the share fell, and that distance explains the fall.
     const opening = (await formatReport("table", { db, sections: ["attention"] })).split("\n\n")[0];
-    const [, moved, predicted] = /steps' share .* under aot to .* by (\S+) .* predicts (\S+) of/.exec(
+    const [, moved, predicted] = /steps' share .* under aot to .* by (\S+) .* predicts a move of (\S+\d)/.exec(
       opening.replaceAll("\n", " "),
     );
     expect([Number(moved), predicted / moved]).toEqual([expect.closeTo(100 * share.value, 0), expect.closeTo(1, 0.7)]);
