@@ -20,7 +20,7 @@ check() {
   $cotlab models list | grep qwen2.5-7b
   $cotlab demo "$@"
   $cotlab report --format html -o report.html
-  grep -q easy-lists report.html
+  grep -q easy-sums report.html
 
   cp node_modules/cotlab/examples/own-task-and-method.ts .
   "$root/node_modules/.bin/tsc" --strict --module nodenext --target es2023 --skipLibCheck \
