@@ -1,15 +1,20 @@
 /** Attention shares as means over items, and their paired differences between methods. */
 
 import { type ItemAttention, SINK } from "../core/attention.ts";
-import { ATTENTION_MEASURES, type AttentionMeasure, type MeasuredShare, measureShare } from "./attention.ts";
+import {
+  type AttentionMeasure,
+  type MeasuredShare,
+  measureShare,
+  OF_DEMONSTRATIONS,
+  OF_PROBLEM,
+  OF_PROBLEM_AND_STATES,
+} from "./attention.ts";
 import { distinct, groupBy } from "./group.ts";
 import { type MatchedSet, type MethodPairs, matchedSetsOf, pairingsIn } from "./pairing.ts";
 import { type ConditionRef, refOf, type Series } from "./series.ts";
 import { type ClusterSums, differenceOf, meanOf, sumByCluster } from "./stats/clusters.ts";
 import { type Effect, type Estimate, mean, meanDifference } from "./stats/estimates.ts";
 import type { Study } from "./study.ts";
-
-const [OF_PROBLEM, OF_PROBLEM_AND_STATES, OF_DEMONSTRATIONS] = ATTENTION_MEASURES;
 
 /** A share of attention, the same share under uniform attention, and the first over the second: means over items. */
 export interface AttentionShare {

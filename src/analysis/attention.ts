@@ -20,24 +20,35 @@ export interface AttentionMeasure {
   readonly whole?: readonly TokenLabel[];
 }
 
-export const ATTENTION_MEASURES = [
-  {
-    name: "steps_vs_problem",
-    title: "steps ÷ (steps + problem)",
-    queries: ["reply"],
-    part: "steps",
-    whole: ["steps", "problem"],
-  },
-  {
-    name: "steps_vs_problem_states",
-    title: "steps ÷ (steps + problem + states)",
-    queries: ["reply"],
-    part: "steps",
-    whole: ["steps", "problem", "states"],
-  },
-  { name: "demonstrations", title: "demonstrations", queries: ["answer"], part: "demonstrations" },
+export const OF_PROBLEM = {
+  name: "steps_vs_problem",
+  title: "steps ÷ (steps + problem)",
+  queries: ["reply"],
+  part: "steps",
+  whole: ["steps", "problem"],
+} as const satisfies AttentionMeasure;
+
+export const OF_PROBLEM_AND_STATES = {
+  name: "steps_vs_problem_states",
+  title: "steps ÷ (steps + problem + states)",
+  queries: ["reply"],
+  part: "steps",
+  whole: ["steps", "problem", "states"],
+} as const satisfies AttentionMeasure;
+
+export const OF_DEMONSTRATIONS = {
+  name: "demonstrations",
+  title: "demonstrations",
+  queries: ["answer"],
+  part: "demonstrations",
+} as const satisfies AttentionMeasure;
+
+export const ATTENTION_MEASURES: readonly AttentionMeasure[] = [
+  OF_PROBLEM,
+  OF_PROBLEM_AND_STATES,
+  OF_DEMONSTRATIONS,
   { name: "first_token", title: "first token", queries: ["reply", "answer"], part: "first_token" },
-] as const satisfies readonly AttentionMeasure[];
+];
 
 export interface MeasuredShare {
   readonly share: number;
@@ -51,7 +62,7 @@ export interface MeasuredShare {
 }
 
 export function measuresFor(queries: AttentionRequest["queries"]): AttentionMeasure[] {
-  return ATTENTION_MEASURES.filter((measure: AttentionMeasure) => measure.queries.includes(queries));
+  return ATTENTION_MEASURES.filter((measure) => measure.queries.includes(queries));
 }
 
 /** Null where the queries saw no token of `part`, as in a reply without steps. Such an item is left out, not a 0. */

@@ -1,5 +1,6 @@
 import prettyBytes from "pretty-bytes";
 import prettyMs from "pretty-ms";
+import { counted } from "../analysis/numbers.ts";
 import { describeDetectable } from "../analysis/stats/power.ts";
 import { UsageError } from "../errors.ts";
 import { buildReport } from "../library/results.ts";
@@ -30,7 +31,7 @@ const count = (value: number) => value.toLocaleString("en-US");
 function describeSummary(summary: RunSummary): string {
   const { attempts_stored: stored, attempts_made: made, calls_made, calls_from_store } = summary;
   return (
-    `${count(made)} attempts made and ${count(stored)} already stored, in ${prettyMs(summary.seconds * 1000)}. ` +
+    `${counted(made, "attempt")} made and ${count(stored)} already stored, in ${prettyMs(summary.seconds * 1000)}. ` +
     `Calls: ${count(calls_made)} made, ${count(calls_from_store)} from the store.\n` +
     describeTokens(summary)
   );
@@ -142,7 +143,7 @@ export async function execute(given: Experiment, tables: readonly string[], flag
   });
   if (summary.stopped_by === "time") {
     const left =
-      summary.attempts_left > 0 ? `${count(summary.attempts_left)} attempts left` : "attention still to measure";
+      summary.attempts_left > 0 ? `${counted(summary.attempts_left, "attempt")} left` : "attention still to measure";
     warn(`The time is up, with ${left}. Run ${again} to go on.`);
   }
   if (summary.stopped_by === "rule") {

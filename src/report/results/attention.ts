@@ -1,5 +1,5 @@
 /** Where a reply's attention goes. */
-import { ATTENTION_MEASURES } from "../../analysis/attention.ts";
+import { OF_DEMONSTRATIONS, OF_PROBLEM, OF_PROBLEM_AND_STATES } from "../../analysis/attention.ts";
 import {
   type Attention,
   type AttentionComparison,
@@ -71,8 +71,6 @@ const SHARE: Axis = { label: "Share of attention (%)", unit: "rate" };
 const UNIFORM = "if attention were uniform";
 
 const BY_DISTANCE = "if it depended on distance alone";
-
-const [OF_PROBLEM, OF_PROBLEM_AND_STATES, OF_DEMONSTRATIONS] = ATTENTION_MEASURES;
 
 const STEP_SHARES = [
   { ...OF_PROBLEM, file: "attention-steps", against: "the problem" },
