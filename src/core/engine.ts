@@ -14,6 +14,14 @@ export type Segment =
   /** The log-probability of `text` after the reply so far and `lead`. Neither stays in the reply. */
   | { readonly kind: "score"; readonly lead?: string; readonly text: string };
 
+/** How far an unfinished call has come. These are stored, so a change to the steps of a plan must clear them. */
+export interface PartialReply {
+  /** Each token that the model has chosen and each score that it has given, in order. */
+  readonly answers: readonly number[];
+  /** The sampler's random stream after them. */
+  readonly randomState: readonly number[];
+}
+
 export interface EngineRequest extends Sampling {
   readonly messages: readonly Message[];
   /** A model that thinks does so first, and the plan starts when it has finished. */
@@ -34,9 +42,11 @@ export interface EngineRequest extends Sampling {
   readonly givenThinking?: string;
   /**
    * The `replyIds` of this same greedy request under a larger `thinkingBudget`, or none. The thinking is read from them
-   * instead of being generated again. Like `group`, this never changes a reply.
+   * instead of being generated again. They are prefilled, so the answer after them may be rounded differently.
    */
   readonly knownTokens?: readonly number[];
+  /** What `onPartial` was last given for this same request. The call goes on from there. */
+  readonly partial?: PartialReply;
   /** Ends a greedy reply that is stuck in a loop as if it had reached `maxTokens`, where the engine can. */
   readonly stopLoops?: boolean;
   /** Requests of one group share a long prefix. A preference for the scheduler that never changes a reply. */
@@ -97,8 +107,11 @@ export interface EngineOptions {
 export interface Engine {
   /** Recorded with the run: library version, device, threads and the like. */
   describe(): Readonly<Record<string, string | number>>;
-  /** Rejects with a `CallError` when this call failed for good. Any other rejection ends the run. */
-  complete(request: EngineRequest): Promise<EngineResult>;
+  /**
+   * Rejects with a `CallError` when this call failed for good. Any other rejection ends the run. An engine that can go
+   * on with an unfinished reply calls `onPartial` from time to time.
+   */
+  complete(request: EngineRequest, onPartial?: (partial: PartialReply) => void): Promise<EngineResult>;
   /** Real attention weights over one prompt and reply. Rejects with the reason where they are not exposed. */
   attend(request: AttentionRequest): Promise<AttentionSummary>;
   /** Frees the weights promptly, and rejects whatever is still in flight. */

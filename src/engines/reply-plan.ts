@@ -1,5 +1,5 @@
 import type { EngineRequest, EngineResult, Segment } from "../core/engine.ts";
-import { seeded } from "../random.ts";
+import { randomFrom, seeded } from "../random.ts";
 import type { Chat, EncodedPrompt } from "./chat.ts";
 import { stuckInLoop } from "./loop.ts";
 import { Reply } from "./reply.ts";
@@ -71,7 +71,8 @@ class PlanRun {
     this.#prompt = chat.encodePrompt(request.messages, request.thinking, request.effort);
     this.#request = request;
     this.#window = window;
-    this.#sampling = { ...request, random: seeded("sample", request.seed), seen: this.#seen };
+    const random = request.partial ? randomFrom(request.partial.randomState) : seeded("sample", request.seed);
+    this.#sampling = { ...request, random, seen: this.#seen };
     this.#reply = new Reply(chat, this.#prompt);
     this.#known = request.temperature === 0 ? (request.knownTokens ?? []).toReversed() : [];
   }
@@ -319,7 +320,8 @@ class PlanRun {
 
 /**
  * Follows a request's plan, thinking first if the model does. It yields what it needs from the model and is resumed
- * with the answer, so an engine can interleave any number of plans. `window` bounds prompt plus reply.
+ * with the answer, so an engine can interleave any number of plans. `window` bounds prompt plus reply. The first steps of
+ * a request with a `partial` reply are to be answered from that.
  */
 export function followPlan(chat: Chat, request: EngineRequest, window: number): Steps<PlanResult> {
   return new PlanRun(chat, request, window).run();

@@ -1,8 +1,9 @@
-import type { EngineResult } from "../core/engine.ts";
+import type { EngineResult, PartialReply } from "../core/engine.ts";
 import type { Completion } from "../core/request.ts";
 import { endsInLoop, holdsLoop } from "../engines/loop.ts";
 import { CallError } from "../errors.ts";
 import { type CallRequest, type StoredCall, unstoredCall } from "../store/calls.ts";
+import { dropPartials, findPartial, savePartial } from "../store/partial-replies.ts";
 import type { EnginePool } from "./engine-pool.ts";
 import type { PlannedCall } from "./request.ts";
 import type { Stage } from "./stage.ts";
@@ -51,6 +52,8 @@ function storedAs(
 export class Caller {
   readonly totals: typeof NO_CALLS;
   readonly pool: EnginePool;
+  /** Whether any call has gone on from a partial reply. */
+  hasResumed = false;
   readonly #log: CallLog | undefined;
   readonly #inFlight = new Map<string, Promise<StoredCall>>();
   /** By their key without a budget, the calls in flight that may think the longest. */
@@ -96,23 +99,39 @@ export class Caller {
     return (request.ifLooping && calls?.find(request.ifLooping, window)) ?? calls?.find(request, window);
   }
 
+  /** Greedy thinking under a smaller budget is the start of that under a larger one, and is not generated again. */
+  async #knownTokens(request: PlannedCall, longer?: Promise<StoredCall>): Promise<readonly number[] | undefined> {
+    const { temperature, options, target } = request;
+    if (temperature > 0 || options.thinkingBudget === undefined || target.model.backend === "server") return undefined;
+    const source = this.#log?.store.callTable.findLonger(request) ?? (await longer?.catch(() => undefined));
+    return source?.tokens?.replyIds;
+  }
+
+  #savePartial(request: CallRequest, partial: PartialReply): void {
+    try {
+      if (this.#log) savePartial(this.#log.store.db, request, partial);
+    } catch (error) {
+      this.#log?.stop.abort(error);
+    }
+  }
+
   async #make(request: PlannedCall, group?: string, longer?: Promise<StoredCall>): Promise<StoredCall> {
     const { model, window } = request.target;
-    // Greedy thinking under a smaller budget is the start of that under a larger one, and is not generated again.
-    const reuses =
-      request.temperature === 0 && request.options.thinkingBudget !== undefined && model.backend !== "server";
-    const source = reuses
-      ? (this.#log?.store.callTable.findLonger(request) ?? (await longer?.catch(() => undefined)))
-      : undefined;
-    const { key, messages, plan, temperature, maxTokens, thinks: thinking, options } = request.ifLooping ?? request;
+    const [log, exact] = [this.#log, request.ifLooping ?? request];
+    const partial = log && findPartial(log.store.db, exact);
+    this.hasResumed ||= partial !== undefined;
+    // A partial reply lacks the tokens that were known, so a call never has both.
+    const knownTokens = partial ? undefined : await this.#knownTokens(request, longer);
+    const onPartial = knownTokens ? undefined : (grown: PartialReply) => this.#savePartial(exact, grown);
+    const { key, messages, plan, temperature, maxTokens, thinks: thinking, options } = exact;
     const { repeat: _, ...settings } = options;
     const seed = Number.parseInt(key.slice(0, 8), 16) >>> 1;
-    const sent = { messages, plan, temperature, seed, maxTokens, thinking, ...settings };
-    const knownTokens = source?.tokens?.replyIds;
-    const result = await this.pool.use(model, (engine) => engine.complete({ ...sent, group, knownTokens }));
+    const sent = { messages, plan, temperature, seed, maxTokens, thinking, ...settings, group, knownTokens, partial };
+    const result = await this.pool.use(model, (engine) => engine.complete(sent, onPartial));
     const stored = storedAs(request, result);
-    const call =
-      this.#log?.store.callTable.add(stored, result, window, this.#log.runId) ?? unstoredCall(stored, result, window);
+    const call = log?.store.callTable.add(stored, result, window, log.runId) ?? unstoredCall(stored, result, window);
+    // A reply that was cut off goes on from its partial one if the limit is raised.
+    if (log && result.stop === "end") dropPartials(log.store.db, exact);
     const { totals } = this;
     totals.calls_made++;
     if (result.stop === "overflow") return call;

@@ -97,8 +97,8 @@ export async function workThrough(backlog: Backlog, stage: Stage, totals: Caller
   } finally {
     bar.stop();
   }
-  // Calls that the store answered, or that failed, say nothing of this machine's speed.
-  const isTimed = totals.calls_made > totals.calls_from_store && errors.length < backlog.made / 2;
+  // Calls that the store answered, in whole or in part, or that failed, say nothing of this machine's speed.
+  const isTimed = totals.calls_made > totals.calls_from_store && !caller.hasResumed && errors.length < backlog.made / 2;
   const rates = Object.fromEntries(models.map((model) => [model.fingerprint, timeLeft.rateOf(model) ?? null]));
   if (isTimed) store.runTable.describe(runId, { rates });
 }

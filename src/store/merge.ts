@@ -7,6 +7,7 @@ import { windowGrew } from "./calls.ts";
 import { addCondition, addModel, findCondition, type ModelRecord, readConditions } from "./conditions.ts";
 import { OUTDATED } from "./corrections.ts";
 import { markedOutcomes, readMarks } from "./marks.ts";
+import { dropPartialsOfModel } from "./partial-replies.ts";
 import { absolutePath, folderOf, storedPath } from "./paths.ts";
 import { shortId } from "./progress.ts";
 import { plainKey, runsBeforeRedo, setCallsAside, setConditionAside } from "./redo.ts";
@@ -50,7 +51,8 @@ function copyCalls({ source, target, tally }: Copy): Map<number, number> {
     const row = { ...stored, plain: plainKey(String(stored.key)) };
     // A call that `--redo` set aside on either side is set aside in the merged database.
     if (row.plain !== stored.key) {
-      setCallsAside(target.db, `key = :plain AND run_id = :runId AND raw = :raw AND ${sameLimits}`, row);
+      const same = `key = :plain AND run_id = :runId AND raw = :raw AND ${sameLimits}`;
+      if (setCallsAside(target.db, same, row)) dropPartialsOfModel(target.db, String(stored.model));
     }
     const [twin] = readStored(
       target.db,

@@ -4,6 +4,7 @@
  */
 import type { Database } from "better-sqlite3";
 import { findCondition } from "./conditions.ts";
+import { dropPartialsOfModel } from "./partial-replies.ts";
 import { execute, reader, values } from "./sql.ts";
 
 const readKeys = reader<{ id: number; key: string }>({});
@@ -14,13 +15,18 @@ const SERVES_C = "backend = 'server' AND fingerprint IN (c.model, c.judge)";
 /** The key as it was before the result was set aside. */
 export const plainKey = (key: string): string => key.split("/", 1)[0] ?? key;
 
-/** `where` chooses among the calls that are in use. The row's id tells apart two that one run made under one key. */
-export function setCallsAside(db: Database, where: string, ...params: unknown[]): void {
+/**
+ * `where` chooses among the calls that are in use. The row's id tells apart two that one run made under one key.
+ * Returns whether there were any.
+ */
+export function setCallsAside(db: Database, where: string, ...params: unknown[]): boolean {
+  let changes = 0;
   for (const suffix of ["run_id", "run_id || '/' || id"]) {
     const sql = `UPDATE OR IGNORE calls SET key = key || '/' || ${suffix}, unbudgeted_key = NULL
       WHERE instr(key, '/') = 0 AND ${where}`;
-    execute(db, sql, ...params);
+    changes += execute(db, sql, ...params).changes;
   }
+  return changes > 0;
 }
 
 export function setConditionAside(db: Database, id: number, key: string): void {
@@ -34,7 +40,10 @@ export function setConditionAside(db: Database, id: number, key: string): void {
  * results of a server among them, whose weights may be what has changed. Call it before the run is recorded.
  */
 export function setAsideForRedo(db: Database, keys: readonly string[], models: readonly string[]): number[] {
-  for (const model of models) setCallsAside(db, "model = ?", model);
+  for (const model of models) {
+    setCallsAside(db, "model = ?", model);
+    dropPartialsOfModel(db, model);
+  }
   const redone = readKeys(
     db,
     `SELECT c.id, c.key || '/' || min(a.run_id) AS key FROM conditions c JOIN attempts a ON a.condition_id = c.id

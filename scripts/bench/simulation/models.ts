@@ -45,6 +45,7 @@ function model({
     ropeFollowsCache: false,
     bytesPerToken: layers.reduce((sum, { cache }) => sum + cache, 0),
     canRewind: layers.every(({ state }) => state === 0),
+    roundsByBatch: true,
     bytesPerWeight: gigabytes.all / billionWeights,
     activeShare: experts ? experts.active / experts.count : 1,
   };

@@ -161,6 +161,8 @@ export interface Backend {
   readonly batchCost: number;
   /** False for a recurrent model, which cannot take a token back. */
   readonly canRewind: boolean;
+  /** Whether a reply is the same whatever it is evaluated with, so that a lost cache must be rebuilt as it was made. */
+  readonly exact: boolean;
   /** The size of a sequence's saved state. */
   sequenceBytes(tokens: number): number;
   /** Main memory that is free now, while `swapped` bytes of caches are kept there. */

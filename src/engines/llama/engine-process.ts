@@ -1,5 +1,6 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { Socket } from "node:net";
+import type { PartialReply } from "../../core/engine.ts";
 import { CallError, CotlabError } from "../../errors.ts";
 import { packageFile } from "../../paths.ts";
 import type { Progress } from "../../progress.ts";
@@ -22,6 +23,7 @@ interface Pending {
   readonly call: () => Call;
   readonly resolve: (answer: CallResult) => void;
   readonly reject: (error: Error) => void;
+  onPartial?: (partial: PartialReply) => void;
   crashes: number;
   sent: boolean;
   active: boolean;
@@ -72,14 +74,19 @@ export class EngineProcess<First extends keyof Calls> {
     return this.#child?.pid;
   }
 
-  call<Name extends keyof Calls>(call: Call<Name>): Promise<CallResult<Name>> {
+  call<Name extends keyof Calls>(call: Call<Name>, onPartial?: Pending["onPartial"]): Promise<CallResult<Name>> {
     if (this.#ended !== null) return Promise.reject(this.#ended);
     return new Promise((resolve, reject) => {
       // It is sent later, among others. Copied here, a call that cannot be sent fails alone.
       const copy = structuredClone(call) as Call;
-      const pending = this.#add(() => copy, resolve as Pending["resolve"], reject, 0);
+      const [id, pending] = this.#add(() => copy, resolve as Pending["resolve"], reject, 0);
+      pending.onPartial = (partial) => {
+        // After a crash, the next process goes on from here.
+        Object.assign(copy.input, { partial });
+        onPartial?.(partial);
+      };
       if (this.#child === null) this.#start();
-      else if (this.#exclusive === null) this.#send(...pending);
+      else if (this.#exclusive === null) this.#send(id, pending);
     });
   }
 
@@ -142,6 +149,7 @@ export class EngineProcess<First extends keyof Calls> {
     const { progress } = this.#options;
     if (message.type === "note") progress.note(message.message);
     else if (message.type === "processed") progress.onTokensProcessed?.(message.tokens);
+    else if (message.type === "partial") this.#pending.get(message.id)?.onPartial?.(message.partial);
     else if (message.type === "active") Object.assign(this.#pending.get(message.id) ?? {}, { active: message.active });
     else this.#settle(message);
   }

@@ -46,7 +46,7 @@ export async function openLlamaEngine(
   const failed = failures.map(({ build, reason }) => `${build}: ${reason}`).join("\n");
   return {
     describe: () => ({ ...description, ...(failed && { failed_builds: failed }) }),
-    complete: (input) => child.call<"complete">({ name: "complete", input }),
+    complete: (input, onPartial) => child.call<"complete">({ name: "complete", input }, onPartial),
     attend: (input) => child.call<"attend">({ name: "attend", input }),
     close: () => child.close(),
   };

@@ -1,8 +1,7 @@
-import type { EngineRequest, EngineResult } from "../../core/engine.ts";
+import type { EngineRequest, EngineResult, PartialReply } from "../../core/engine.ts";
 import type { PlanResult, Step } from "../reply-plan.ts";
 import { type Backend, largest, sum } from "./backend.ts";
 import type { SequenceState } from "./sequence-state.ts";
-import { isExact } from "./tuning.ts";
 
 /** Prefixes are compared in blocks of this many tokens when the next call is chosen. */
 export const BLOCK_TOKENS = 16;
@@ -15,6 +14,9 @@ const MOSTLY_SHARED = 0.8;
 
 /** A call keeps a recurrent model's state at this many of the places where other prompts part from its own. */
 const MAX_BRANCHES = 2;
+
+/** A partial reply is reported when it has grown by this many tokens, and by this share. A stop loses no more. */
+const [PARTIAL_TOKENS, PARTIAL_GROWTH] = [64, 1 / 32];
 
 /** Tokens that another call can start from, and hashes of the prompt that they began as. */
 export interface Prefix {
@@ -53,7 +55,7 @@ function prefixHashes(tokens: readonly number[]): number[] {
  * One call on its way through the scheduler.
  *
  * llama.cpp rounds a sequence's only token in a batch (decode) differently from several (prefill). So each position is
- * assigned to one or the other by the call alone, and is evaluated that way whatever else runs, and however often.
+ * assigned to one or the other by the call alone. An `exact` backend evaluates it that way however often it has to.
  */
 export class Job implements Prefix {
   readonly id: number;
@@ -80,6 +82,9 @@ export class Job implements Prefix {
   readonly longest: number;
   readonly #steps: Generator<Step, PlanResult, number>;
   readonly #alone: boolean[] = [];
+  /** The answers to the steps so far, and how many of them have been reported. */
+  readonly #answers: number[] = [];
+  #reported = 0;
   readonly #canRewind: boolean;
   readonly #exact: boolean;
   readonly #hasStops: boolean;
@@ -99,7 +104,7 @@ export class Job implements Prefix {
     this.longest = Math.min(backend.window, first.tokens.length + request.maxTokens);
     this.#steps = steps;
     this.#canRewind = backend.canRewind;
-    this.#exact = isExact(backend.tuning);
+    this.#exact = backend.exact;
     this.#hasStops = request.plan.some((segment) => segment.kind === "generate" && segment.stop?.length);
     this.#take(first);
   }
@@ -156,10 +161,31 @@ export class Job implements Prefix {
   /** Answers the step. Returns the result if that was the last. */
   advance(): EngineResult | null {
     const next = this.#steps.next(this.answer);
+    this.#answers.push(this.answer);
     this.answer = 0;
     if (next.done) return { ...next.value, evaluatedTokens: this.evaluatedTokens, reusedTokens: this.reusedTokens };
     this.#take(next.value);
     return null;
+  }
+
+  /** Gives the steps an earlier run's answers, which leaves the job as if it had lost its cache. Null if it goes on. */
+  replay(answers: readonly number[]): EngineResult | null {
+    this.#reported = answers.length;
+    for (const answer of answers) {
+      this.answer = answer;
+      const result = this.advance();
+      if (result !== null) return result;
+    }
+    return null;
+  }
+
+  /** The reply so far, when it is time to report it again. */
+  takePartial(): PartialReply | null {
+    const [query] = this.step.queries;
+    const isDue = this.#answers.length - this.#reported >= Math.max(PARTIAL_TOKENS, PARTIAL_GROWTH * this.#reported);
+    if (!isDue || query === undefined || "target" in query) return null;
+    this.#reported = this.#answers.length;
+    return { answers: [...this.#answers], randomState: query.random.state() };
   }
 
   #take(step: Step): void {

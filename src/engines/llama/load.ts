@@ -6,7 +6,7 @@ import { type Backend, type Demand, MAX_SLOTS, type Plan, type Runtime, type Wei
 import type { Device } from "./builds.ts";
 import { type ModelFile, sumOver } from "./model-file.ts";
 import { type Budget, contextBytes, levelFor, placementAt, planFor, topLevel, weightBytes } from "./placement.ts";
-import { tuningFor } from "./tuning.ts";
+import { isExact, tuningFor } from "./tuning.ts";
 
 /** Layers are placed for sequences of this length until the work shows its own. */
 const FIRST_TOKENS = 1024;
@@ -156,6 +156,7 @@ export async function loadModel(
     batchCost:
       tuning.as === "cpu" ? file.weightBytes / (WEIGHT_BYTES_PER_KEY_VALUE * (all - 1) * file.width) : GPU_BATCH_COST,
     canRewind: file.canRewind,
+    exact: isExact(tuning) && !file.roundsByBatch,
     sequenceBytes: (tokens) =>
       file.bytesPerToken * tokens -
       sumOver(file.layers, "slidingCache") * Math.max(0, tokens - (file.slidingWindow || tokens)) +

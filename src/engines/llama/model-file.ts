@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { cachedForFile } from "../../download/file-facts.ts";
 import { CotlabError } from "../../errors.ts";
-import { readGgufHeader } from "../../models/gguf-file.ts";
+import { readGguf, readGgufHeader } from "../../models/gguf-file.ts";
 import { shardsOf } from "../../models/gguf-name.ts";
 import { sum } from "./backend.ts";
 
@@ -58,6 +58,8 @@ export interface ModelFile extends z.infer<typeof Header> {
   readonly bytesPerToken: number;
   /** False for recurrent models, whose state cannot be taken back to an earlier token. */
   readonly canRewind: boolean;
+  /** Whether even the CPU's kernels for these weights round differently in batches of different sizes. */
+  readonly roundsByBatch: boolean;
 }
 
 export const sumOver = (layers: readonly Layer[], part: keyof Layer): number => sum(layers, (layer) => layer[part]);
@@ -154,5 +156,6 @@ export async function readModelFile(path: string, chatTemplate?: string): Promis
     throw new CotlabError(`${path} has no chat template. Use the instruct or chat version of the model.`);
   }
   const [bytesPerToken, state] = [sumOver(header.layers, "cache"), sumOver(header.layers, "state")];
-  return { ...header, path, template, bytesPerToken, canRewind: state === 0 };
+  const roundsByBatch = /f16|_k/.test((await readGguf(path)).quant ?? "");
+  return { ...header, path, template, bytesPerToken, canRewind: state === 0, roundsByBatch };
 }

@@ -1,5 +1,5 @@
 import type { AttentionRequest, AttentionSummary } from "../../core/attention.ts";
-import type { Engine, EngineOptions, EngineRequest, EngineResult } from "../../core/engine.ts";
+import type { Engine, EngineOptions, EngineRequest, EngineResult, PartialReply } from "../../core/engine.ts";
 import type { Inspector } from "../../core/model.ts";
 import type { Message } from "../../core/text.ts";
 import { CallError, CotlabError, UsageError } from "../../errors.ts";
@@ -38,6 +38,7 @@ export type ToParent =
   | { readonly type: "error"; readonly id: number; readonly name: string; readonly message: string }
   /** Whether llama.cpp is at work on the call, so that a crash now could be its doing. */
   | { readonly type: "active"; readonly id: number; readonly active: boolean }
+  | { readonly type: "partial"; readonly id: number; readonly partial: PartialReply }
   | { readonly type: "processed"; readonly tokens: number }
   | { readonly type: "note"; readonly message: string };
 

@@ -1,8 +1,8 @@
 /**
  * Continuous batching: which calls run, wait or are preempted. `KvCache` manages their memory, and `sizing.ts` says how
- * much of it to ask for. On the CPU, nothing decided here changes a reply: see `Job`.
+ * much of it to ask for. On an `exact` backend, nothing decided here changes a reply: see `Job`.
  */
-import type { EngineRequest, EngineResult } from "../../core/engine.ts";
+import type { EngineRequest, EngineResult, PartialReply } from "../../core/engine.ts";
 import { CallError, CotlabError } from "../../errors.ts";
 import type { Chat } from "../chat.ts";
 import { followPlan } from "../reply-plan.ts";
@@ -31,6 +31,7 @@ const FIRST_STEPS = 8;
 export interface SchedulerEvents {
   /** From now on the call takes part in batches. */
   started(id: number): void;
+  grew?(id: number, partial: PartialReply): void;
   finished(id: number, result: EngineResult): void;
   failed(id: number, error: CallError): void;
   note(message: string): void;
@@ -74,7 +75,10 @@ export class Scheduler {
       const steps = followPlan(this.#chat, request, this.#backend.window);
       const first = steps.next();
       if (first.done) return this.#events.finished(id, { ...first.value, evaluatedTokens: 0, reusedTokens: 0 });
-      this.#waiting.add(new Job(id, steps, first.value, request, this.#backend));
+      const job = new Job(id, steps, first.value, request, this.#backend);
+      const result = job.replay(request.partial?.answers ?? []);
+      if (result !== null) return this.#events.finished(id, result);
+      this.#waiting.add(job);
       this.#stepsToReview = 0;
     });
   }
@@ -266,7 +270,9 @@ export class Scheduler {
       finite(job.answer);
       const result = job.advance();
       goesOn = result === null;
-      if (result !== null) this.#events.finished(job.id, result);
+      if (result !== null) return this.#events.finished(job.id, result);
+      const partial = job.takePartial();
+      if (partial !== null) this.#events.grew?.(job.id, partial);
     });
     if (goesOn) return true;
     this.#finished++;

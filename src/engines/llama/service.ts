@@ -51,6 +51,7 @@ export function startService(send: (message: ToParent) => void): (call: ToChild)
       started: (id) => active(id, true),
       // By then the next batch is under way, and the device does not wait for this.
       finished: (id, result) => setImmediate(() => send({ type: "answer", id, answer: result })),
+      grew: (id, partial) => setImmediate(() => send({ type: "partial", id, partial })),
       processed: (tokens) => setImmediate(() => send({ type: "processed", tokens })),
       failed: fail,
       note,

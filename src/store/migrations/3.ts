@@ -52,6 +52,17 @@ CREATE TABLE sources (
 ALTER TABLE conditions ADD questions_fingerprint TEXT;
 `;
 
+const PARTIAL_REPLIES = `
+CREATE TABLE partial_replies (
+  key          TEXT NOT NULL,
+  max_tokens   INTEGER NOT NULL,
+  model        TEXT NOT NULL,
+  answers      TEXT NOT NULL,  -- JSON, as is the next
+  random_state TEXT NOT NULL,
+  PRIMARY KEY (key, max_tokens)
+) STRICT;
+`;
+
 const RESULTS = `
 CREATE VIEW results AS
 SELECT m.label AS model, c.task, a.item, c.method, c.variant, a.shots,
@@ -75,4 +86,4 @@ JOIN models m ON m.fingerprint = c.model
 LEFT JOIN marks k ON k.condition_id = a.condition_id AND k.item = a.item AND k.tag IS NULL AND k.undone_at IS NULL;
 `;
 
-export const SCHEMA_3 = `${COLUMNS}DROP VIEW results;${THINKING_ONCE}${MARKS}${SOURCES}${RESULTS}`;
+export const SCHEMA_3 = `${COLUMNS}DROP VIEW results;${THINKING_ONCE}${MARKS}${SOURCES}${PARTIAL_REPLIES}${RESULTS}`;

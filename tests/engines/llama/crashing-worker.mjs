@@ -9,6 +9,10 @@ async function work() {
     process.stderr.write("CUDA error: out of memory\n  current device: 0\nggml-cuda.cu:111: CUDA error\n");
     process.exit(134);
   }
+  for (const { id, input } of batch.filter(({ input }) => input.diesAfter && !input.partial)) {
+    await send({ type: "partial", id, partial: input.diesAfter });
+    process.exit(134);
+  }
   if (batch.some(({ input }) => input.poison)) {
     process.stderr.write("ggml.c:1: GGML_ASSERT(x) failed\n");
     process.exit(134);

@@ -37,6 +37,14 @@ describe("crashes", () => {
     await child.close();
   });
 
+  test("do not lose what a call has reported of its reply", async () => {
+    const [child, onPartial, diesAfter] = [start(), vi.fn(), { answers: [7] }];
+    const answer = await child.call({ name: "complete", input: { diesAfter } }, onPartial);
+    expect(answer.partial).toEqual(diesAfter);
+    expect(onPartial.mock.calls).toEqual([[diesAfter]]);
+    await child.close();
+  });
+
   test("on every call end the run", async () => {
     const child = start();
     const { reason } = (await callAll(child, Array(20).fill({ poison: true }))).at(-1);

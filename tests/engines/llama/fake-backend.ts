@@ -129,12 +129,13 @@ export async function schedule(requests, { gap = 0, follow = () => undefined, ..
     chunkTokens: 64,
     ...settings,
   };
-  const log = { batches: [], shapes: [], notes: [], order: [], results: [], finishedAt: [] };
+  const log = { batches: [], shapes: [], notes: [], order: [], results: [], finishedAt: [], partials: [] };
   const tokensOf = ({ slots, capacity, unified }) => (unified ? capacity : slots * capacity);
   const backend = {
     window: 4000,
     tuning: { ...tuningFor("cpu", ""), ...machine },
     batchCost: 300,
+    exact: machine.cache !== "pooled",
     sequenceBytes: (tokens) => 4 * tokens,
     freeBytes: () => 1e9,
     moveLayersOff: async () => false,
@@ -161,6 +162,7 @@ export async function schedule(requests, { gap = 0, follow = () => undefined, ..
   };
   const scheduler = new Scheduler(backend, chat, {
     started: (id) => log.order.push(id),
+    grew: (id, partial) => log.partials.push({ id, partial }),
     finished: settle,
     failed: settle,
     note: (note) => log.notes.push(note),

@@ -13,7 +13,7 @@ const replyOf = ({ evaluatedTokens, reusedTokens, ...reply }) => reply;
 const evaluated = (results) => results.reduce((sum, result) => sum + result.evaluatedTokens, 0);
 const widest = ({ batches }) => Math.max(...batches.map((chunks) => chunks.length));
 
-test("no machine, order or width changes a reply or a log-probability", async () => {
+test("no machine, order, width or resume changes a reply or a log-probability", async () => {
   const snippet = fc.constantFrom("a", "bc", "defg", text("long", 70));
   const segment = fc.oneof(
     fc.record({ kind: fc.constant("forced"), text: snippet }),
@@ -52,11 +52,15 @@ test("no machine, order or width changes a reply or a log-probability", async ()
   const requests = fc.array(anyRequest, { minLength: 1, maxLength: 14, size: "max" });
   await fc.assert(
     fc.asyncProperty(requests, anyMachine, anyModel, fc.nat(200), async (all, machine, model, failAt) => {
-      const { results } = await schedule(all, { ...machine, ...model, failAt });
-      for (const [id, one] of all.entries()) {
-        const alone = await schedule([one], model);
-        expect(replyOf(results[id])).toEqual(replyOf(alone.results[0]));
-      }
+      const alone = [];
+      for (const one of all) alone.push(await schedule([one], model));
+      // About half of the long calls go on from one of their partial replies.
+      const resumed = all.map((one, id) => {
+        const { partials } = alone[id];
+        return { ...one, partial: partials[(failAt + id) % (2 * partials.length)]?.partial };
+      });
+      const { results } = await schedule(resumed, { ...machine, ...model, failAt });
+      expect(results.map(replyOf)).toEqual(alone.map(({ results }) => replyOf(results[0])));
     }),
     { numRuns: 150, endOnFailure: true },
   );
@@ -72,6 +76,35 @@ test("a score does not change the reply that follows it", async () => {
   const plan = [{ kind: "score", lead: "ab", text: "cd" }, { kind: "generate" }];
   const { results } = await schedule([request(text(1, 100)), request(text(1, 100), { plan })], { meanReply: 1e6 });
   expect(results[1].raw).toBe(results[0].raw);
+});
+
+describe("a partial reply", () => {
+  const long = request(text(1, 100), { temperature: 1, maxTokens: 3000 });
+  const endless = { meanReply: 1e9, cache: "pooled" };
+
+  test("is reported so often that a stop loses at most 64 tokens or 4%", async () => {
+    const { partials } = await schedule([long], endless);
+    const lengths = [0, ...partials.map(({ partial }) => partial.answers.length), 3000];
+    for (const [at, length] of lengths.slice(1).entries()) {
+      expect(length - lengths[at]).toBeLessThanOrEqual(Math.max(64, 0.04 * length));
+    }
+    expect(partials.length).toBeLessThan(50);
+  });
+
+  test("is prefilled, where replies depend on the batch anyway", async () => {
+    const whole = await schedule([long], endless);
+    const resumed = await schedule([{ ...long, partial: whole.partials.at(-1).partial }], endless);
+    expect(resumed.results.map(replyOf)).toEqual(whole.results.map(replyOf));
+    expect(resumed.batches.length).toBeLessThan(whole.batches.length / 15);
+  });
+
+  test("ends at a window that has shrunk", async () => {
+    const { partial } = (await schedule([long], endless)).partials.at(-1);
+    const smaller = { ...endless, window: 500 };
+    const [resumed, fresh] = [await schedule([{ ...long, partial }], smaller), await schedule([long], smaller)];
+    expect(resumed.results.map(replyOf)).toEqual(fresh.results.map(replyOf));
+    expect(resumed.batches).toEqual([]);
+  });
 });
 
 describe("shared prefixes", () => {
