@@ -3,7 +3,8 @@
  * writes every reply to its end or its limit. Both get the same weights, items and limits, and the same reader grades them.
  *
  *   npx tsx scripts/bench/graded.ts [--model smollm3-3b] [--task NAMES] [--limit 6] [--max-tokens 4096]
- *                                   [--slots 4,16] [--prompt-tokens 2048] [--threads N] [--gpu auto] [--keep FOLDER]
+ *                                   [--slots 4,16] [--flash on] [--stop-loops off] [--prompt-tokens 2048]
+ *                                   [--threads N] [--gpu auto] [--keep FOLDER]
  *
  * With `--keep`, a runner that has its result in that folder is not run again, so the turns can be taken one at a time.
  */
@@ -28,6 +29,9 @@ const FLAGS = z.object({
   "max-tokens": count.default(4096),
   /** The server is timed with each of these counts of slots; `none` times cotlab alone. */
   slots: z.string().default("4,16"),
+  flash: z.enum(["on", "off"]).default("on"),
+  /** With `on`, cotlab hangs up on the server's loops too, which leaves the engines to compare. */
+  "stop-loops": z.enum(["on", "off"]).default("off"),
   /** The room that each of its slots has for a prompt. */
   "prompt-tokens": count.default(2048),
   threads: count.default(availableParallelism()),
@@ -35,7 +39,7 @@ const FLAGS = z.object({
   keep: z.string().optional(),
 });
 const options = Object.fromEntries(Object.keys(FLAGS.shape).map((name) => [name, { type: "string" } as const]));
-const { slots, keep, ...flags } = FLAGS.parse(parseArgs({ options }).values);
+const { slots, flash, "stop-loops": stopLoops, keep, ...flags } = FLAGS.parse(parseArgs({ options }).values);
 
 const Attempt = z.object({
   task: z.string(),
@@ -89,11 +93,11 @@ try {
     const found = findLlamaProgram(machine, "llama-server", "LLAMA_SERVER");
     if ("missing" in found) throw new CotlabError(`llama-server is missing: ${found.missing}.`);
     if (found.warning !== undefined) console.log(`warning: ${found.warning}.`);
-    const runner = `llama-server -np ${width} -fa on`;
-    const setting = { slots: width, flash: "on", more: [] } as const;
+    const runner = `llama-server -np ${width} -fa ${flash}${stopLoops === "on" ? ", loops stopped" : ""}`;
+    const setting = { slots: width, flash, more: [] };
     const theirs = await resultOf(runner, (run) =>
       withServer(found.program, machine, setting, flags["prompt-tokens"] + flags["max-tokens"], (address) =>
-        run("--model", `${address}/v1`, "--parallel", width, "--stop-loops", "off"),
+        run("--model", `${address}/v1`, "--parallel", width, "--stop-loops", stopLoops),
       ),
     );
     rows.set(runner, row(theirs, ours));

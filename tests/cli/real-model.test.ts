@@ -5,6 +5,7 @@ import { beforeAll, expect, it } from "vitest";
 import { committed, until } from "../../scripts/faults/processes.ts";
 import { packageFile } from "../../src/paths.ts";
 import { cli, jsonLines, scratch, startCli } from "../support/cli.ts";
+import { command } from "../support/in-process.ts";
 import { realModelPath } from "../support/real-model.ts";
 import { describeShared, oracle } from "../support/shared.ts";
 import { tinyGguf } from "../support/tiny-gguf.ts";
@@ -16,7 +17,6 @@ beforeAll(() => realModelPath());
 it("runs the demo's grid, evaluates a shared prefix once, and then has nothing left to do", async () => {
   const cwd = scratch();
   const args = ["demo", ...MODEL, "--limit", "2", "--max-tokens", "24", "--json"];
-  const plan = JSON.parse((await cli([...args, "--dry-run"], { cwd })).stdout).models[0];
   const first = await cli(args, { cwd });
   expect(first.stderr).toMatch(/only shows the machinery.*cotlab run --model qwen2.5-7b/s);
   const { cells, summary } = JSON.parse(first.stdout);
@@ -24,13 +24,21 @@ it("runs the demo's grid, evaluates a shared prefix once, and then has nothing l
     { model: "smollm2-135m", task: "easy-sums", method: "direct", n: 2, error: 0 },
     { method: "cot", n: 2, error: 0 },
   ]);
-  expect(plan).toMatchObject({ calls: summary.calls_made, overflows: 0 });
+  // A lower limit reuses no call, and the run has stored the rates that spare a trial.
+  const plan = JSON.parse((await command([...args, "--max-tokens", "23", "--dry-run"], { cwd })).stdout).models[0];
+  expect(plan).toMatchObject({ calls: summary.calls_made, overflows: 0, rates_from: "stored" });
   expect(summary.tokens_reused).toBeGreaterThan(0.25 * plan.prompt_tokens);
 
   // That is no address, so any use of the hub would fail.
   const again = JSON.parse((await cli(args, { cwd, env: { HF_ENDPOINT: "offline" } })).stdout);
   expect(again.summary).toMatchObject({ attempts_made: 0, tokens_evaluated: 0 });
   expect(again.cells).toEqual(cells);
+});
+
+it("times a model in a trial where no rates are stored", async () => {
+  const grid = ["--task", "easy-lists", "--method", "direct", "--parallel", "1", "--threads", "1"];
+  const { stdout } = await command(["run", "--model", await tinyGguf("gemma2"), ...grid, "--dry-run", "--json"]);
+  expect(JSON.parse(stdout).models).toMatchObject([{ rates_from: "trial", seconds: expect.any(Number) }]);
 });
 
 it("stops on Ctrl-C with exit code 130 and says how to resume", async () => {
