@@ -3,6 +3,7 @@ import { dirname, resolve } from "node:path";
 import type { Command } from "commander";
 import { columns } from "../columns.ts";
 import { UsageError } from "../errors.ts";
+import { HIDDEN_SECRET, withoutSecrets } from "../secrets.ts";
 import { commandLine, isRunning, progressOfRuns, type RunProgress, shortId } from "../store/progress.ts";
 import { withStore } from "../store/store.ts";
 import { unpackRun } from "../store/unpack.ts";
@@ -12,15 +13,9 @@ import { print, printJson } from "./output.ts";
 
 type Flags = DbFlags & { readonly json?: boolean };
 
-const HIDDEN_SECRET = "[hidden]";
-
-/** The arguments to record with a run. A server's password and query may be secrets, and databases get shared. */
+/** The arguments to record with a run. */
 export function recordedArguments(words: readonly string[]): string[] {
-  return words.map((word) =>
-    /^(?:--[\w-]+=)?https?:\/\//i.test(word)
-      ? word.replace(/(?<=:\/\/).*@/s, `${HIDDEN_SECRET}@`).replace(/\?[^#]*/, `?${HIDDEN_SECRET}`)
-      : word,
-  );
+  return words.map((word) => (/^(?:--[\w-]+=)?https?:\/\//i.test(word) ? withoutSecrets(word) : word));
 }
 
 function describe({ run, state, attempts, done, left }: RunProgress, command: string | null) {

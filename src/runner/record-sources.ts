@@ -5,6 +5,7 @@ import { basename, dirname, resolve } from "node:path";
 import type { Method } from "../core/method.ts";
 import type { Task } from "../core/task.ts";
 import { packageFile } from "../paths.ts";
+import { yamlWithoutSecrets } from "../secrets.ts";
 import { readConditions, updateCondition } from "../store/conditions.ts";
 import type { Condition } from "../store/rows.ts";
 import { keepSources, type Source } from "../store/sources.ts";
@@ -15,17 +16,11 @@ import type { RunnableCondition } from "./condition.ts";
 import { graderFingerprint, questionsFingerprint } from "./dataset.ts";
 import type { Job } from "./prepare.ts";
 
-/** A server's password and query may be secrets, and databases get shared. */
-const withoutSecrets = (text: string): string =>
-  text.replace(/https?:\/\/[^\s"']+/gi, (url) =>
-    url.replace(/(?<=:\/\/).*@/, "[hidden]@").replace(/\?[^#,\]]*/, "?[hidden]"),
-  );
-
 /** Those that are the same for all of a run's conditions. */
 function* sourcesOfRun({ file, chatTemplate }: Job["design"], conditions: readonly string[]): Generator<Source> {
   if (file !== undefined) {
     const path = dirname(file) === packageFile("experiments") ? basename(file) : file;
-    yield { kind: "experiment", path, text: withoutSecrets(readTextFile(file)), conditions };
+    yield { kind: "experiment", path, text: yamlWithoutSecrets(readTextFile(file)), conditions };
   }
   if (chatTemplate !== undefined) {
     yield { kind: "chat-template", path: resolve(chatTemplate), text: readTextFile(chatTemplate), conditions };
