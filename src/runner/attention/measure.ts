@@ -65,6 +65,7 @@ export async function measureAttention(stage: Stage, trace: Trace): Promise<void
   for (const condition of conditions) {
     const skipped = new Map<string, number>();
     const skip = (reason: string) => skipped.set(reason, (skipped.get(reason) ?? 0) + 1);
+    const attempted = new Set(store.attemptTable.list(idOf(condition, store)).map(({ item }) => item));
     let isPastGap = false;
     for (const target of await targetsOf(condition, trace, store, asked.has(SWAP))) {
       stop.signal.throwIfAborted();
@@ -73,7 +74,7 @@ export async function measureAttention(stage: Stage, trace: Trace): Promise<void
       const current = typeof subject !== "string" && stored?.source === fingerprint(subject.request);
       if (stored !== undefined && !current) deleteAttention(store.db, keyOf(target));
       // Short replies finish first, so those of a stopped run are a random sample only up to the first that is missing.
-      isPastGap ||= trace === "own" && store.attemptText(idOf(condition, store), target.item.id) === undefined;
+      isPastGap ||= trace === "own" && !attempted.has(target.item.id);
       if (isPastGap) {
         skip("from the first on that the run did not finish");
         continue;
