@@ -65,6 +65,11 @@ export class Pace implements Speed {
     return busyMs + share * (performance.now() - this.#pool.loadingMs - since);
   }
 
+  /** How much longer than `busyMs` the work has taken. The swaps to come are expected to add as much. */
+  get slowdown(): number {
+    return this.swaps ? (performance.now() - this.#started) / Math.max(1, this.busyMs) : 1;
+  }
+
   /**
    * Call it at each change while waiting to swap `model` out. A batch that is half empty still works at about three
    * quarters of its speed, and one with a lone reply at next to none.

@@ -28,7 +28,7 @@ export async function workThrough(backlog: Backlog, stage: Stage, totals: Caller
 
   function showProgress(): void {
     const estimate = timeLeft.estimate(backlog.todos);
-    const msLeft = estimate && Math.max(0, Math.min(estimate, deadline - performance.now()));
+    const msLeft = estimate && Math.max(0, Math.min(estimate * pace.slowdown, deadline - performance.now()));
     const tokens = totals.tokens_generated;
     const outlook = { total: backlog.made + backlog.size, msLeft };
     bar.update(backlog.made, tokens ? `${tokens} tokens generated` : undefined, outlook);
