@@ -12,6 +12,8 @@ const OPEN_SHARE = 1 / 8;
 const OPEN_ATTEMPTS_WITH_JUDGE = 2048;
 /** The share of a run's time that may go to swapping one model's weights for another's. */
 const SWAP_SHARE = 0.04;
+/** The first turns are short, so their swaps overstate what later ones will add. This cap was chosen in simulation. */
+const MAX_SLOWDOWN = 1.2;
 /** What an attempt is assumed to take until one has finished. A full batch may finish none within a short time limit. */
 const UNTIMED_ATTEMPT_MS = 30_000;
 /** Stands for an engine's width until it is loaded. */
@@ -67,7 +69,9 @@ export class Pace implements Speed {
 
   /** How much longer than `busyMs` the work has taken. The swaps to come are expected to add as much. */
   get slowdown(): number {
-    return this.swaps ? (performance.now() - this.#started) / Math.max(1, this.busyMs) : 1;
+    if (!this.swaps) return 1;
+    const soFar = (performance.now() - this.#started) / Math.max(1, this.busyMs);
+    return this.#swapsForJudge ? soFar : Math.min(soFar, MAX_SLOWDOWN);
   }
 
   /**
