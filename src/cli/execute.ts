@@ -10,6 +10,7 @@ import { renderReport } from "../report/render.ts";
 import type { Estimate } from "../runner/estimate.ts";
 import type { Experiment } from "../runner/experiment.ts";
 import type { RunSummary } from "../runner/run.ts";
+import { withoutSecrets } from "../secrets.ts";
 import type { Condition } from "../store/rows.ts";
 import { withStore } from "../store/store.ts";
 import { interruptSignal } from "./interrupt.ts";
@@ -17,7 +18,6 @@ import { print, printJson, warn, write } from "./output.ts";
 import { describeTokens, terminalProgress } from "./progress.ts";
 import type { RunFlags } from "./run-flags.ts";
 import { engineOptionsOf } from "./run-flags.ts";
-import { recordedArguments } from "./runs.ts";
 
 export interface ExecuteFlags extends RunFlags {
   readonly attention?: boolean;
@@ -121,7 +121,7 @@ export async function execute(given: Experiment, tables: readonly string[], flag
     return flags.json ? printJson(plan) : print(describeDryRun(plan));
   }
 
-  const command = recordedArguments(process.argv.slice(2));
+  const command = process.argv.slice(2).map(withoutSecrets);
   const again = flags.redo ? "the same command without --redo" : "the same command again";
   const signal = interruptSignal(`Finished calls are in ${flags.db}; run ${again} to resume.`);
   const { summary, filter, models } = await runCommand(

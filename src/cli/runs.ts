@@ -3,7 +3,7 @@ import { dirname, resolve } from "node:path";
 import type { Command } from "commander";
 import { columns } from "../columns.ts";
 import { UsageError } from "../errors.ts";
-import { HIDDEN_SECRET, withoutSecrets } from "../secrets.ts";
+import { HIDDEN_SECRET } from "../secrets.ts";
 import { commandLine, isRunning, progressOfRuns, type RunProgress, shortId } from "../store/progress.ts";
 import { withStore } from "../store/store.ts";
 import { unpackRun } from "../store/unpack.ts";
@@ -12,11 +12,6 @@ import type { DbFlags } from "./options.ts";
 import { print, printJson } from "./output.ts";
 
 type Flags = DbFlags & { readonly json?: boolean };
-
-/** The arguments to record with a run. */
-export function recordedArguments(words: readonly string[]): string[] {
-  return words.map((word) => (/^(?:--[\w-]+=)?https?:\/\//i.test(word) ? withoutSecrets(word) : word));
-}
 
 function describe({ run, state, attempts, done, left }: RunProgress, command: string | null) {
   return {

@@ -15,9 +15,9 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { describe, expect, it } from "vitest";
 import { writeOutputFile } from "../../src/cli/output-file.ts";
-import { recordedArguments } from "../../src/cli/runs.ts";
 import { rescore, results } from "../../src/index.ts";
 import { packageFile } from "../../src/paths.ts";
+import { withoutSecrets } from "../../src/secrets.ts";
 import { merge } from "../../src/store/merge.ts";
 import { progressOfRuns } from "../../src/store/progress.ts";
 import { withStore } from "../../src/store/store.ts";
@@ -100,7 +100,7 @@ it("says so when another run is working on the same conditions", async () => {
 });
 
 it("stores no secret of a server's address with a command", () => {
-  expect(recordedArguments(["--model", "http://me:p@ss@host/v1?key=1#m", "--model=https://h/v1?k", "a?b@c"])).toEqual([
+  expect(["--model", "http://me:p@ss@host/v1?key=1#m", "--model=https://h/v1?k", "a?b@c"].map(withoutSecrets)).toEqual([
     ...["--model", "http://[hidden]@host/v1?[hidden]#m", "--model=https://h/v1?[hidden]", "a?b@c"],
   ]);
 });

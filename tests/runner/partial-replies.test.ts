@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { beforeAll, expect, it } from "vitest";
 import { resolveModel } from "../../src/engines/resolve.ts";
 import { SILENT } from "../../src/progress.ts";
+import { merge } from "../../src/store/merge.ts";
 import { scratch } from "../support/cli.ts";
 import { runScripted } from "../support/scripted.ts";
 import { tinyGguf } from "../support/tiny-gguf.ts";
@@ -20,12 +21,15 @@ async function attempt(db, { maxTokens = 200, redo, stopAt = Number.POSITIVE_INF
   let handed;
   async function open(...options) {
     const engine = await model.open(...options);
-    function complete(request, onPartial) {
+    async function complete(request, onPartial) {
       handed = request.partial?.answers.length ?? 0;
-      return engine.complete(request, (partial) => {
-        onPartial(partial);
+      // On a busy machine the engine may get further before it is closed.
+      const result = await engine.complete(request, (partial) => {
+        if (!interrupt.signal.aborted) onPartial(partial);
         if (partial.answers.length >= stopAt) interrupt.abort(new Error("stopped"));
       });
+      interrupt.signal.throwIfAborted();
+      return result;
     }
     return { ...engine, complete };
   }
@@ -55,6 +59,15 @@ it("takes the longest partial reply, under whichever limit it was made", async (
   const db = copyOfStopped("two-limits.db");
   await attempt(db, { maxTokens: 195 });
   expect((await attempt(db)).handed).toBe(192);
+});
+
+it("starts afresh once a redo is merged in", async () => {
+  const [db, redone] = [copyOfStopped("merged.db"), join(folder, "redone.db")];
+  await attempt(db);
+  copyFileSync(db, redone);
+  await attempt(redone, { redo: true, maxTokens: 8 });
+  await merge(db, [redone]);
+  expect((await attempt(db, { maxTokens: 220 })).handed).toBe(0);
 });
 
 it.each([{ redo: true }, { maxTokens: 150 }])("starts afresh with %o", async (settings) => {
