@@ -1,3 +1,10 @@
+/**
+ * Times cotlab and its peers in turns, on one model and the same threads and seeded prompts. Short trials choose a
+ * peer's settings, and may miss a slightly better one. lm-eval runs a subset on unquantised weights, scaled up. `limit`
+ * is the distinct prompt tokens and the generated ones, at `llama-batched-bench`'s best rates.
+ *
+ * LLAMA_SERVER, LLAMA_BATCHED_BENCH, LM_EVAL_PYTHON and LM_EVAL_MODEL locate the peers.
+ */
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
