@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { parse, stringify } from "yaml";
-import { withoutSecrets, yamlWithoutSecrets } from "../src/secrets.ts";
+import { yamlWithoutSecrets } from "../src/runner/record-sources.ts";
+import { withoutSecrets } from "../src/secrets.ts";
 
 /** Q stands on both sides of each awkward character, and nowhere else. */
 const secretOf = (characters) =>

@@ -2,10 +2,11 @@
 
 import { readFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import { parseDocument, visit } from "yaml";
 import type { Method } from "../core/method.ts";
 import type { Task } from "../core/task.ts";
 import { packageFile } from "../paths.ts";
-import { yamlWithoutSecrets } from "../secrets.ts";
+import { proseWithoutSecrets, withoutSecrets } from "../secrets.ts";
 import { readConditions, updateCondition } from "../store/conditions.ts";
 import type { Condition } from "../store/rows.ts";
 import { keepSources, type Source } from "../store/sources.ts";
@@ -15,6 +16,24 @@ import { readTextFile } from "../text-file.ts";
 import type { RunnableCondition } from "./condition.ts";
 import { graderFingerprint, questionsFingerprint } from "./dataset.ts";
 import type { Job } from "./prepare.ts";
+
+const COMMENT = /(?<=^|\s)#.*/gm;
+
+/** A value that has a secret is written again in double quotes. The rest stays as it was typed. */
+export function yamlWithoutSecrets(text: string): string {
+  let [written, from] = ["", 0];
+  visit(parseDocument(text), {
+    Scalar(_, { value, range }) {
+      if (typeof value !== "string" || !range) return;
+      const hidden = proseWithoutSecrets(withoutSecrets(value));
+      if (hidden === value) return;
+      written += text.slice(from, range[0]) + JSON.stringify(hidden);
+      // A block scalar's range includes its last line break.
+      from = text.slice(0, range[1]).trimEnd().length;
+    },
+  });
+  return (written + text.slice(from)).replace(COMMENT, proseWithoutSecrets);
+}
 
 /** Those that are the same for all of a run's conditions. */
 function* sourcesOfRun({ file, chatTemplate }: Job["design"], conditions: readonly string[]): Generator<Source> {
