@@ -65,7 +65,7 @@ export async function measureAttention(stage: Stage, trace: Trace): Promise<void
   for (const condition of conditions) {
     const skipped = new Map<string, number>();
     const skip = (reason: string) => skipped.set(reason, (skipped.get(reason) ?? 0) + 1);
-    const attempted = new Set(store.attemptTable.list(idOf(condition, store)).map(({ item }) => item));
+    const attempted = new Set(store.attemptedItems(idOf(condition, store), { runs: [stage.runId] }));
     let isPastGap = false;
     for (const target of await targetsOf(condition, trace, store, asked.has(SWAP))) {
       stop.signal.throwIfAborted();
