@@ -16,7 +16,7 @@ import { z } from "zod";
 import { CotlabError } from "../../src/errors.ts";
 import { fingerprint } from "../../src/hash.ts";
 import { packageFile } from "../../src/paths.ts";
-import { withServer } from "./llama-server.ts";
+import { describe, withServer } from "./llama-server.ts";
 import { openMachine } from "./machine.ts";
 import { findLlamaProgram, jsonLinesOf, runProgram } from "./programs.ts";
 import { total } from "./types.ts";
@@ -93,8 +93,8 @@ try {
     const found = findLlamaProgram(machine, "llama-server", "LLAMA_SERVER");
     if ("missing" in found) throw new CotlabError(`llama-server is missing: ${found.missing}.`);
     if (found.warning !== undefined) console.log(`warning: ${found.warning}.`);
-    const runner = `llama-server -np ${width} -fa ${flash}${stopLoops === "on" ? ", loops stopped" : ""}`;
     const setting = { slots: width, flash, more: [] };
+    const runner = `llama-server ${describe(setting)}${stopLoops === "on" ? ", loops stopped" : ""}`;
     const theirs = await resultOf(runner, (run) =>
       withServer(found.program, machine, setting, flags["prompt-tokens"] + flags["max-tokens"], (address) =>
         run("--model", `${address}/v1`, "--parallel", width, "--stop-loops", stopLoops),

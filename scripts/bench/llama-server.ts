@@ -31,7 +31,8 @@ const Completion = z.object({
   timings: z.object({ prompt_n: z.number(), predicted_n: z.number() }),
 });
 
-const describe = ({ slots, flash, more }: ServerSetting): string => [`-np ${slots} -fa ${flash}`, ...more].join(" ");
+export const describe = ({ slots, flash, more }: ServerSetting): string =>
+  [`-np ${slots} -fa ${flash}`, ...more].join(" ");
 
 /** Runs `work` against a fresh server, each of whose slots holds `tokens`. */
 export async function withServer<Result>(
